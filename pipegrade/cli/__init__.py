@@ -1,0 +1,45 @@
+"""The command line. Each command imports what it needs when it runs, so that --help is quick."""
+
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from pipegrade import __version__
+from pipegrade.errors import UserError
+
+COULD_NOT_RUN = 2
+COMMANDS = ["grade", "gradebook", "build", "verify", "init", "new"]
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"pipegrade {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Build scikit-learn labs, and grade them by what each pipeline does to data."""
+
+
+for _name in COMMANDS:
+    try:
+        app.command()(getattr(import_module(f"pipegrade.cli.{_name}"), _name))
+    except ModuleNotFoundError:
+        continue
+
+
+def main() -> None:
+    try:
+        app()
+    except UserError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(COULD_NOT_RUN)

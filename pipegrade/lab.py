@@ -1,0 +1,164 @@
+"""A built lab: all that grading needs, in memory, so that it can travel to another machine."""
+
+import hashlib
+import zipfile
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from pipegrade.config import CONFIG_NAME, Config, parse_config
+from pipegrade.errors import UserError
+
+PACKAGE = Path(__file__).resolve().parent
+MANIFEST_NAME = "lab.json"
+PACKED_RELEASE = "release.ipynb"
+
+
+class Question(BaseModel):
+    name: str
+    points: float
+    manual: bool = False
+    prompt: str = ""
+    """Markdown; kept for written questions, so that a TA can read it beside the answers."""
+
+
+class Manifest(BaseModel):
+    """`autograder/<lab>/lab.json`. Questions are in the notebook's order."""
+
+    format: Literal[1] = 1
+    name: str
+    title: str
+    questions: list[Question]
+
+
+@dataclass(frozen=True)
+class Lab:
+    manifest: Manifest
+    tests: dict[str, str]
+    """The source of each autograded question's otter test file."""
+    files: dict[str, bytes]
+    """What lies beside the notebook, by relative path: `data/titanic.csv`."""
+    release: str
+    """The notebook as handed out, as JSON."""
+    config: Config
+    origin: Path | None = None
+    """The course folder or zip that it came from, which student code must not read."""
+
+    @property
+    def name(self) -> str:
+        return self.manifest.name
+
+    @property
+    def autograded(self) -> list[Question]:
+        return [question for question in self.manifest.questions if not question.manual]
+
+    @property
+    def written(self) -> list[Question]:
+        return [question for question in self.manifest.questions if question.manual]
+
+    def packed(self) -> dict[str, bytes]:
+        """The lab as it lies in an autograder zip; `unpack_lab` reads it back."""
+        return {
+            MANIFEST_NAME: self.manifest.model_dump_json(indent=2).encode(),
+            CONFIG_NAME: self.config.model_dump_json(indent=2).encode(),
+            PACKED_RELEASE: self.release.encode(),
+            **{f"tests/{name}.py": source.encode() for name, source in self.tests.items()},
+            **{f"files/{path}": content for path, content in self.files.items()},
+        }
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes whenever the tests, the data, the release or the configuration do."""
+        parts = [(path, hashlib.sha256(data).digest()) for path, data in self.packed().items()]
+        return hashlib.sha256(repr(sorted(parts)).encode()).hexdigest()
+
+
+def bundled_course() -> Path:
+    """Inside the package when installed from a wheel; around it in a checkout."""
+    return PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent
+
+
+def built_labs(course: Path) -> list[str]:
+    return sorted(path.parent.name for path in course.glob(f"autograder/*/{MANIFEST_NAME}"))
+
+
+def course_config(course: Path) -> Config:
+    path = course / CONFIG_NAME
+    return parse_config(path.read_bytes(), str(path)) if path.is_file() else Config()
+
+
+def find_lab(name: str) -> Lab:
+    """An autograder zip, a lab of the course in the current folder, or else a bundled lab."""
+    here = Path.cwd()
+    if name.lower().endswith(".zip"):
+        return _read_zip(Path(name))
+    if name in built_labs(here):
+        return read_lab(here, name)
+    if (here / "source" / name).is_dir():
+        raise UserError(f"The lab {name} isn't built yet. Run: pipegrade build {name}")
+    if name in built_labs(bundled_course()):
+        return read_lab(bundled_course(), name, settings_from=here)
+    known = ", ".join(sorted({*built_labs(here), *built_labs(bundled_course())}))
+    raise UserError(f"There is no lab named {name!r}. Give an autograder zip, or one of: {known}.")
+
+
+def read_lab(course: Path, name: str, settings_from: Path | None = None) -> Lab:
+    """A configuration file in `settings_from` wins over the course's own."""
+    release = read_folder(course / "release" / name)
+    packed = read_folder(course / "autograder" / name)
+    if f"{name}.ipynb" in release:
+        packed[PACKED_RELEASE] = release.pop(f"{name}.ipynb")
+    packed = {
+        **{
+            f"files/{path}": data for path, data in release.items() if path.split("/")[0] != "tests"
+        },
+        **packed,
+    }
+    own = settings_from is not None and (settings_from / CONFIG_NAME).is_file()
+    config = course_config(settings_from if settings_from and own else course)
+    return unpack_lab(packed | {CONFIG_NAME: config.model_dump_json().encode()}, course)
+
+
+def unpack_lab(packed: dict[str, bytes], origin: Path) -> Lab:
+    try:
+        manifest = Manifest.model_validate_json(packed[MANIFEST_NAME])
+        names = [question.name for question in manifest.questions if not question.manual]
+        return Lab(
+            manifest=manifest,
+            tests={name: packed[f"tests/{name}.py"].decode() for name in names},
+            files={
+                p.removeprefix("files/"): c for p, c in packed.items() if p.startswith("files/")
+            },
+            release=packed[PACKED_RELEASE].decode(),
+            config=parse_config(packed[CONFIG_NAME], f"{origin}: {CONFIG_NAME}"),
+            origin=origin.resolve(),
+        )
+    except KeyError as error:
+        problem = f"it has no {error.args[0]}"
+    except ValidationError:
+        problem = f"its {MANIFEST_NAME} is damaged or from a newer pipegrade"
+    raise UserError(f"The lab in {origin} can't be used: {problem}. Run `pipegrade build` again.")
+
+
+def read_folder(folder: Path) -> dict[str, bytes]:
+    """Every file by relative path, without what running a notebook leaves behind."""
+    paths = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
+    return {
+        path.as_posix(): (folder / path).read_bytes()
+        for path in paths
+        if not any(part.startswith(".") or part == "__pycache__" for part in path.parts)
+    }
+
+
+def _read_zip(path: Path) -> Lab:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            names = [name for name in archive.namelist() if not name.endswith("/")]
+            return unpack_lab({name: archive.read(name) for name in names}, path)
+    except (OSError, zipfile.BadZipFile) as error:
+        raise UserError(
+            f"Can't open {path}: {error}. Give a dist/<lab>-autograder.zip from `pipegrade build`."
+        ) from None

@@ -1,0 +1,104 @@
+"""`result.json`: the autograder's verdict on one submission."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+Status = Literal["graded", "review", "unreadable", "grader-error"]
+
+
+class Histogram(BaseModel):
+    """A plot as data, which a report draws."""
+
+    title: str
+    edges: list[float]
+    counts: list[int]
+    mark: float | None = None
+    """Where to draw a vertical line, such as the lowest possible age."""
+    mark_label: str = ""
+
+
+class Finding(BaseModel):
+    """A mistake that costs points. Texts are plain, with names in backticks."""
+
+    code: str
+    title: str
+    message: str
+    """What was seen, and why it matters."""
+    hint: str = ""
+    """What to try."""
+    variable: str | None = None
+    cell: int | None = None
+    excerpt: str = ""
+    """The student's own line and its error, to be shown as preformatted text."""
+    plot: Histogram | None = None
+
+
+class Note(BaseModel):
+    """A remark that costs nothing. It never tells of a hidden test."""
+
+    message: str
+    cell: int | None = None
+    excerpt: str = ""
+
+
+class Measurement(BaseModel):
+    """A number that a check held against a threshold."""
+
+    label: str
+    value: float
+    limit: float
+    higher_is_better: bool
+
+
+class CaseResult(BaseModel):
+    """One otter test case."""
+
+    name: str
+    """The test function's name."""
+    title: str
+    """The first line of its docstring, or else its name."""
+    hidden: bool
+    points: float
+    passed: bool
+    finding: Finding | None = None
+    measurements: list[Measurement] = []
+
+
+class QuestionResult(BaseModel):
+    score: float
+    max_score: float
+    findings: list[Finding] = []
+    """Those of the cases that cost points, each once."""
+    cases: list[CaseResult] = []
+
+
+class WrittenAnswer(BaseModel):
+    max_score: float
+    answer: str
+
+
+class Result(BaseModel):
+    format: Literal[1] = 1
+    student: str
+    lab: str
+    status: Status
+    score: float | None = None
+    """Autograded points; None when the status is `unreadable` or `grader-error`."""
+    max_score: float
+    reasons: list[str] = []
+    """Why the status is not `graded`. For `review` they may tell of hidden tests."""
+    file: str = ""
+    questions: dict[str, QuestionResult] = {}
+    written: dict[str, WrittenAnswer] = {}
+    notes: list[Note] = []
+    protections: dict[str, bool] = {}
+    """Which parts of the confinement held while the student's code ran."""
+
+
+@dataclass
+class Graded:
+    result: Result
+    notebook: dict[str, Any] | None = None
+    """The cells with the outputs of our run, in nbformat 4. Outputs are the student's: untrusted."""

@@ -1,0 +1,29 @@
+"""A student's work once it has been read: what intake hands to the judge."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Cell:
+    kind: Literal["code", "markdown", "raw"]
+    source: str
+    tags: tuple[str, ...] = ()
+
+
+@dataclass
+class Submission:
+    filename: str
+    cells: list[Cell]
+    """Messages number them from 1, text cells included."""
+    files: dict[str, bytes] = field(default_factory=dict)
+    """What was handed in beside the notebook, by safe relative path."""
+    written: dict[str, str] = field(default_factory=dict)
+    """The answer to each written question; empty text where there is none."""
+    notes: list[str] = field(default_factory=list)
+    review: list[str] = field(default_factory=list)
+    """Why a person should look."""
+
+
+class Unreadable(Exception):
+    """Nothing can be graded. The message says why, and what the student should do."""
