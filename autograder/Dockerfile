@@ -1,0 +1,14 @@
+# The image behind `pipegrade grade --container`, which builds it when needed. It holds no lab.
+# By hand, from the repository's root: docker build -f autograder/Dockerfile .
+ARG BASE_IMAGE=debian:12-slim
+FROM ${BASE_IMAGE}
+
+COPY autograder/setup.sh autograder/requirements.* /autograder/source/
+RUN bash /autograder/source/setup.sh
+
+# A layer of its own, so that a new pipegrade doesn't install the libraries again.
+COPY pipegrade /autograder/source/files/pipegrade
+RUN bash /autograder/source/setup.sh package && mkdir -m 700 /grading
+
+ENV PATH=/opt/pipegrade/venv/bin:${PATH} LANG=C.UTF-8
+CMD ["python", "-m", "pipegrade", "--help"]

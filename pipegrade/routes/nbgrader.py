@@ -1,0 +1,175 @@
+"""An nbgrader course, made from the same masters as the otter labs."""
+
+import re
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+from otter.assign.blocks import (
+    BlockType,
+    extract_all_fenced_otter_cells,
+    get_cell_config,
+    is_assignment_config_cell,
+    is_block_boundary_cell,
+)
+from otter.assign.solutions import remove_ignored_lines, replace_solutions
+from otter.assign.utils import is_ignore_cell
+
+from pipegrade.errors import UserError
+from pipegrade.files import write_atomically
+from pipegrade.lab import Lab
+from pipegrade.routes.nbgrader_tests import HELPER_SOURCE, check_cells, quoted
+
+BEGIN, END = "### BEGIN SOLUTION", "### END SOLUTION"
+_OTTER_MARKERS = re.compile(
+    r"^[^\n]*# BEGIN PROMPT.*?# END PROMPT[^\n]*\n?"
+    r"|^[ \t]*# (BEGIN|END) SOLUTION[^\n]*\n?"
+    r"|[ \t]*# ?(SOLUTION( NO PROMPT)?|SEED|END SOLUTION)[ \t]*$",
+    re.DOTALL | re.MULTILINE,
+)
+_CONFIG = """\
+c = get_config()
+
+c.CourseDirectory.course_id = "labs"
+
+# Answer cells bring their own outline, so nothing takes the place of a solution.
+c.ClearSolutions.code_stub = {{"python": ""}}
+
+# A hidden test may run the notebook again, which needs longer than nbgrader's 30 s for a cell.
+c.Execute.timeout = {seconds}
+# Seeded before each cell, as otter does.
+c.Execute.extra_arguments = [
+    "--HistoryManager.hist_file=:memory:",
+    "--IPKernelApp.exec_lines=import pipegrade.routes.in_kernel as _k; _k.seed_cells({seed})",
+]
+# A skipped test cell would earn full marks. No tag can hold a comma.
+c.Execute.skip_cells_with_tag = ","
+# A warning in a test cell would cost all its points.
+c.IgnorePattern.enabled = True
+c.IgnorePattern.pattern = "^"
+# A deleted test cell is put back.
+c.OverwriteCells.add_missing_cells = True
+
+# Feedback shows what a hidden test found, but not its code.
+c.GenerateFeedback.preprocessors = [
+    "nbgrader.preprocessors.GetGrades",
+    "nbgrader.preprocessors.ClearHiddenTests",
+    "nbconvert.preprocessors.CSSHTMLHeaderPreprocessor",
+]
+"""
+
+
+def write_nbgrader_lab(lab: Lab, master: NotebookNode, course_dir: Path) -> None:
+    """Adds one lab to the course, or replaces it. `master` still has its otter markers."""
+    cells = [new_code_cell(HELPER_SOURCE, metadata=_metadata("helper", locked=True))]
+    cells += _converted(lab, master)
+    if len(cells) > 1 and cells[1].cell_type == "markdown":
+        cells[:2] = cells[1], cells[0]  # the title comes first
+    for number, cell in enumerate(cells, 1):
+        cell.id = f"cell-{number}"
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    notebook = new_notebook(cells=cells, metadata={"kernelspec": kernel})
+
+    folder = course_dir / "source" / lab.name
+    shutil.rmtree(folder, ignore_errors=True)
+    write_atomically(folder / f"{lab.name}.ipynb", nbformat.writes(notebook) + "\n")
+    for path, content in lab.files.items():
+        write_atomically(folder / path, content)
+    settings = _CONFIG.format(
+        seconds=round(lab.config.limits.total_seconds) or 1, seed=lab.config.seed
+    )
+    write_atomically(course_dir / "nbgrader_config.py", settings)
+
+
+def _converted(lab: Lab, master: NotebookNode) -> Iterator[NotebookNode]:
+    question, block = "", None
+    inside: list[NotebookNode] = []
+    for cell in extract_all_fenced_otter_cells(master.cells):
+        if _is_left_out(cell):
+            continue
+        if is_block_boundary_cell(cell, BlockType.QUESTION):
+            question, inside = get_cell_config(cell)["name"], []
+        elif is_block_boundary_cell(cell, BlockType.QUESTION, end=True):
+            yield from _question_cells(lab, question, inside)
+            question = ""
+        elif begun := next((b for b in BlockType if is_block_boundary_cell(cell, b)), None):
+            block = begun
+        elif any(is_block_boundary_cell(cell, b, end=True) for b in BlockType):
+            block = None
+        elif not question:
+            yield _copy(cell)
+        elif block != BlockType.TESTS:
+            inside.append(NotebookNode(cell=_copy(cell), block=block))
+
+
+def _is_left_out(cell: NotebookNode) -> bool:
+    tags = cell.metadata.get("tags", [])
+    return "hidden-setup" in tags or is_ignore_cell(cell) or is_assignment_config_cell(cell)
+
+
+def _copy(cell: NotebookNode) -> NotebookNode:
+    source = "\n".join(remove_ignored_lines(cell.source.split("\n")))
+    if cell.cell_type == "markdown":
+        source = source.replace("`grader.check` cell", "check cell")
+    copy = getattr(nbformat.v4, f"new_{cell.cell_type}_cell")(source)
+    if "tags" in cell.metadata:
+        copy.metadata.tags = list(cell.metadata.tags)
+    if cell.get("attachments"):
+        copy.attachments = cell.attachments
+    return copy
+
+
+def _question_cells(lab: Lab, name: str, parts: list[NotebookNode]) -> list[NotebookNode]:
+    written = next((question for question in lab.written if question.name == name), None)
+    cells, answers = [], []
+    for part in parts:
+        cell = part.cell
+        if part.block == BlockType.SOLUTION and cell.cell_type == "code":
+            cell.source = _answer_source(name, cell.source)
+        elif part.block == BlockType.SOLUTION:
+            if not written or any(answer.cell_type == "markdown" for answer in answers):
+                continue
+        else:
+            cells.append(cell)
+            continue
+        answers.append(cell)
+        cells.append(cell)
+        cell.metadata.update(_metadata(f"{name}-answer-{len(answers)}", solution=True))
+
+    if written:
+        if not answers:
+            answers.append(new_markdown_cell())
+            cells += answers
+        marked = next((cell for cell in answers if cell.cell_type == "markdown"), answers[0])
+        marked.metadata.update(_metadata(name, solution=True, points=written.points))
+    elif name in lab.tests:
+        for number, check in enumerate(check_cells(name, lab.tests[name]), 1):
+            metadata = _metadata(f"{name}-test-{number}", locked=True, points=check.points)
+            cells.append(new_code_cell(check.source, metadata=metadata))
+    return cells
+
+
+def _answer_source(question: str, source: str) -> str:
+    """Runs as the solution, and is otter's outline once nbgrader has cut the marked regions."""
+    outline = "\n".join(replace_solutions(source.split("\n"), "python")).strip("\n")
+    literal = quoted(outline)
+    if "\n" not in literal:
+        raise UserError(
+            f"An answer cell of {question} uses both kinds of triple quotes outside its solution, "
+            "which nbgrader's copy can't hold. Use one kind."
+        )
+    opening, *_, closing = literal.split("\n")
+    solution = _OTTER_MARKERS.sub("", source).strip("\n")
+    return "\n".join([BEGIN, opening, END, outline, BEGIN, closing, solution, END])
+
+
+def _metadata(
+    grade_id: str, *, solution: bool = False, locked: bool = False, points: float | None = None
+) -> dict[str, Any]:
+    fields = {"schema_version": 3, "grade_id": grade_id, "task": False}
+    fields |= {"grade": points is not None, "solution": solution, "locked": locked}
+    return {"nbgrader": fields if points is None else fields | {"points": points}}
