@@ -1,0 +1,175 @@
+"""What a TA points pipegrade at, sorted into one entry for each student."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from pipegrade.errors import UserError
+from pipegrade.intake.archive import DAMAGE
+from pipegrade.intake.entry import Entry, settle
+from pipegrade.intake.listing import (
+    LITTER,
+    Item,
+    by_top_name,
+    inside,
+    list_file,
+    list_folder,
+    list_zip,
+    without_results,
+)
+from pipegrade.intake.paths import CHECKPOINTS
+from pipegrade.intake.student import Student
+from pipegrade.intake.systems import blackboard, canvas, folder, gradescope, moodle, nbgrader
+
+__all__ = ["Download", "Entry", "open_download"]
+
+# Canvas's pattern is the loosest, so it comes after those that it could mistake for its own.
+SYSTEMS = {"gradescope": gradescope, "moodle": moodle, "blackboard": blackboard, "canvas": canvas}
+NAMES_A_CLASS = re.compile(r"submissions|submitted|class|download", re.IGNORECASE)
+
+
+@dataclass
+class Download:
+    system: str
+    """`canvas`, `moodle`, `blackboard`, `gradescope`, `nbgrader` or `folder`."""
+    entries: list[Entry]
+    ignored: dict[str, str]
+    """Each file that is nobody's submission, and why."""
+
+
+@contextmanager
+def open_download(path: Path, lab_name: str) -> Iterator[Download]:
+    """Lists a notebook, a folder or a zip. Its entries can be read until the block ends."""
+    with ExitStack() as stack:
+        try:
+            download = _sort_path(path, lab_name, stack)
+        except FileNotFoundError:
+            raise UserError(f"There is no {path}. Give a notebook, a folder or a zip.") from None
+        except OSError as error:
+            raise UserError(f"Can't read {path}: {error.strerror}.") from None
+        if not download.entries:
+            passed = "".join(f" {name} is {why}." for name, why in [*download.ignored.items()][:3])
+            raise UserError(
+                f"There are no submissions in {path}.{passed} Give the download from your LMS, "
+                "or a folder with a notebook or a folder for each student."
+            )
+        download.entries = settle(download.entries, download.ignored)
+        yield download
+
+
+def _sort_path(path: Path, lab_name: str, stack: ExitStack) -> Download:
+    ignored: dict[str, str] = {}
+    if path.is_dir():
+        items = without_results(list(list_folder(path, ignored)), ignored)
+        name = path.resolve().name
+        if len(items) == 1 and items[0].open and zipfile.is_zipfile(path / items[0].path):
+            zipped = _sort_zip(path / items[0].path, lab_name, stack)
+            if zipped and len(zipped.entries) > 1:
+                return zipped
+        found = _sort_class(items, name, lab_name, ignored, expected=True)
+        return found or Download("folder", [_alone(name, items)], ignored)
+    if not path.is_file() and path.exists():
+        raise UserError(f"{path} is not a regular file. Give a notebook, a folder or a zip.")
+    item = list_file(path)
+    is_zip = path.suffix.lower() == ".zip" or item.head().startswith(b"PK\x03\x04")
+    found = _sort_zip(path, lab_name, stack) if is_zip else None
+    return found or _sort_lms([item], lab_name, ignored) or _single_file(item)
+
+
+def _single_file(item: Item) -> Download:
+    return Download("folder", [_alone(folder.owner(item.path), [item])], {})
+
+
+def _alone(name: str, items: list[Item]) -> Entry:
+    return Entry(Student(id=name, lms_id=name), items)
+
+
+def _sort_zip(path: Path, lab_name: str, stack: ExitStack) -> Download | None:
+    """None for one student's zip."""
+    ignored: dict[str, str] = {}
+    try:
+        items = list_zip(stack.enter_context(zipfile.ZipFile(path)), ignored)
+    except PermissionError:
+        raise
+    except DAMAGE:
+        raise UserError(
+            f"{path} is not a whole zip: it is damaged or cut short. Download it again."
+        ) from None
+    items = without_results(items, ignored)
+    expected = bool(NAMES_A_CLASS.search(path.stem))
+    return _sort_class(items, path.stem, lab_name, ignored, expected=expected)
+
+
+def _sort_class(
+    items: list[Item], name: str, lab_name: str, ignored: dict[str, str], *, expected: bool
+) -> Download | None:
+    """None for one student's files. `expected` decides for a class where the files don't tell."""
+    saved = [item for item in items if item.path.startswith(f"{CHECKPOINTS}/")]
+    own_ignored = ignored | {item.origin: LITTER for item in saved if item.open}
+    items = [item for item in items if item.path and not item.path.startswith(f"{CHECKPOINTS}/")]
+    if download := _sort_lms(items, lab_name, own_ignored):
+        return download
+
+    if wrapper := _wrapper(items):
+        beside = {i.origin: f"outside {wrapper}" for i in items if not i.path.startswith(wrapper)}
+        within = inside(items, wrapper)
+        is_class = wrapper == "submitted/" or (not expected and bool(NAMES_A_CLASS.search(wrapper)))
+        found = _sort_class(within, wrapper[:-1], lab_name, own_ignored | beside, expected=is_class)
+        if found:
+            return found
+
+    if folder.is_one_students(items, lab_name, by_default=not expected):
+        return None
+    stamped = any(item.path.endswith(f"/{nbgrader.TIMESTAMP}") for item in items)
+    if (name == "submitted" or stamped) and (
+        entries := nbgrader.claim(items, lab_name, own_ignored)
+    ):
+        return _with_strays("nbgrader", entries, items, lab_name, own_ignored)
+    return Download("folder", folder.claim(items, lab_name, own_ignored), own_ignored)
+
+
+def _wrapper(items: list[Item]) -> str | None:
+    """The one folder that may hold the whole class."""
+    tops = by_top_name(items)
+    if "submitted/" in tops and not tops.keys().isdisjoint({"nbgrader_config.py", "source/"}):
+        return "submitted/"
+    folders = [name for name in tops if name.endswith("/")]
+    loose = [item for item in items if "/" not in item.path]
+    # A zip that was unpacked where it lay is no student.
+    if len(folders) == 1 and not folder.holds_work(
+        [item for item in loose if item.path != f"{folders[0][:-1]}.zip"]
+    ):
+        return folders[0]
+    return None
+
+
+def _sort_lms(items: list[Item], lab_name: str, ignored: dict[str, str]) -> Download | None:
+    for system, layout in SYSTEMS.items():
+        if entries := layout.claim(items, lab_name, ignored):
+            return _with_strays(system, entries, items, lab_name, ignored)
+    return None
+
+
+def _with_strays(
+    system: str, entries: list[Entry], items: list[Item], lab_name: str, ignored: dict[str, str]
+) -> Download:
+    """Work that a TA has added to a download, such as a notebook sent by mail, is graded too."""
+    known = {*ignored}
+    for entry in entries:
+        known.update(entry.student.files, (item.origin for item in entry.items))
+    rest = [item for item in items if item.origin not in known and (item.open or item.problem)]
+    for name, own in by_top_name(rest).items():
+        is_download = name.lower().endswith(".zip") and NAMES_A_CLASS.search(name)
+        if not folder.holds_work(own) or is_download:
+            ignored |= {item.origin: f"not named as in a {system} download" for item in own}
+            continue
+        for stray in folder.claim(own, lab_name, ignored):
+            stray.student.lms_id = ""
+            stray.student.review.append(
+                f"`{name}` is not part of the {system} download: find out whose it is."
+            )
+            entries.append(stray)
+    return Download(system, entries, ignored)

@@ -1,0 +1,81 @@
+"""Telling what a file is from its content, since its name may be anything."""
+
+import re
+
+from pipegrade.intake.archive import HAND_IN_ALONE, MAX_BYTES, File
+from pipegrade.intake.notebook import Notebook, parse_notebook
+from pipegrade.intake.paths import base_name
+from pipegrade.intake.script import parse_script
+from pipegrade.intake.text import decode
+from pipegrade.submission import Unreadable
+
+MAX_SCRIPT_BYTES = 5 * 2**20
+DOWNLOAD_IT = "In Jupyter or Colab choose File > Download, and hand in the .ipynb file."
+OTHER_FORMATS = {
+    rb"%PDF": "a PDF",
+    rb"(?is)\s*(<\?xml[^>]*>\s*|<!--.*?-->\s*)?<(!doctype html|html|head|body|meta|div|p)\b": (
+        "a web page"
+    ),
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0|\{\\rtf": "an office document",
+    rb"\x89PNG|\xff\xd8\xff|GIF8": "a picture",
+    rb"Rar!|7z\xbc\xaf": "a RAR or 7z archive",
+    rb"PK\x05\x06": "an empty zip",
+    rb"version https://git-lfs": "a Git LFS pointer",
+    rb"\[InternetShortcut\]|L\x01\x14\x02|bookmark|https?://": "a link or a shortcut",
+}
+NOTEBOOK_KEYS = re.compile(rb'"(cells|cell_type|worksheets|nbformat)"\s*:')
+DATA_ENDINGS = (".csv", ".tsv", ".json", ".log", ".yml", ".yaml", ".tex", ".svg")
+
+
+def is_notebook(file: File) -> bool:
+    """Whether it is meant as one: it may yet be damaged, or something else under that name."""
+    if ".ipynb" in base_name(file.path).lower() and not _other_format(file):
+        return True
+    return file.path.lower().endswith(".ipynb") or _starts_like_notebook(file)
+
+
+def may_be_script(file: File) -> bool:
+    small = len(file.content) <= MAX_SCRIPT_BYTES
+    return small and not file.path.lower().endswith(DATA_ENDINGS) and not _other_format(file)
+
+
+def read_cells(file: File) -> Notebook:
+    """A notebook, or a script that stands for one."""
+    if problem := wrong_format(file):
+        raise Unreadable(problem)
+    text = decode(file.content)
+    if _starts_like_notebook(file) or re.match(r"\s*[{\[]", text):
+        return parse_notebook(file.name, text)
+    if "\0" in text.rstrip("\0") or len(file.content) > MAX_SCRIPT_BYTES:
+        raise Unreadable(f"`{file.name}` is neither a notebook nor Python code. {DOWNLOAD_IT}")
+    return parse_script(file.name, text)
+
+
+def wrong_format(file: File) -> str | None:
+    """What to tell a student who handed in this file for a notebook."""
+    if len(file.content) > MAX_BYTES:
+        return f"`{file.name}` is over {MAX_BYTES >> 20} MB. Clear its outputs. {HAND_IN_ALONE}"
+    if not file.content.strip(b"\0 \t\r\n\xef\xbb\xbf\xff\xfe"):
+        return f"`{file.name}` is empty. Save the notebook, check its size, and hand it in again."
+    if kind := _other_format(file):
+        return f"`{file.name}` is {kind}, not a notebook. {DOWNLOAD_IT}"
+    return None
+
+
+def _head(file: File) -> bytes:
+    """The file's start, reduced to ASCII's bytes if it is UTF-16 or UTF-32."""
+    return re.sub(
+        rb"\A(\xef\xbb\xbf|\xff\xfe|\xfe\xff)", b"", file.content[:8192].replace(b"\0", b"")
+    )
+
+
+def _other_format(file: File) -> str | None:
+    head = _head(file)
+    return next((kind for start, kind in OTHER_FORMATS.items() if re.match(start, head)), None)
+
+
+def _starts_like_notebook(file: File) -> bool:
+    if not _head(file).lstrip().startswith((b"{", b"<<<<<<<")):
+        return False
+    # Colab puts metadata first, and the state of its widgets can fill megabytes.
+    return bool(NOTEBOOK_KEYS.search(_head(file)) or NOTEBOOK_KEYS.search(file.content))

@@ -1,0 +1,110 @@
+"""How much a notebook resembles the lab, and how much work has gone into it."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from pipegrade.intake.notebook import Notebook, parse_notebook
+from pipegrade.intake.paths import printable
+from pipegrade.lab import Lab
+from pipegrade.submission import Cell
+
+ANSWER_TAG = "otter_answer_cell"
+DEFINITION = re.compile(r"(?:def|class) +(\w+)|([\w, ()]++)(?::[^=]*+)?=(?!=) *+(\.\.\.)?")
+CHECKED = re.compile(r"""grader\.check\( *["']([^"'\n]+)""")
+OPENED_AS = re.compile(r"""otter\.Notebook\( *["']([^"'\n]{1,100})\.ipynb""")
+# Code that may define names which its own text doesn't show.
+INDIRECT = re.compile(r"import \*|%run|'run'|\bexec\(|globals\(\)")
+LEFT_BLANK = {"...", "pass", "raise NotImplementedError()"}
+
+
+@dataclass(frozen=True)
+class Likeness:
+    verdict: Literal["this lab", "unclear", "other"]
+    answered: int
+    """How many of the names that the lab asks for are given a value."""
+    work: frozenset[str]
+    """The lines of code that the release doesn't have."""
+
+
+class Release:
+    """The notebook as it was handed out, to compare submissions with."""
+
+    def __init__(self, lab: Lab) -> None:
+        self.name = lab.name
+        self.questions = {question.name for question in lab.manifest.questions}
+        notebook = parse_notebook(f"{lab.name}.ipynb", lab.release)
+        self.cells = notebook.cells
+        self.code_lines = _code_lines(notebook)
+        self.lines = {line for line in plain_lines(self.cells) if len(line) >= 20}
+        answer_code = "\n".join(cell.source for cell in self.cells if self._is_answer(cell))
+        assigned = _defined(answer_code.splitlines(), blanks_count=True)
+        self.asked = [assigned & _words(test) for test in lab.tests.values()]
+        """For each question, the names that its answer must define."""
+        self.names: set[str] = set().union(*self.asked)
+
+    def _is_answer(self, cell: Cell) -> bool:
+        tagged = not {ANSWER_TAG, *self.questions}.isdisjoint(cell.tags)
+        return cell.kind == "code" and (tagged or "..." in cell.source)
+
+    def compare(self, notebook: Notebook) -> Likeness:
+        code_lines = _code_lines(notebook)
+        work = frozenset(code_lines - self.code_lines - LEFT_BLANK)
+        answered = len(self.names & _defined(list(work), blanks_count=False))
+        return Likeness(self._verdict(notebook, _words("\n".join(code_lines))), answered, work)
+
+    def _verdict(
+        self, notebook: Notebook, words: set[str]
+    ) -> Literal["this lab", "unclear", "other"]:
+        used = self.names & words
+        most_names = len(used) * 2 > len(self.names)
+        most_text = len(self.lines & set(plain_lines(notebook.cells))) * 2 > len(self.lines)
+        # Labs of one course may share their set-up and most of their text, but not also the names.
+        if most_text and (most_names or not self.names):
+            return "this lab"
+        checked = set(CHECKED.findall(notebook.code))
+        named_otherwise = notebook.assignment not in ("", self.name)
+        if named_otherwise or len(checked - self.questions) > len(checked & self.questions):
+            return "unclear" if most_names else "other"
+        if most_names or most_text or any(len(names) > 1 and names <= used for names in self.asked):
+            return "this lab"
+        hints = used or checked or notebook.assignment or INDIRECT.search(notebook.code)
+        return "unclear" if hints or not all(self.asked) else "other"
+
+    def other_name(self, notebook: Notebook) -> str:
+        """What a notebook that isn't this lab calls itself, if anything."""
+        headings = (
+            line.lstrip("# ")
+            for cell in notebook.cells
+            if cell.kind == "markdown"
+            for line in cell.source.splitlines()
+            if line.startswith("# ")
+        )
+        names = [notebook.assignment, *OPENED_AS.findall(notebook.code), next(headings, "")]
+        name = next((name for name in names if name not in ("", self.name)), "")
+        return printable(name[:100]).replace("`", "'")
+
+
+def plain(line: str) -> str:
+    """The same for a line of a notebook and for that line in any export of it."""
+    return " ".join(line.lstrip("# \t").split())
+
+
+def plain_lines(cells: list[Cell]) -> list[str]:
+    return [text for cell in cells for line in cell.source.splitlines() if (text := plain(line))]
+
+
+def _code_lines(notebook: Notebook) -> set[str]:
+    lines = (line.strip() for line in notebook.code.splitlines())
+    return {line for line in lines if line and not line.startswith("#")}
+
+
+def _words(code: str) -> set[str]:
+    return set(re.findall(r"\w+", code))
+
+
+def _defined(lines: list[str], *, blanks_count: bool) -> set[str]:
+    """Names that unindented lines define; a blank is `name = ...`."""
+    found = (DEFINITION.match(line) for line in lines if not line.startswith((" ", "\t")))
+    targets = (match[1] or match[2] for match in found if match and (blanks_count or not match[3]))
+    return _words(" ".join(targets))

@@ -1,0 +1,121 @@
+"""The files of a folder or a zip, listed without being read."""
+
+import os
+import zipfile
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from pipegrade.intake import archive
+from pipegrade.intake.paths import is_litter, is_litter_folder, printable, safe_path
+
+LITTER = "left behind by a computer or an editor"
+RESULTS = "a folder of pipegrade's results"
+NOT_A_FILE = "a link or a special file, which is never followed"
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """A file, or a folder in which nothing can be read."""
+
+    origin: str
+    """Its path in the download."""
+    path: str
+    """Its path from the level being looked at; a folder's ends with a slash."""
+    size: int = 0
+    open: Callable[[], IO[bytes]] | None = None
+    problem: str = ""
+    """Why it can't be opened."""
+
+    def at(self, path: str) -> "Item":
+        return replace(self, path=path)
+
+    def head(self) -> bytes:
+        """Enough to recognize a format by, or to read a receipt."""
+        if self.open:
+            with suppress(*archive.DAMAGE), self.open() as stream:
+                return stream.read(4096)
+        return b""
+
+
+def by_top_name(items: list[Item]) -> dict[str, list[Item]]:
+    """Each file and folder of this level; a folder's name ends with a slash."""
+    groups = defaultdict(list)
+    for item in items:
+        name, slash, _ = item.path.partition("/")
+        groups[name + slash].append(item)
+    return dict(groups)
+
+
+def inside(items: list[Item], folder: str) -> list[Item]:
+    return [
+        item.at(item.path.removeprefix(folder)) for item in items if item.path.startswith(folder)
+    ]
+
+
+def list_file(path: Path) -> Item:
+    name = safe_path(path.name)
+    return Item(name, name, path.stat().st_size, lambda: path.open("rb"))
+
+
+def list_folder(folder: Path, ignored: dict[str, str], prefix: str = "") -> Iterator[Item]:
+    with os.scandir(folder) as scan:
+        children = sorted(scan, key=lambda child: child.name)
+    for child in children:
+        path = prefix + printable(child.name).replace("\\", "_")
+        if child.is_dir(follow_symlinks=False):
+            yield from _list_subfolder(Path(child), f"{path}/", ignored)
+        elif is_litter(path):
+            ignored[path] = LITTER
+        elif child.is_file(follow_symlinks=False):
+            yield Item(path, path, child.stat().st_size, partial(_open_no_link, child.path))
+        else:
+            yield Item(path, path, problem=NOT_A_FILE)
+
+
+def _list_subfolder(folder: Path, path: str, ignored: dict[str, str]) -> Iterator[Item]:
+    if is_litter_folder(folder.name):
+        ignored[path] = LITTER
+    elif path.count("/") > 50:
+        yield Item(path, path, problem="a folder that lies too deep")
+    else:
+        try:
+            yield from list(list_folder(folder, ignored, path)) or [Item(path, path)]
+        except OSError as error:
+            yield Item(path, path, problem=f"a folder that can't be opened ({error.strerror})")
+
+
+def _open_no_link(path: str) -> IO[bytes]:
+    """The file may have become a link since it was listed."""
+    return open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NOFOLLOW))
+
+
+def list_zip(download: zipfile.ZipFile, ignored: dict[str, str]) -> list[Item]:
+    items = []
+    for member in download.infolist():
+        path = archive.member_path(member) + ("/" if archive.is_folder(member) else "")
+        if is_litter(path):
+            if not archive.is_folder(member):
+                ignored[path] = LITTER
+        elif archive.is_link(member):
+            items.append(Item(path, path, problem=NOT_A_FILE))
+        elif not archive.is_folder(member):
+            opener = partial(archive.open_member, download, member)
+            items.append(Item(path, path, member.file_size, opener))
+        elif member.filename.strip("./\\"):
+            items.append(Item(path, path))
+    return sorted(items, key=lambda item: item.path)
+
+
+def without_results(items: list[Item], ignored: dict[str, str]) -> list[Item]:
+    """An earlier run may have written its results among the submissions."""
+    for roster in [item.path for item in items if item.path.endswith("/class.json")]:
+        folder = roster.removesuffix("class.json")
+        if any(item.path.startswith(f"{folder}students/") for item in items):
+            ignored[folder] = RESULTS
+            items = [item for item in items if not item.path.startswith(folder)]
+    return items

@@ -1,0 +1,108 @@
+"""A notebook's JSON to cells. Nothing is validated: all that can be understood is kept."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from pipegrade.intake.text import tidy
+from pipegrade.submission import Cell, Unreadable
+
+CONFLICT = re.compile(r"^<{7}(?: .*)?\r?$", re.MULTILINE)
+NBGRADER_TEST = re.compile(r"(.+)-test-\d+")
+MAX_VALUES = 10_000_000
+"""Parsed, each takes many times the memory of its text."""
+
+
+@dataclass(frozen=True)
+class Notebook:
+    cells: list[Cell]
+    assignment: str = ""
+    """The lab that otter's metadata names."""
+
+    @property
+    def code(self) -> str:
+        return "\n".join(cell.source for cell in self.cells if cell.kind == "code")
+
+
+def parse_notebook(name: str, text: str) -> Notebook:
+    """Any version of nbformat. `name` is for messages."""
+    top = _mapping(_parse_json(name, text))
+    sheets = [top, *map(_mapping, _sequence(top.get("worksheets")))]
+    if not any("cells" in sheet for sheet in sheets):
+        raise Unreadable(
+            f"`{name}` is JSON, but not a notebook: it has no cells. "
+            "Download the notebook from Jupyter as .ipynb and hand that in."
+        )
+    checked: set[str] = set()
+    raw_cells = (cell for sheet in sheets for cell in _sequence(sheet.get("cells")))
+    cells = [_cell(_mapping(raw), checked) for raw in raw_cells]
+    assignment = _mapping(_mapping(top.get("metadata")).get("otter")).get("assignment_name")
+    return Notebook(cells, _text(assignment))
+
+
+def refuse_conflict(name: str, text: str) -> None:
+    if conflict := CONFLICT.search(text):
+        line = text.count("\n", 0, conflict.start()) + 1
+        raise Unreadable(
+            f"`{name}` holds an unresolved git merge conflict (`<<<<<<<` on line {line}). "
+            "Keep one version, check that it opens in Jupyter, and hand it in again."
+        )
+
+
+def _parse_json(name: str, text: str) -> Any:
+    if sum(map(text.count, ",[{")) > MAX_VALUES:
+        raise Unreadable(f"`{name}` is too large to read. Clear its outputs and hand it in again.")
+    text = text.strip(" \t\r\n\0\x1a")
+    try:
+        return json.loads(text, strict=False)
+    except json.JSONDecodeError as error:
+        refuse_conflict(name, text)
+        # A cut inside an escape, a number or `null` is reported a few characters before the end.
+        at_end = error.pos > len(text) - 6 and not error.msg.startswith("Extra")
+        if at_end or error.msg.startswith("Unterminated"):
+            problem = "is truncated: it ends midway, as after an interrupted save or upload"
+        else:
+            problem = f"is damaged: its JSON is broken at line {error.lineno}, column {error.colno}"
+    except (ValueError, RecursionError):
+        problem = "is damaged: its JSON can't be read"
+    raise Unreadable(
+        f"`{name}` {problem}. Save it again from Jupyter, check that it opens, and hand that in."
+    )
+
+
+def _cell(raw: dict[str, Any], checked: set[str]) -> Cell:
+    metadata = _mapping(raw.get("metadata"))
+    listed = metadata.get("tags")
+    tags = [_text(tag) for tag in ([listed] if isinstance(listed, str) else _sequence(listed))]
+    source = _text(raw.get("source") or raw.get("input") or raw.get("code") or raw.get("text"))
+
+    grade_id = _text(_mapping(metadata.get("nbgrader")).get("grade_id"))
+    if test := NBGRADER_TEST.fullmatch(grade_id):
+        first = test[1] not in checked
+        checked.add(test[1])
+        return Cell("code", f"grader.check({json.dumps(test[1])})" if first else "")
+    kept = tuple(dict.fromkeys(tag for tag in [*tags, grade_id] if tag))
+
+    kind = _text(raw.get("cell_type")).lower()
+    if kind in ("markdown", "heading", "text", "html"):
+        return Cell("markdown", source, kept)
+    if kind in ("raw", "plaintext") or "otter_ignore" in kept:
+        return Cell("raw", source, kept)
+    return Cell("code", source, kept)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list):
+        lines = [line for line in value if isinstance(line, str)]
+        # Before nbformat 3, lines were stored without their ends.
+        value = ("" if any("\n" in line or "\r" in line for line in lines) else "\n").join(lines)
+    return tidy(value) if isinstance(value, str) else ""
+
+
+def _mapping(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _sequence(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []

@@ -1,0 +1,50 @@
+"""File names as students' computers write them: made safe, and sorted into work and litter."""
+
+import re
+import unicodedata
+
+CHECKPOINTS = ".ipynb_checkpoints"
+LITTER_FOLDERS = {"__macosx", "__pycache__", "site-packages", "venv", "node_modules"}
+LITTER_FILES = re.compile(
+    r"\._.*|~\$.*|.*\.pyc|.*zone\.identifier|\.ds_store|thumbs\.db|desktop\.ini"
+    r"|\.git(ignore|keep|attributes)|\.otter_log|__zip_filename__"
+)
+LONGEST_NAME = 200
+DEEPEST_PATH = 16
+
+
+def printable(text: str) -> str:
+    """Without control codes, direction marks and the surrogates of undecodable names."""
+    return "".join("_" if unicodedata.category(c) in ("Cc", "Cf", "Cs") else c for c in text)
+
+
+def safe_path(path: str) -> str:
+    """A relative path that stays inside its folder and that a file system accepts."""
+    parts = re.split(r"[/\\]", re.sub(r"^[A-Za-z]:[/\\]", "", path))
+    kept = [part for part in parts if part not in ("", ".", "..")][-DEEPEST_PATH:]
+    # A long name keeps its end, which tells what kind of file it is.
+    names = (printable(part).encode()[-LONGEST_NAME:].decode(errors="ignore") for part in kept)
+    return "/".join(names) or "unnamed"
+
+
+def base_name(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def folder_of(path: str) -> str:
+    """With its closing slash, or empty at the top."""
+    return path.removesuffix(base_name(path))
+
+
+def is_litter_folder(name: str) -> bool:
+    """Checkpoints are not litter yet: one may be the only sound copy of a notebook."""
+    return name.lower() in LITTER_FOLDERS or (name.startswith(".") and name != CHECKPOINTS)
+
+
+def is_litter(path: str) -> bool:
+    *folders, name = path.split("/")
+    return any(map(is_litter_folder, folders)) or bool(LITTER_FILES.fullmatch(name.lower()))
+
+
+def is_checkpoint(path: str) -> bool:
+    return CHECKPOINTS in path.split("/")

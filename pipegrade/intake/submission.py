@@ -1,0 +1,77 @@
+"""From the files that a student handed in to the cells that are graded."""
+
+from pathlib import PurePosixPath
+
+from pipegrade.intake.archive import File, Unpacked, unpack
+from pipegrade.intake.choice import choose
+from pipegrade.intake.formats import is_notebook
+from pipegrade.intake.likeness import Release
+from pipegrade.intake.notebook import CONFLICT
+from pipegrade.intake.paths import base_name, folder_of, is_checkpoint
+from pipegrade.intake.written import written_answers
+from pipegrade.lab import Lab
+from pipegrade.submission import Submission
+
+LONGEST_PATH = 800
+
+
+def read_submission(files: dict[str, bytes], lab: Lab) -> Submission:
+    """Raises `Unreadable` if none of the files can be graded as this lab."""
+    unpacked, release = unpack(files), Release(lab)
+    choice = choose(unpacked, release)
+    graded, cells = choice.chosen.file, choice.chosen.notebook.cells
+    beside = _files_beside(graded, unpacked)
+    overruled = _drop_lab_files(beside, lab)
+    conflicts = [
+        f"Cell {number} holds an unresolved merge conflict, so it can't run."
+        for number, cell in enumerate(cells, 1)
+        if cell.kind == "code" and CONFLICT.search(cell.source)
+    ]
+    return Submission(
+        filename=graded.name,
+        cells=cells,
+        files=_without_collisions(beside, lab),
+        written=written_answers(cells, release.cells, lab.written),
+        notes=choice.notes + overruled,
+        review=choice.review + conflicts,
+    )
+
+
+def _files_beside(graded: File, unpacked: Unpacked) -> dict[str, bytes]:
+    home = folder_of(graded.path).removesuffix(".ipynb_checkpoints/")
+    archives = [a for a in unpacked.archives if not graded.name.startswith(f"{a.name}/")]
+    # Where two archives have the same path, the notebook's own comes last and wins.
+    files = sorted(
+        [*archives, *unpacked.files], key=lambda file: file.name.startswith(folder_of(graded.name))
+    )
+    return {
+        path: file.content
+        for file in files
+        if file.path.startswith(home)
+        and not (path := file.path.removeprefix(home)).startswith("tests/")
+        and not (file is graded or is_notebook(file) or is_checkpoint(path))
+    }
+
+
+def _drop_lab_files(files: dict[str, bytes], lab: Lab) -> list[str]:
+    """The lab's data wins over a student's copy. Returns a note for each copy that differs."""
+    notes = []
+    for path in list(files):
+        name = base_name(path).lower()
+        ours = [data for own, data in lab.files.items() if base_name(own).lower() == name]
+        if ours and files.pop(path).splitlines() not in map(bytes.splitlines, ours):
+            notes.append(f"Your `{path}` differs from the lab's file. The lab's was used.")
+    return notes
+
+
+def _without_collisions(files: dict[str, bytes], lab: Lab) -> dict[str, bytes]:
+    """An archive can hold a file and a folder of one name; a disk can't."""
+    taken = {*lab.files, f"{lab.name}.ipynb"}
+    folders = {str(folder) for path in [*files, *taken] for folder in PurePosixPath(path).parents}
+    return {
+        path: content
+        for path, content in files.items()
+        if path not in folders
+        and taken.isdisjoint(map(str, PurePosixPath(path).parents))
+        and len(path.encode()) <= LONGEST_PATH
+    }

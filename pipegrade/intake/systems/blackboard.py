@@ -1,0 +1,81 @@
+"""Blackboard: flat files named `title_username_attempt_TIME_original`, and a receipt each."""
+
+import os
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from pipegrade.intake.entry import Entry
+from pipegrade.intake.listing import Item
+from pipegrade.intake.student import Student
+from pipegrade.intake.systems.folder import is_most_of
+from pipegrade.intake.text import decode
+
+NAME = re.compile(
+    r"(?P<head>[^/]+?)_attempt_(?P<day>\d{4}-\d\d-\d\d)-(?P<time>\d\d-\d\d-\d\d)"
+    r"(?:\.txt|_(?P<original>.+))"
+)
+# `Name: Full Name (username)`, with the label in the course's language.
+RECEIPT = re.compile(r"[^:\n]*: *(?P<name>.*) \((?P<username>[^()\n]+)\)")
+
+
+@dataclass
+class Attempt:
+    files: list[Item] = field(default_factory=list)
+    receipts: list[Item] = field(default_factory=list)
+
+
+def claim(items: list[Item], lab_name: str, ignored: dict[str, str]) -> list[Entry]:
+    attempts: dict[str, dict[str, Attempt]] = defaultdict(lambda: defaultdict(Attempt))
+    matches = [(item, match) for item in items if (match := NAME.fullmatch(item.path))]
+    if not is_most_of([item for item, _ in matches], items):
+        return []
+    for item, match in matches:
+        attempt = attempts[match["head"]][f"{match['day']} {match['time'].replace('-', ':')}"]
+        if match["original"]:
+            attempt.files.append(item.at(match["original"]))
+        else:
+            attempt.receipts.append(item)
+    named = {head: _read_receipts(own) for head, own in attempts.items()}
+    title = _title(named)
+    entries = []
+    for head, (name, username) in named.items():
+        if not head.endswith(f"_{username}"):
+            username = head.removeprefix(title) if head.startswith(title) else head.split("_")[-1]
+        student = Student(id=username, lms_id=username, name=name)
+        entries.append(_latest(student, attempts[head], ignored))
+    return entries
+
+
+def _read_receipts(attempts: dict[str, Attempt]) -> tuple[str, str]:
+    """The student's name and username, or empty texts."""
+    for attempt in attempts.values():
+        for receipt in attempt.receipts:
+            if match := RECEIPT.match(decode(receipt.head())):
+                return match["name"].strip(), match["username"]
+    return "", ""
+
+
+def _title(named: dict[str, tuple[str, str]]) -> str:
+    """With its closing underscore. Both it and a username may hold others."""
+    for head, (_, username) in named.items():
+        if head.endswith(f"_{username}"):
+            return head.removesuffix(username)
+    shared = os.path.commonprefix(list(named))  # noqa: RUF071
+    return shared[: shared.rfind("_") + 1]
+
+
+def _latest(student: Student, attempts: dict[str, Attempt], ignored: dict[str, str]) -> Entry:
+    times = sorted(attempts)
+    taken = max((time for time in times if attempts[time].files), default=times[-1])
+    student.submitted_at = taken
+    student.files = [receipt.origin for receipt in attempts[taken].receipts]
+    if len(times) > 1:
+        student.notes.append(f"Took attempt {times.index(taken) + 1} of {len(times)}, of {taken}.")
+    if taken != times[-1]:
+        student.review.append(f"The latest attempt, of {times[-1]}, has no file: see its receipt.")
+    for time, attempt in attempts.items():
+        if time != taken:
+            why = f"another attempt of {student.id}; the one of {taken} was taken"
+            ignored |= {item.origin: why for item in attempt.files + attempt.receipts}
+    return Entry(student, attempts[taken].files)

@@ -1,0 +1,108 @@
+"""Gradescope: a folder for each submission, and `submission_metadata.yml` to say whose it is."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pipegrade.errors import UserError
+from pipegrade.intake.archive import DAMAGE
+from pipegrade.intake.entry import Entry
+from pipegrade.intake.listing import Item, by_top_name, inside
+from pipegrade.intake.student import Student
+
+METADATA = "submission_metadata.yml"
+# The rest is mostly the autograder's output for every attempt, which can be hundreds of megabytes.
+WANTED = {"submitters", "name", "sid", "email", "created_at", "history"}
+
+
+def claim(items: list[Item], lab_name: str, ignored: dict[str, str]) -> list[Entry]:
+    tops = by_top_name(items)
+    if METADATA not in tops:
+        return []
+    metadata = tops[METADATA][0]
+    ignored[metadata.origin] = "Gradescope's list of who handed in what"
+    submissions = sorted(
+        _read_metadata(metadata).items(), key=lambda pair: str(pair[1].get("created_at"))
+    )
+    latest: dict[tuple[str, str], Entry] = {}
+    replaced: list[Item] = []
+    for key, submission in submissions:
+        files = inside(tops.get(f"{key}/", []), f"{key}/") + tops.get(key, [])
+        files += tops.get(f"{key}.zip", [])
+        for student in _submitters(key, submission):
+            who = (student.id, student.email)
+            if who in latest:
+                replaced += latest[who].items
+                student.notes.append(f"Took {key}, which is later than {latest[who].team}.")
+            latest[who] = Entry(student, files, team=key)
+    used = {item.origin for entry in latest.values() for item in entry.items}
+    why = "replaced by a later submission"
+    ignored |= {item.origin: why for item in replaced if item.open and item.origin not in used}
+    return list(latest.values())
+
+
+def _submitters(key: str, submission: dict[str, Any]) -> Iterator[Student]:
+    submitted_at, history = str(submission.get("created_at", "")), submission.get("history") or []
+    for position, person in enumerate(submission.get("submitters") or [{}]):
+        name, sid, email = (str(person.get(field, "")) for field in ("name", "sid", "email"))
+        student = Student(
+            id=sid or email or (f"{key}-{position + 1}" if position else key),
+            lms_id=sid,
+            name=name,
+            email=email,
+            submitted_at=submitted_at,
+        )
+        if not (name or sid or email):
+            student.review.append(f"{METADATA} doesn't say who handed in {key}.")
+        if history:
+            student.notes.append(
+                f"Took the active one of {len(history) + 1} attempts; Gradescope exports no other."
+            )
+        yield student
+
+
+def _read_metadata(item: Item) -> dict[str, dict[str, Any]]:
+    import yaml
+
+    try:
+        if item.open:
+            with item.open() as stream:
+                events = yaml.parse(stream, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+                first = next(e for e in events if isinstance(e, yaml.NodeEvent))
+                submissions = _value(first, events, {}, top=True)
+            if all(map(_is_submission, submissions.values())):
+                return submissions
+    except (yaml.YAMLError, StopIteration, AttributeError, TypeError, *DAMAGE):
+        pass
+    raise UserError(
+        f"{item.origin} is damaged, so the submissions can't be matched to students. "
+        "Export the submissions from Gradescope again."
+    )
+
+
+def _is_submission(value: Any) -> bool:
+    return all(isinstance(person, dict) for person in value.get("submitters") or [])
+
+
+def _value(event: Any, events: Iterator[Any], anchors: dict[str, Any], top: bool = False) -> Any:
+    """One YAML node, with only the wanted keys. Scalars stay text, so an id keeps its zeros."""
+    import yaml
+
+    value: Any
+    if isinstance(event, yaml.AliasEvent):
+        return anchors.get(event.anchor or "", "")
+    if isinstance(event, yaml.ScalarEvent):
+        value = "" if event.value in ("~", "null") and not event.style else event.value.strip()
+    else:
+        value = [] if isinstance(event, yaml.SequenceStartEvent) else {}
+        while not isinstance(child := next(events), yaml.CollectionEndEvent):
+            node = _value(child, events, anchors)
+            if isinstance(value, list):
+                value.append(node)
+                continue
+            # Ruby writes its symbols with a leading colon.
+            key, held = node.lstrip(":"), _value(next(events), events, anchors)
+            if top or key in WANTED:
+                value[key] = held
+    if event.anchor:
+        anchors[event.anchor] = value
+    return value

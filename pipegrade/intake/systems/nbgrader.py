@@ -1,0 +1,48 @@
+"""nbgrader: `submitted/student/assignment/notebook.ipynb`."""
+
+from collections import Counter
+
+from pipegrade.intake.entry import Entry
+from pipegrade.intake.listing import Item, by_top_name, inside
+from pipegrade.intake.student import Student
+from pipegrade.intake.text import decode
+
+TIMESTAMP = "timestamp.txt"
+
+
+def claim(items: list[Item], lab_name: str, ignored: dict[str, str]) -> list[Entry]:
+    students = {
+        name: by_top_name([item for item in inside(own, name) if item.path])
+        for name, own in by_top_name(items).items()
+        if name.endswith("/")
+    }
+    handed_in = Counter(name for assignments in students.values() for name in assignments)
+    ours = f"{lab_name}/"
+    only_folders = all(name.endswith("/") for name in handed_in)
+    if not (only_folders and (handed_in[ours] or any(map(_is_timestamp, items)))):
+        return []
+    entries = []
+    for name, assignments in students.items():
+        taken = []
+        for assignment, own in assignments.items():
+            # A folder that one student alone has, with no timestamp, is their name for this lab.
+            official = handed_in[assignment] > 1 or any(i.path.endswith(TIMESTAMP) for i in own)
+            if assignment != ours and (ours in assignments or (handed_in[ours] and official)):
+                ignored |= {item.origin: "another assignment" for item in own if item.open}
+            else:
+                taken += inside(own, ours) or own
+        if taken or not assignments:
+            entries.append(_entry(name.removesuffix("/"), taken))
+    return entries
+
+
+def _is_timestamp(item: Item) -> bool:
+    return item.path.split("/")[2:] == [TIMESTAMP]
+
+
+def _entry(name: str, items: list[Item]) -> Entry:
+    stamps = [item for item in items if item.path.endswith(TIMESTAMP)]
+    student = Student(id=name, lms_id=name, files=[stamp.origin for stamp in stamps if stamp.open])
+    if stamps:
+        student.submitted_at = decode(stamps[0].head()).strip()[:40]
+    return Entry(student, [item for item in items if item not in stamps])

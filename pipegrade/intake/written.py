@@ -1,0 +1,114 @@
+"""Finding the answers to written questions: the student's own text after each prompt."""
+
+import re
+from dataclasses import dataclass
+
+from pipegrade.intake.likeness import ANSWER_TAG, plain, plain_lines
+from pipegrade.intake.statements import uncommented
+from pipegrade.lab import Question
+from pipegrade.submission import Cell
+
+MARK = re.compile(r"<!-- (BEGIN|END) QUESTION -->")
+PLACEHOLDER = re.compile(
+    r"([_*]?)Type your answer here, replacing this text\.\1|(# )?YOUR ANSWER HERE"
+)
+TELLING_LENGTH = 8
+"""A shorter line, such as a rule or a code fence, says nothing about its place in the lab."""
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a question stands in the release, told by lines that survive any way of saving."""
+
+    given: set[str]
+    """The prompt, and any template for the answer."""
+    prompt: set[str]
+    """The lines that only this question has."""
+    before: set[str]
+    after: set[str]
+
+
+def written_answers(
+    cells: list[Cell], release: list[Cell], questions: list[Question]
+) -> dict[str, str]:
+    slots, tagged = _answer_cells(release), _answer_cells(cells)
+    answers = {}
+    for order, question in enumerate(questions):
+        start, end = _span(question, order, release)
+        own = {i for i, cell in enumerate(cells) if question.name in cell.tags}
+        if len(tagged) == len(slots):
+            own |= {ours for ours, slot in zip(tagged, slots, strict=True) if start <= slot < end}
+        answers[question.name] = _answer(cells, _place(question, release, start, end), own)
+    return answers
+
+
+def _answer_cells(cells: list[Cell]) -> list[int]:
+    return [i for i, cell in enumerate(cells) if cell.kind != "code" and ANSWER_TAG in cell.tags]
+
+
+def _span(question: Question, order: int, release: list[Cell]) -> tuple[int, int]:
+    """The release's cells from the question's prompt to the cell for its answer."""
+    prompt = set(plain_lines([Cell("markdown", MARK.sub("", question.prompt))]))
+    starts = [i for i, cell in enumerate(release) if "<!-- BEGIN QUESTION -->" in cell.source]
+    expected = starts[order : order + 1]
+    start = max(
+        range(len(release)),
+        key=lambda i: (len("".join(prompt & set(plain_lines([release[i]])))), i in expected),
+        default=0,
+    )
+    for end, cell in enumerate(release[start + 1 :], start + 1):
+        if "<!-- END QUESTION -->" in cell.source:
+            return start, end
+        if ANSWER_TAG in cell.tags:
+            return start, end + 1
+    return start, start + 1
+
+
+def _place(question: Question, release: list[Cell], start: int, end: int) -> Place:
+    given = set(plain_lines([Cell("markdown", question.prompt), *release[start:end]]))
+    earlier, later = _telling(release[:start]), _telling(release[end:])
+    prompt = set(_telling(release[start:end])) - {*earlier, *later}
+    before = [line for line in earlier if line not in given][-1:]
+    return Place(given, prompt, set(before), set(later) - given)
+
+
+def _telling(cells: list[Cell]) -> list[str]:
+    lines = (line for line in plain_lines(cells) if len(line) >= TELLING_LENGTH)
+    return [line for line in lines if not (MARK.search(line) or PLACEHOLDER.search(line))]
+
+
+def _answer(cells: list[Cell], place: Place, own: set[int]) -> str:
+    """`own` are the positions of cells whose metadata says that they answer this question."""
+    prompts = tuple(place.prompt)
+    has_prompt = any(line.startswith(prompts) for line in plain_lines(cells))
+    # Where the prompt was deleted, the text that stands in its place is the answer.
+    openers = prompts if has_prompt or own else tuple(place.before)
+    parts, inside = [], False
+    for position, cell in enumerate(cells):
+        inside = position in own or (inside and not _is_other_answer(cell))
+        lines = []
+        for line in PLACEHOLDER.sub("", MARK.sub("", cell.source)).splitlines():
+            text = plain(line)
+            if text.startswith(openers):
+                inside = True
+                opener = max(filter(text.startswith, openers), key=len)
+                lines += [rest] if (rest := text.removeprefix(opener).strip()) else []
+            elif text in place.after and position not in own:
+                inside = False
+            elif inside and text not in place.given:
+                lines.append(line)
+        if has_prompt or cell.kind != "code" or position in own:
+            parts.append(_as_text(cell, lines))
+    return "\n\n".join(dict.fromkeys(part for part in parts if part))
+
+
+def _is_other_answer(cell: Cell) -> bool:
+    """Code with the lab's own tags, which ends a written answer even if all its lines are new."""
+    return cell.kind == "code" and bool(set(cell.tags) - {ANSWER_TAG})
+
+
+def _as_text(cell: Cell, lines: list[str]) -> str:
+    text = "\n".join(lines).strip()
+    if cell.kind == "code" and all(line.startswith("#") for line in lines if line.strip()):
+        return uncommented(text).strip()
+    return "" if text == "..." else text
