@@ -1,0 +1,139 @@
+"""A CSV file as someone saved it, which can be written back with only some cells changed.
+
+The `csv` module forgets how each cell was quoted and each line ended, so cells are split here.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from pipegrade.errors import UserError
+from pipegrade.marks.text import folded
+
+BOM = "\ufeff"
+HEADER_WITHIN = 30
+_QUOTED = r' *"[^"]*(?:""[^"]*)*" *'
+_NOT_CSV = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF")
+
+
+@dataclass
+class Row:
+    line: int
+    raw: list[str]
+    """The cells as the file has them, quotes included."""
+    end: str
+
+    def __getitem__(self, column: int) -> str:
+        cell = self.raw[column].strip() if column < len(self.raw) else ""
+        return cell[1:-1].replace('""', '"').strip() if re.fullmatch(_QUOTED, cell) else cell
+
+    @property
+    def cells(self) -> list[str]:
+        return [self[column] for column in range(len(self.raw))]
+
+
+@dataclass
+class Table:
+    path: Path
+    rows: list[Row]
+    header: Row
+    delimiter: str = ","
+    encoding: str = "utf-8"
+    bom: str = BOM
+
+    @property
+    def body(self) -> list[Row]:
+        return [row for row in self.rows if row.line > self.header.line and any(row.cells)]
+
+    def columns_named(self, *names: str) -> list[int]:
+        return [at for at, label in enumerate(self.header.cells) if folded(label) in names]
+
+    def refusal(self, row: Row, problem: str) -> UserError:
+        return UserError(f"{self.path}, line {row.line}: {problem}")
+
+    def put(self, row: Row, column: int, value: str) -> None:
+        row.raw += [""] * (max(column + 1, len(self.header.raw)) - len(row.raw))
+        all_quoted = all(cell.startswith('"') for cell in self.header.raw if cell)
+        quoted = row.raw[column].startswith('"') or (all_quoted and not row.raw[column])
+        if quoted or any(special in value for special in f'{self.delimiter}"\r\n'):
+            value = '"' + value.replace('"', '""') + '"'
+        row.raw[column] = value
+
+    def add_row(self) -> Row:
+        last = self.rows[-1]
+        last.end = last.end or self.header.end or "\r\n"
+        self.rows.append(Row(last.line + 1, [""] * len(self.header.raw), last.end))
+        return self.rows[-1]
+
+    def to_bytes(self) -> bytes:
+        text = "".join(self.delimiter.join(row.raw) + row.end for row in self.rows)
+        try:
+            return (self.bom + text).encode(self.encoding)
+        except UnicodeEncodeError:  # A new cell has letters that the file's code page lacks.
+            return (BOM + text).encode()
+
+
+def parse_table(path: Path, data: bytes, likeness: Callable[[list[str]], int]) -> Table:
+    """The header is the row, under any delimiter, with most `likeness` and then most labels."""
+    encoding = _encoding(path, data)
+    text = data.decode(encoding)
+    bom = BOM if text.startswith(BOM) else ""
+    text = text.removeprefix(BOM)
+
+    def merit(candidate: tuple[str, Row]) -> tuple[int, int]:
+        labels = [folded(cell) for cell in candidate[1].cells if cell]
+        return likeness(labels), len(labels)
+
+    tops = [(mark, row) for mark in ",;\t" for row in islice(_split(text, mark), HEADER_WITHIN)]
+    if not any(any(row.cells) for _, row in tops):
+        raise UserError(f"{path} is empty. Put back a copy of it that has its rows.")
+    delimiter, header = max(tops, key=merit)
+    rows = list(_split(text, delimiter))
+    table = Table(path, rows, rows[rows.index(header)], delimiter, encoding, bom)
+    if merit((delimiter, header))[0]:
+        _check_rows(table)
+    return table
+
+
+def _encoding(path: Path, data: bytes) -> str:
+    """One that keeps a byte-order mark as a character, so that it is written back."""
+    if not data.startswith(_NOT_CSV):
+        if b"\0" not in data[:8] and data.decode(errors="ignore").encode() == data:
+            return "utf-8"
+        from charset_normalizer import from_bytes
+
+        # A few accents fit many code pages equally well; Excel's usual one wins such ties.
+        for match in sorted(from_bytes(data), key=lambda match: match.chaos):
+            if match.encoding == "utf_16":
+                return "utf-16-le" if data.startswith(b"\xff") else "utf-16-be"
+            return match.encoding
+    raise UserError(f"{path} is not a CSV file. Open it in a spreadsheet and save it as CSV UTF-8.")
+
+
+def _split(text: str, delimiter: str) -> Iterator[Row]:
+    cell = re.compile(rf"({_QUOTED}|[^{delimiter}\r\n]*)({delimiter}|\r\n|\r|\n|\Z)")
+    line, raw = 1, []
+    for match in cell.finditer(text):
+        raw.append(match[1])
+        if match[2] != delimiter:
+            if raw != [""] or match[2]:
+                yield Row(line, raw, match[2])
+            line += 1 + len(re.findall(r"\r\n|\r|\n", "".join(raw)))
+            raw = []
+
+
+def _check_rows(table: Table) -> None:
+    """Cells that have slipped into the wrong column would be read as something else."""
+    width = len(table.header.raw)
+    for row in table.body:
+        for cell in map(str.strip, row.raw):
+            if cell.startswith('"') and cell.count('"') % 2:
+                raise table.refusal(row, f"the quote in {cell[:40]!r} is never closed. Close it.")
+        if surplus := [cell for cell in row.cells[width:] if cell]:
+            raise table.refusal(
+                row,
+                f"{surplus[0][:40]!r} lies beyond the last column. "
+                f"A value that holds {table.delimiter!r} must be in double quotes.",
+            )

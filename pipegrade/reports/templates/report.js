@@ -1,0 +1,50 @@
+const body = document.querySelector("#students tbody");
+const headers = [...document.querySelectorAll("#students th")];
+const search = document.getElementById("search");
+const collator = new Intl.Collator(undefined, { numeric: true });
+
+const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+const rows = [...body.rows].map((row) => {
+  const cells = [...row.cells].slice(0, -1).map((cell) => cell.textContent);
+  return { row, text: plain(` ${cells.join(" ")} ${row.dataset.email} `) };
+});
+
+function filter() {
+  // A finding such as q7:nan matches only whole, so that the count agrees with its bar.
+  const findings = new Set([...document.querySelectorAll(".lesson")].map((lesson) => plain(lesson.dataset.finding)));
+  const words = plain(search.value).split(/\s+/).map((word) => (findings.has(word) ? ` ${word} ` : word));
+  let shown = 0;
+  for (const { row, text } of rows) {
+    row.hidden = !words.every((word) => text.includes(word));
+    if (!row.hidden) shown += 1;
+  }
+  document.getElementById("shown").textContent = shown < rows.length ? `${shown} of ${rows.length}` : shown;
+}
+
+function sortBy(header) {
+  const direction = header.ariaSort === "ascending" ? -1 : 1;
+  for (const other of headers) other.ariaSort = null;
+  header.ariaSort = direction > 0 ? "ascending" : "descending";
+  const compare = header.classList.contains("number") ? (a, b) => a - b : collator.compare;
+  const keyed = rows.map(({ row }) => {
+    const cell = row.cells[header.cellIndex];
+    return { row, key: cell.dataset.sort ?? cell.textContent.trim() };
+  });
+  // Having no score is not having the lowest: empty cells go last in both directions.
+  keyed.sort((a, b) => (a.key && b.key ? direction * compare(a.key, b.key) : !a.key - !b.key));
+  body.replaceChildren();
+  body.append(...keyed.map(({ row }) => row));
+}
+
+for (const header of headers) {
+  header.querySelector("button")?.addEventListener("click", () => sortBy(header));
+}
+for (const lesson of document.querySelectorAll(".lesson")) {
+  lesson.addEventListener("click", () => {
+    search.value = lesson.dataset.finding;
+    filter();
+    document.getElementById("students").scrollIntoView();
+  });
+}
+search.addEventListener("input", filter);
+filter();
