@@ -2,7 +2,6 @@
 
 import copy
 import io
-import tempfile
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,10 +12,10 @@ import yaml
 from nbformat import NotebookNode
 from otter.assign.blocks import is_assignment_config_cell
 
+from pipegrade.build.course import lab_folder
 from pipegrade.build.master import SETUP_TAG, has_tag
 from pipegrade.build.settings import Settings
 from pipegrade.errors import UserError
-from pipegrade.files import write_atomically
 
 
 @dataclass
@@ -38,11 +37,8 @@ def run_otter(name: str, master: NotebookNode, settings: Settings, seed: int) ->
             if not has_tag(cell, SETUP_TAG) and not is_assignment_config_cell(cell)
         ),
     ]
-    with tempfile.TemporaryDirectory(prefix="pipegrade-build-") as temporary:
-        work, out = (Path(temporary).resolve() / part for part in ("master", "out"))
-        for path, content in settings.files.items():
-            write_atomically(work / path, content)
-        write_atomically(work / f"{name}.ipynb", nbformat.writes(prepared))
+    inputs = {**settings.files, f"{name}.ipynb": nbformat.writes(prepared).encode()}
+    with lab_folder(inputs) as work, lab_folder({}) as out:
         try:
             otter.assign.main(str(work / f"{name}.ipynb"), str(out), no_run_tests=True)
         except Exception as error:  # Otter has no error class of its own for a bad master.

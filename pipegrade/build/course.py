@@ -1,10 +1,15 @@
 """Finding a lab's source, and reading the text files that an author writes."""
 
 import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from pipegrade.errors import UserError
+from pipegrade.files import write_atomically
+from pipegrade.intake.text import decode, tidy
 from pipegrade.lab import bundled_course
 
 LAB_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
@@ -66,7 +71,13 @@ def shown(path: Path) -> str:
 
 
 def read_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise UserError(f"{shown(path)} is not UTF-8 text. Save it again as UTF-8.") from None
+    return tidy(decode(path.read_bytes()))
+
+
+@contextmanager
+def lab_folder(files: dict[str, bytes]) -> Iterator[Path]:
+    """A temporary folder that holds these files."""
+    with tempfile.TemporaryDirectory(prefix="pipegrade-build-") as temporary:
+        for path, content in files.items():
+            write_atomically(Path(temporary, path), content)
+        yield Path(temporary).resolve()

@@ -5,7 +5,6 @@ import os
 import re
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import nbformat
@@ -15,9 +14,9 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
 
-from pipegrade.build.master import SETUP_TAG, place
+from pipegrade.build.course import lab_folder
+from pipegrade.build.master import place
 from pipegrade.errors import UserError
-from pipegrade.files import write_atomically
 from pipegrade.lab import Lab
 
 SKIP_TAG = "pipegrade-skip"
@@ -30,15 +29,13 @@ UNSTABLE = re.compile(
 
 def with_outputs(solution: NotebookNode, lab: Lab) -> NotebookNode:
     run = nbformat.from_dict(solution)
-    seed = f"import random, numpy; random.seed({lab.config.seed}); numpy.random.seed({lab.config.seed})"
+    seed = lab.config.seed
+    seeding = f"import random, numpy; random.seed({seed}); numpy.random.seed({seed})"
     for cell in run.cells:
         if cell.cell_type == "code" and "grader.export(" in cell.source:
             cell.metadata["tags"] = [SKIP_TAG]
-    run.cells.insert(0, nbformat.v4.new_code_cell(seed))
-    with tempfile.TemporaryDirectory(prefix="pipegrade-build-") as temporary:
-        folder = Path(temporary).resolve()
-        for path, content in lab.files.items():
-            write_atomically(folder / path, content)
+    run.cells.insert(0, nbformat.v4.new_code_cell(seeding))
+    with lab_folder(lab.files) as folder:
         _run_in_kernel(run, folder, lab)
     result = nbformat.from_dict(solution)
     pairs = zip(result.cells, run.cells[1:], strict=True)
@@ -81,10 +78,7 @@ def _check_outputs(cell: NotebookNode, name: str) -> None:
                 f"{output.ename}: {output.evalue}"
             )
         if "grader.check" in cell.source and "Test case failed" in text:
-            raise UserError(
-                f"In Jupyter, a public test of {name} fails on the solution. It can't use the "
-                f"{SETUP_TAG} cell, which students don't get.\n{text}"
-            )
+            raise UserError(f"In Jupyter, the solution of {name} fails a public test.\n{text}")
 
 
 def _stable(output: NotebookNode, count: int, folder: Path, source: str) -> NotebookNode:

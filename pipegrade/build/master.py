@@ -2,6 +2,7 @@
 
 import json
 import re
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,9 @@ def read_master(source: Source) -> NotebookNode:
     for cell in cells:
         if not cell.source.strip() and not cell.metadata.get("tags") and cell.cell_type != "code":
             continue
+        for tag in cell.metadata.get("tags", []):
+            if tag != SETUP_TAG and get_close_matches(str(tag).lower(), [SETUP_TAG], cutoff=0.8):
+                raise mistake(cell, f"the tag {tag} hides nothing. Spell it {SETUP_TAG}.")
         try:
             parts = extract_all_fenced_otter_cells([cell])
         except AssignNotebookFormatException:

@@ -1,8 +1,7 @@
 """The generated files of a course: finding those that are stale, and writing them."""
 
-import io
 import json
-import zipfile
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -51,14 +50,10 @@ def write_outputs(course: Path, wanted: dict[str, bytes], changed: dict[str, str
             (course / path).unlink()
 
 
-def zipped(files: dict[str, bytes]) -> bytes:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for path, content in sorted(files.items()):
-            entry = zipfile.ZipInfo(path)  # dated 1980
-            entry.external_attr = 0o100644 << 16
-            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
-    return buffer.getvalue()
+def write_dist(dist: Path, name: str, packages: dict[str, bytes]) -> None:
+    shutil.rmtree(dist / "nbgrader" / "source" / name, ignore_errors=True)
+    for path, content in packages.items():
+        write_atomically(dist / path, content)
 
 
 def _is_a_run_of(executed: bytes, bare: bytes) -> bool:

@@ -1,23 +1,24 @@
 """The build, step by step. Nothing is written to the course until every step has passed."""
 
 import re
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-import nbformat
 from nbformat import NotebookNode
 
 from pipegrade.build import leaks, notebooks, outputs, testfiles
 from pipegrade.build.assign import run_otter
-from pipegrade.build.course import Source, shown
+from pipegrade.build.course import Source, lab_folder, shown
+from pipegrade.build.execute import with_outputs
 from pipegrade.build.master import read_master
 from pipegrade.build.outline import Outline, read_outline
 from pipegrade.build.settings import read_assignment
+from pipegrade.build.trial import try_grading
 from pipegrade.config import CONFIG_NAME
 from pipegrade.errors import UserError
-from pipegrade.files import write_atomically
-from pipegrade.lab import MANIFEST_NAME, Lab, Manifest, Question, course_config
+from pipegrade.lab import MANIFEST_NAME, Lab, Manifest, Question, course_config, read_folder
+from pipegrade.routes.nbgrader import write_nbgrader_lab
+from pipegrade.routes.package import write_autograder_zip, zipped
 
 
 @dataclass
@@ -52,6 +53,20 @@ class Draft:
         return outputs.differences(self.source.course, self.lab.name, self.files())
 
 
+def build_lab(source: Source) -> tuple[Draft, dict[str, str]]:
+    """Also says which generated files changed. A bundled lab gets only its files in dist/."""
+    draft = draft_lab(source)
+    files, changed = draft.files(), draft.differences() if source.is_local else {}
+    if any(path.startswith("solutions/") for path in changed):
+        files[draft.solution_path] = notebooks.as_bytes(with_outputs(draft.solution, draft.lab))
+        changed.setdefault(draft.solution_path, "stale")
+    try_grading(draft.lab, draft.solution, draft.outline)
+    packages = _packages(draft)
+    outputs.write_outputs(source.course, files, changed)
+    outputs.write_dist(Path.cwd() / "dist", source.name, packages)
+    return draft, changed
+
+
 def draft_lab(source: Source) -> Draft:
     here = Path.cwd()
     config = course_config(here if (here / CONFIG_NAME).is_file() else source.course)
@@ -68,6 +83,7 @@ def draft_lab(source: Source) -> Draft:
     public = testfiles.public_tests(outline, assigned.release.metadata.otter.tests)
     release = notebooks.finish(assigned.release, source.name, outline, public)
     solution = notebooks.finish(assigned.solution, source.name, outline, public)
+    notebooks.drop_markers(solution)
     leaks.check_release(release, settings.files, outline)
     lab = Lab(
         manifest=_manifest(source.name, release, outline),
@@ -78,6 +94,17 @@ def draft_lab(source: Source) -> Draft:
         origin=source.course.resolve(),
     )
     return Draft(source, master, outline, lab, solution, assigned.generated_zip, settings.notes)
+
+
+def _packages(draft: Draft) -> dict[str, bytes]:
+    """What goes into dist/."""
+    lab = draft.lab
+    release = {f"{lab.name}.ipynb": lab.release.encode(), **lab.files}
+    with lab_folder({"generated.zip": draft.generated_zip}) as work:
+        dist = work / "dist"
+        write_autograder_zip(lab, work / "generated.zip", dist / f"{lab.name}-autograder.zip")
+        write_nbgrader_lab(lab, draft.master, dist / "nbgrader")
+        return {f"{lab.name}-release.zip": zipped(release), **read_folder(dist)}
 
 
 def _manifest(name: str, release: NotebookNode, outline: Outline) -> Manifest:

@@ -89,10 +89,27 @@ def _check_setup_names(setup: NotebookNode, outline: Outline) -> None:
     functions = [case.function for question in outline.questions for case in question.cases]
     taken = RESERVED | {function.name for function in functions if function}
     parse(setup)
-    for symbol in symtable.symtable(setup.source, "setup", "exec").get_symbols():
-        if symbol.get_name() in taken and (symbol.is_assigned() or symbol.is_imported()):
+    symbols = symtable.symtable(setup.source, SETUP_TAG, "exec").get_symbols()
+    defined = {name.get_name() for name in symbols if name.is_assigned() or name.is_imported()}
+    if clashes := sorted(defined & taken):
+        raise mistake(
+            setup,
+            f"the {SETUP_TAG} cell defines `{clashes[0]}`, which the test file needs for itself. "
+            "Choose another name.",
+        )
+    for case in (case for question in outline.questions for case in question.cases):
+        if case.function and not case.hidden:
+            _check_needs_none_of(defined, case.cell, case.function)
+
+
+def _check_needs_none_of(hidden: set[str], cell: NotebookNode, test: ast.FunctionDef) -> None:
+    scope = symtable.symtable(ast.unparse(test), test.name, "exec").get_children()[-1]
+    unknown = hidden - {symbol.get_name() for symbol in scope.get_symbols() if symbol.is_local()}
+    for node in ast.walk(test):
+        if isinstance(node, ast.Name) and node.id in unknown:
             raise mistake(
-                setup,
-                f"the {SETUP_TAG} cell defines `{symbol.get_name()}`, which the test file needs "
-                "for itself. Choose another name.",
+                cell,
+                f"this public test uses `{node.id}` from the {SETUP_TAG} cell, which students "
+                "don't get. Give the test `hidden: true`, or define that name inside it.",
+                node.lineno,
             )
