@@ -1,8 +1,9 @@
 """Which of a student's files to grade."""
 
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass
 
-from pipegrade.intake.archive import File, Unpacked
+from pipegrade.intake.archive import HAND_IN_ALONE, File, Unpacked
 from pipegrade.intake.formats import (
     DOWNLOAD_IT,
     is_notebook,
@@ -10,12 +11,14 @@ from pipegrade.intake.formats import (
     read_cells,
     wrong_format,
 )
-from pipegrade.intake.likeness import Likeness, Release, plain_lines
+from pipegrade.intake.likeness import Likeness, Release
 from pipegrade.intake.notebook import Notebook
 from pipegrade.intake.paths import base_name, is_checkpoint
 from pipegrade.submission import Unreadable
 
 MAX_NAMED = 5
+MAX_CANDIDATES = 50
+SCRIPT_NAME = re.compile(r"\.(i?py|[qr]?md)(\.\w+)?$|\.txt$|^[^.]*$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -32,8 +35,8 @@ class Candidate:
 @dataclass
 class Choice:
     chosen: Candidate
-    notes: list[str] = field(default_factory=list)
-    review: list[str] = field(default_factory=list)
+    notes: list[str]
+    review: list[str]
 
 
 def choose(unpacked: Unpacked, release: Release) -> Choice:
@@ -44,11 +47,10 @@ def choose(unpacked: Unpacked, release: Release) -> Choice:
     problems += unpacked.problems
 
     if not any(candidate.is_worked_lab for candidate in candidates):
-        others = [file for file in files if not is_notebook(file) and _is_script(file)]
-        scripts, script_problems = _read_all(others, release)
+        scripts, script_problems = _read_all(_scripts(files, candidates), release)
         # A module beside a notebook is its helper, unless it is plainly the lab itself.
         candidates += [c for c in scripts if c.is_worked_lab or not (notebooks or problems)]
-        if not notebooks:
+        if not (notebooks or any(script.is_worked_lab for script in scripts)):
             problems += script_problems
     if not any(candidate.is_worked_lab for candidate in candidates):
         saved = [file for file in unpacked.files if is_checkpoint(file.path) and is_notebook(file)]
@@ -57,11 +59,21 @@ def choose(unpacked: Unpacked, release: Release) -> Choice:
     plausible = [c for c in candidates if c.likeness.verdict != "other" and c.notebook.code.strip()]
     if not plausible:
         raise Unreadable(" ".join(problems[:MAX_NAMED]) or _why_none(candidates, files, release))
-    chosen = max(plausible, key=lambda candidate: _rank(candidate, release))
+    best = max(plausible, key=lambda candidate: _rank(candidate, release))
+    # Of copies with the same code, the one with the most text has the written answers.
+    copies = [best, *(c for c in plausible if c.likeness.work == best.likeness.work)]
+    chosen = max(copies, key=lambda copy: (copy.is_worked_lab, copy.likeness.own_text))
     if problems and not chosen.likeness.work:
         # The work is in the damaged file, and the blank copy would score a false zero.
         raise Unreadable(" ".join(problems[:MAX_NAMED]))
-    return Choice(chosen, _notes(chosen, candidates), _doubts(chosen, plausible, problems, release))
+
+    choice = Choice(chosen, _notes(chosen, candidates), _doubts(chosen, plausible, release))
+    # A file that can't be read may hold later work, unless the lab's own notebook is in order.
+    in_order = chosen.is_worked_lab and _has_labs_name(chosen.file, release)
+    (choice.notes if in_order else choice.review).extend(
+        f"`{chosen.file.name}` was graded, but: {problem}" for problem in problems[:MAX_NAMED]
+    )
+    return choice
 
 
 def listed(names: list[str]) -> str:
@@ -69,13 +81,29 @@ def listed(names: list[str]) -> str:
     return ", ".join(f"`{name}`" for name in names[:MAX_NAMED]) + rest
 
 
-def _is_script(file: File) -> bool:
-    return may_be_script(file) and "tests" not in file.path.split("/")[-2:-1]
+def _has_labs_name(file: File, release: Release) -> bool:
+    return base_name(file.path) == f"{release.name}.ipynb"
+
+
+def _scripts(files: list[File], notebooks: list[Candidate]) -> list[File]:
+    """The files that may be an export of the notebook: no test, and no module that one uses."""
+    code = "\n".join(candidate.notebook.code for candidate in notebooks)
+    modules = {f"{name}.py" for name in re.findall(r"(?:import|from|%run(?: -i)?) +(\w+)", code)}
+    return [
+        file
+        for file in files
+        if may_be_script(file)
+        and not (is_notebook(file) or base_name(file.path) in modules)
+        and "tests" not in file.path.split("/")[-2:-1]
+    ]
 
 
 def _read_all(files: list[File], release: Release) -> tuple[list[Candidate], list[str]]:
     candidates, problems = [], []
-    for file in files:
+    if len(files) > MAX_CANDIDATES:
+        files = sorted(files, key=lambda file: release.name not in base_name(file.path).lower())
+        problems.append(f"Only {MAX_CANDIDATES} of {len(files)} files were tried. {HAND_IN_ALONE}")
+    for file in files[:MAX_CANDIDATES]:
         try:
             notebook = read_cells(file)
             candidates.append(Candidate(file, notebook, release.compare(notebook)))
@@ -90,9 +118,8 @@ def _rank(candidate: Candidate, release: Release) -> tuple[int, ...]:
         candidate.is_worked_lab,
         likeness.answered,
         bool(likeness.work),
+        _has_labs_name(candidate.file, release),
         len(likeness.work),
-        len("".join(plain_lines(candidate.notebook.cells))),
-        base_name(candidate.file.path) == f"{release.name}.ipynb",
         -len(candidate.file.name),
     )
 
@@ -111,29 +138,30 @@ def _notes(chosen: Candidate, candidates: list[Candidate]) -> list[str]:
     return notes
 
 
-def _doubts(
-    chosen: Candidate, plausible: list[Candidate], problems: list[str], release: Release
-) -> list[str]:
+def _is_rival(other: Candidate, chosen: Candidate) -> bool:
+    """A blank copy, an equal copy, an earlier draft and a scratch notebook are not."""
+    theirs, ours = other.likeness, chosen.likeness
+    is_draft = theirs.answered < ours.answered and set(theirs.work) <= set(ours.work)
+    if not theirs.work or theirs.work == ours.work or is_draft:
+        return False
+    return other.is_worked_lab or not chosen.is_worked_lab
+
+
+def _doubts(chosen: Candidate, plausible: list[Candidate], release: Release) -> list[str]:
     name, doubts = chosen.file.name, []
-    # A blank copy, an equal copy and an earlier draft hold no line that the chosen one lacks.
-    rivals = [
-        candidate.file.name
-        for candidate in plausible
-        if not candidate.likeness.work <= chosen.likeness.work
-        and (candidate.is_worked_lab or not chosen.is_worked_lab)
-    ]
-    if rivals:
+    if rivals := [other.file.name for other in plausible if _is_rival(other, chosen)]:
         doubts.append(
-            f"Several files hold different work on this lab. `{name}` has the most and was "
-            f"graded; check whether the student meant {listed(rivals)}."
+            f"Several files hold different work on this lab. `{name}` was graded; "
+            f"check whether the student meant {listed(rivals)}."
         )
     if chosen.likeness.verdict == "unclear":
         doubts.append(f"`{name}` has little in common with {release.name}: it may be another lab.")
+    if not (is_notebook(chosen.file) or SCRIPT_NAME.search(name)):
+        doubts.append(f"`{name}` was run as Python code: check that it is.")
     if is_checkpoint(chosen.file.path):
         doubts.append(
             f"Only Jupyter's checkpoint `{name}` holds readable work. It may be outdated."
         )
-    doubts += [f"`{name}` was graded, but: {problem}" for problem in problems[:MAX_NAMED]]
     return doubts
 
 

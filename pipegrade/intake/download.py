@@ -28,7 +28,7 @@ __all__ = ["Download", "Entry", "open_download"]
 
 # Canvas's pattern is the loosest, so it comes after those that it could mistake for its own.
 SYSTEMS = {"gradescope": gradescope, "moodle": moodle, "blackboard": blackboard, "canvas": canvas}
-NAMES_A_CLASS = re.compile(r"submissions|submitted|class|download", re.IGNORECASE)
+NAMES_A_CLASS = re.compile(r"(?<![a-z])(submissions|submitted|class)(?![a-z])", re.IGNORECASE)
 
 
 @dataclass
@@ -116,7 +116,7 @@ def _sort_class(
     if wrapper := _wrapper(items):
         beside = {i.origin: f"outside {wrapper}" for i in items if not i.path.startswith(wrapper)}
         within = inside(items, wrapper)
-        is_class = wrapper == "submitted/" or (not expected and bool(NAMES_A_CLASS.search(wrapper)))
+        is_class = bool(NAMES_A_CLASS.fullmatch(wrapper[:-1]))
         found = _sort_class(within, wrapper[:-1], lab_name, own_ignored | beside, expected=is_class)
         if found:
             return found

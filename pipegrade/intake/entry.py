@@ -3,7 +3,7 @@
 import hashlib
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from pipegrade.intake.archive import DAMAGE, Allowance
@@ -57,6 +57,7 @@ def settle(entries: list[Entry], ignored: dict[str, str]) -> list[Entry]:
     """Gives each student a safe id of their own, their partners and the list of their files."""
     taken: set[str] = set()
     teams = defaultdict(list)
+    claims = Counter(entry.student.id for entry in entries)
     # Those whose id is safe as it stands keep it.
     for entry in sorted(entries, key=lambda entry: _safe_id(entry.student.id) != entry.student.id):
         student = entry.student
@@ -66,7 +67,11 @@ def settle(entries: list[Entry], ignored: dict[str, str]) -> list[Entry]:
             whose = f"{student.id} {wanted} {student.name} {student.email}"
             student.id += "-" + hashlib.sha256(whose.encode(errors="replace")).hexdigest()[:6]
         taken.add(key)
-        if student.id != wanted:
+        if claims[wanted] > 1:
+            student.review.append(
+                f"Several submissions have the id `{wanted}`: check whose they are."
+            )
+        elif student.id != wanted:
             student.notes.append(f"The id `{printable(wanted)}` is taken or unfit for a folder.")
         student.files = sorted({*student.files, *(i.origin for i in entry.items if i.open)})
         for item in entry.items:

@@ -6,16 +6,16 @@ from pipegrade.intake.archive import HAND_IN_ALONE, MAX_BYTES, File
 from pipegrade.intake.notebook import Notebook, parse_notebook
 from pipegrade.intake.paths import base_name
 from pipegrade.intake.script import parse_script
-from pipegrade.intake.text import decode
+from pipegrade.intake.text import decode, tidy
 from pipegrade.submission import Unreadable
 
-MAX_SCRIPT_BYTES = 5 * 2**20
+MAX_TEXT = 20 * 2**20
+MAX_LINES = 100_000
+"""Both count the cells' own text, not their outputs."""
 DOWNLOAD_IT = "In Jupyter or Colab choose File > Download, and hand in the .ipynb file."
 OTHER_FORMATS = {
     rb"%PDF": "a PDF",
-    rb"(?is)\s*(<\?xml[^>]*>\s*|<!--.*?-->\s*)?<(!doctype html|html|head|body|meta|div|p)\b": (
-        "a web page"
-    ),
+    rb"\s*<[!?A-Za-z]": "a web page",
     rb"PK\x03\x04|\xd0\xcf\x11\xe0|\{\\rtf": "an office document",
     rb"\x89PNG|\xff\xd8\xff|GIF8": "a picture",
     rb"Rar!|7z\xbc\xaf": "a RAR or 7z archive",
@@ -24,6 +24,8 @@ OTHER_FORMATS = {
     rb"\[InternetShortcut\]|L\x01\x14\x02|bookmark|https?://": "a link or a shortcut",
 }
 NOTEBOOK_KEYS = re.compile(rb'"(cells|cell_type|worksheets|nbformat)"\s*:')
+# A notebook that has lost its start must not be run as one long Python expression.
+JSON_TEXT = re.compile(r'\A\s*[{\[]|"cell_type\\?": ?\\?"code')
 DATA_ENDINGS = (".csv", ".tsv", ".json", ".log", ".yml", ".yaml", ".tex", ".svg")
 
 
@@ -35,8 +37,7 @@ def is_notebook(file: File) -> bool:
 
 
 def may_be_script(file: File) -> bool:
-    small = len(file.content) <= MAX_SCRIPT_BYTES
-    return small and not file.path.lower().endswith(DATA_ENDINGS) and not _other_format(file)
+    return not (file.path.lower().endswith(DATA_ENDINGS) or _other_format(file))
 
 
 def read_cells(file: File) -> Notebook:
@@ -44,11 +45,23 @@ def read_cells(file: File) -> Notebook:
     if problem := wrong_format(file):
         raise Unreadable(problem)
     text = decode(file.content)
-    if _starts_like_notebook(file) or re.match(r"\s*[{\[]", text):
-        return parse_notebook(file.name, text)
-    if "\0" in text.rstrip("\0") or len(file.content) > MAX_SCRIPT_BYTES:
+    if _starts_like_notebook(file) or JSON_TEXT.search(text):
+        notebook = parse_notebook(file.name, text)
+        _refuse_if_long(file, "\n".join(cell.source for cell in notebook.cells))
+        return notebook
+    text = tidy(text.rstrip("\0\x1a"))
+    if "\0" in text:
         raise Unreadable(f"`{file.name}` is neither a notebook nor Python code. {DOWNLOAD_IT}")
+    _refuse_if_long(file, text)
     return parse_script(file.name, text)
+
+
+def _refuse_if_long(file: File, text: str) -> None:
+    if len(text) > MAX_TEXT or text.count("\n") > MAX_LINES:
+        raise Unreadable(
+            f"`{file.name}` has over {MAX_TEXT >> 20} MB or {MAX_LINES:,} lines of code and text. "
+            "Take out pasted data and pictures, and hand it in again."
+        )
 
 
 def wrong_format(file: File) -> str | None:

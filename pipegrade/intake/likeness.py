@@ -1,6 +1,7 @@
 """How much a notebook resembles the lab, and how much work has gone into it."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,6 +10,7 @@ from pipegrade.intake.paths import printable
 from pipegrade.lab import Lab
 from pipegrade.submission import Cell
 
+Verdict = Literal["this lab", "unclear", "other"]
 ANSWER_TAG = "otter_answer_cell"
 DEFINITION = re.compile(r"(?:def|class) +(\w+)|([\w, ()]++)(?::[^=]*+)?=(?!=) *+(\.\.\.)?")
 CHECKED = re.compile(r"""grader\.check\( *["']([^"'\n]+)""")
@@ -20,11 +22,13 @@ LEFT_BLANK = {"...", "pass", "raise NotImplementedError()"}
 
 @dataclass(frozen=True)
 class Likeness:
-    verdict: Literal["this lab", "unclear", "other"]
+    verdict: Verdict
     answered: int
     """How many of the names that the lab asks for are given a value."""
-    work: frozenset[str]
+    work: tuple[str, ...]
     """The lines of code that the release doesn't have."""
+    own_text: int
+    """How many characters of any kind it has that the release doesn't."""
 
 
 class Release:
@@ -35,8 +39,9 @@ class Release:
         self.questions = {question.name for question in lab.manifest.questions}
         notebook = parse_notebook(f"{lab.name}.ipynb", lab.release)
         self.cells = notebook.cells
-        self.code_lines = _code_lines(notebook)
-        self.lines = {line for line in plain_lines(self.cells) if len(line) >= 20}
+        self.given_code = {*_code_lines(notebook), *LEFT_BLANK}
+        self.lines = set(plain_lines(self.cells))
+        self.long_lines = {line for line in self.lines if len(line) >= 20}
         answer_code = "\n".join(cell.source for cell in self.cells if self._is_answer(cell))
         assigned = _defined(answer_code.splitlines(), blanks_count=True)
         self.asked = [assigned & _words(test) for test in lab.tests.values()]
@@ -49,16 +54,15 @@ class Release:
 
     def compare(self, notebook: Notebook) -> Likeness:
         code_lines = _code_lines(notebook)
-        work = frozenset(code_lines - self.code_lines - LEFT_BLANK)
-        answered = len(self.names & _defined(list(work), blanks_count=False))
-        return Likeness(self._verdict(notebook, _words("\n".join(code_lines))), answered, work)
+        work = tuple(line for line in code_lines if line not in self.given_code)
+        answered = len(self.names & _defined(work, blanks_count=False))
+        lines = set(plain_lines(notebook.cells))
+        verdict = self._verdict(notebook, lines, used=self.names & _words("\n".join(code_lines)))
+        return Likeness(verdict, answered, work, sum(map(len, lines - self.lines)))
 
-    def _verdict(
-        self, notebook: Notebook, words: set[str]
-    ) -> Literal["this lab", "unclear", "other"]:
-        used = self.names & words
+    def _verdict(self, notebook: Notebook, lines: set[str], used: set[str]) -> Verdict:
         most_names = len(used) * 2 > len(self.names)
-        most_text = len(self.lines & set(plain_lines(notebook.cells))) * 2 > len(self.lines)
+        most_text = len(self.long_lines & lines) * 2 > len(self.long_lines)
         # Labs of one course may share their set-up and most of their text, but not also the names.
         if most_text and (most_names or not self.names):
             return "this lab"
@@ -94,16 +98,16 @@ def plain_lines(cells: list[Cell]) -> list[str]:
     return [text for cell in cells for line in cell.source.splitlines() if (text := plain(line))]
 
 
-def _code_lines(notebook: Notebook) -> set[str]:
+def _code_lines(notebook: Notebook) -> list[str]:
     lines = (line.strip() for line in notebook.code.splitlines())
-    return {line for line in lines if line and not line.startswith("#")}
+    return [line for line in lines if line and not line.startswith("#")]
 
 
 def _words(code: str) -> set[str]:
     return set(re.findall(r"\w+", code))
 
 
-def _defined(lines: list[str], *, blanks_count: bool) -> set[str]:
+def _defined(lines: Iterable[str], *, blanks_count: bool) -> set[str]:
     """Names that unindented lines define; a blank is `name = ...`."""
     found = (DEFINITION.match(line) for line in lines if not line.startswith((" ", "\t")))
     targets = (match[1] or match[2] for match in found if match and (blanks_count or not match[3]))

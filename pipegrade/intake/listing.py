@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from pipegrade.intake import archive
-from pipegrade.intake.paths import is_litter, is_litter_folder, printable, safe_path
+from pipegrade.intake.paths import base_name, is_litter, is_litter_folder, printable, safe_path
 
 LITTER = "left behind by a computer or an editor"
 RESULTS = "a folder of pipegrade's results"
@@ -113,9 +113,9 @@ def list_zip(download: zipfile.ZipFile, ignored: dict[str, str]) -> list[Item]:
 
 def without_results(items: list[Item], ignored: dict[str, str]) -> list[Item]:
     """An earlier run may have written its results among the submissions."""
-    for roster in [item.path for item in items if item.path.endswith("/class.json")]:
+    for roster in [item.path for item in items if base_name(item.path) == "class.json"]:
         folder = roster.removesuffix("class.json")
         if any(item.path.startswith(f"{folder}students/") for item in items):
-            ignored[folder] = RESULTS
+            ignored[folder or "./"] = RESULTS
             items = [item for item in items if not item.path.startswith(folder)]
     return items

@@ -10,6 +10,10 @@ from pipegrade.submission import Cell, Unreadable
 
 CONFLICT = re.compile(r"^<{7}(?: .*)?\r?$", re.MULTILINE)
 NBGRADER_TEST = re.compile(r"(.+)-test-\d+")
+NBGRADER_TEST_SOURCE = re.compile(
+    r"# Check (\S+)\n(?:# A hidden test |.*\n_run_check\()", re.DOTALL
+)
+MAX_CELLS = 10_000
 MAX_VALUES = 10_000_000
 """Parsed, each takes many times the memory of its text."""
 
@@ -35,7 +39,9 @@ def parse_notebook(name: str, text: str) -> Notebook:
             "Download the notebook from Jupyter as .ipynb and hand that in."
         )
     checked: set[str] = set()
-    raw_cells = (cell for sheet in sheets for cell in _sequence(sheet.get("cells")))
+    raw_cells = [cell for sheet in sheets for cell in _sequence(sheet.get("cells"))]
+    if len(raw_cells) > MAX_CELLS:
+        raise Unreadable(f"`{name}` has over {MAX_CELLS:,} cells. Delete those you don't need.")
     cells = [_cell(_mapping(raw), checked) for raw in raw_cells]
     assignment = _mapping(_mapping(top.get("metadata")).get("otter")).get("assignment_name")
     return Notebook(cells, _text(assignment))
@@ -78,7 +84,7 @@ def _cell(raw: dict[str, Any], checked: set[str]) -> Cell:
     source = _text(raw.get("source") or raw.get("input") or raw.get("code") or raw.get("text"))
 
     grade_id = _text(_mapping(metadata.get("nbgrader")).get("grade_id"))
-    if test := NBGRADER_TEST.fullmatch(grade_id):
+    if test := NBGRADER_TEST.fullmatch(grade_id) or NBGRADER_TEST_SOURCE.match(source):
         first = test[1] not in checked
         checked.add(test[1])
         return Cell("code", f"grader.check({json.dumps(test[1])})" if first else "")

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 
 from pipegrade.intake.notebook import Notebook, refuse_conflict
 from pipegrade.intake.statements import statement_cells, uncommented
-from pipegrade.intake.text import tidy
 from pipegrade.submission import Cell
 
 # `# %%` is jupytext's, VS Code's and Spyder's; `# In[3]:` is Jupyter's. `# %%time` is neither.
 MARKER = re.compile(r"^(# ?%%(?: .*)?|# In ?\[[ \d*]*\]:? *|# <\w+cell> *)$", re.MULTILINE)
 TEXT_MARKER = re.compile(r"\[(markdown|md|raw)\]|<(markdown|raw|heading)cell>")
+JUPYTEXT_LINE = re.compile(
+    r"^(# [+-]|# \+ (\[markdown\]|\w+=).*|<!-- #(end)?region.*|\+\+\+( \{.*)?)$", re.MULTILINE
+)
 CHECK = re.compile(r"^grader\.check\(", re.MULTILINE)
 COLAB_REMARK = "# Commented out IPython magic to ensure Python compatibility.\n"
 COLAB_CELL_MAGIC = re.compile(re.escape(COLAB_REMARK) + r"((?:# *\n)*+# %%(?:.*\n#)*+.*)")
@@ -19,8 +21,8 @@ FENCE = re.compile(r"^``` ?\{?(?:i?python|code-cell).*\n((?:(?!```).*\n)*+)```",
 
 
 def parse_script(name: str, text: str) -> Notebook:
-    text = tidy(text)
     refuse_conflict(name, text)
+    text = JUPYTEXT_LINE.sub("", text)
     if name.lower().endswith((".md", ".qmd", ".rmd")):
         return Notebook(list(_fenced_cells(text)))
     # IPython 9 has dropped the method that older exports call.

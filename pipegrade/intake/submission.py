@@ -8,16 +8,18 @@ from pipegrade.intake.formats import is_notebook
 from pipegrade.intake.likeness import Release
 from pipegrade.intake.notebook import CONFLICT
 from pipegrade.intake.paths import base_name, folder_of, is_checkpoint
-from pipegrade.intake.written import written_answers
+from pipegrade.intake.written import Place, find_places, written_answer
 from pipegrade.lab import Lab
 from pipegrade.submission import Submission
 
 LONGEST_PATH = 800
+_STUDIED: dict[str, tuple[Release, list[Place]]] = {}
 
 
 def read_submission(files: dict[str, bytes], lab: Lab) -> Submission:
     """Raises `Unreadable` if none of the files can be graded as this lab."""
-    unpacked, release = unpack(files), Release(lab)
+    release, places = _study(lab)
+    unpacked = unpack(files)
     choice = choose(unpacked, release)
     graded, cells = choice.chosen.file, choice.chosen.notebook.cells
     beside = _files_beside(graded, unpacked)
@@ -31,10 +33,18 @@ def read_submission(files: dict[str, bytes], lab: Lab) -> Submission:
         filename=graded.name,
         cells=cells,
         files=_without_collisions(beside, lab),
-        written=written_answers(cells, release.cells, lab.written),
+        written={place.question: written_answer(cells, place) for place in places},
         notes=choice.notes + overruled,
         review=choice.review + conflicts,
     )
+
+
+def _study(lab: Lab) -> tuple[Release, list[Place]]:
+    """What is the same for every student is worked out once."""
+    if lab.digest not in _STUDIED:
+        release = Release(lab)
+        _STUDIED[lab.digest] = release, find_places(release.cells, lab.written)
+    return _STUDIED[lab.digest]
 
 
 def _files_beside(graded: File, unpacked: Unpacked) -> dict[str, bytes]:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import compress
 
 from pipegrade.intake.likeness import ANSWER_TAG, plain, plain_lines
 from pipegrade.intake.statements import uncommented
@@ -12,6 +13,7 @@ MARK = re.compile(r"<!-- (BEGIN|END) QUESTION -->")
 PLACEHOLDER = re.compile(
     r"([_*]?)Type your answer here, replacing this text\.\1|(# )?YOUR ANSWER HERE"
 )
+HEADING = re.compile(r"^#+ +\w.*", re.MULTILINE)
 TELLING_LENGTH = 8
 """A shorter line, such as a rule or a code fence, says nothing about its place in the lab."""
 
@@ -20,26 +22,26 @@ TELLING_LENGTH = 8
 class Place:
     """Where a question stands in the release, told by lines that survive any way of saving."""
 
+    question: str
     given: set[str]
     """The prompt, and any template for the answer."""
-    prompt: set[str]
+    prompt: tuple[str, ...]
     """The lines that only this question has."""
-    before: set[str]
+    before: tuple[str, ...]
     after: set[str]
+    slots: list[bool]
+    """For each text cell that the release tags as an answer, whether it is this question's."""
 
 
-def written_answers(
-    cells: list[Cell], release: list[Cell], questions: list[Question]
-) -> dict[str, str]:
-    slots, tagged = _answer_cells(release), _answer_cells(cells)
-    answers = {}
-    for order, question in enumerate(questions):
-        start, end = _span(question, order, release)
-        own = {i for i, cell in enumerate(cells) if question.name in cell.tags}
-        if len(tagged) == len(slots):
-            own |= {ours for ours, slot in zip(tagged, slots, strict=True) if start <= slot < end}
-        answers[question.name] = _answer(cells, _place(question, release, start, end), own)
-    return answers
+def find_places(release: list[Cell], questions: list[Question]) -> list[Place]:
+    return [_place(question, order, release) for order, question in enumerate(questions)]
+
+
+def written_answer(cells: list[Cell], place: Place) -> str:
+    own = {i for i, cell in enumerate(cells) if place.question in cell.tags}
+    if len(tagged := _answer_cells(cells)) == len(place.slots):
+        own.update(compress(tagged, place.slots))
+    return _answer(cells, place, own)
 
 
 def _answer_cells(cells: list[Cell]) -> list[int]:
@@ -64,12 +66,19 @@ def _span(question: Question, order: int, release: list[Cell]) -> tuple[int, int
     return start, start + 1
 
 
-def _place(question: Question, release: list[Cell], start: int, end: int) -> Place:
+def _place(question: Question, order: int, release: list[Cell]) -> Place:
+    start, end = _span(question, order, release)
     given = set(plain_lines([Cell("markdown", question.prompt), *release[start:end]]))
     earlier, later = _telling(release[:start]), _telling(release[end:])
-    prompt = set(_telling(release[start:end])) - {*earlier, *later}
-    before = [line for line in earlier if line not in given][-1:]
-    return Place(given, prompt, set(before), set(later) - given)
+    headings = {plain(line) for cell in release[end:] for line in HEADING.findall(cell.source)}
+    return Place(
+        question=question.name,
+        given=given,
+        prompt=tuple(set(_telling(release[start:end])) - {*earlier, *later}),
+        before=tuple([line for line in earlier if line not in given][-1:]),
+        after={*later, *headings} - given,
+        slots=[start <= slot < end for slot in _answer_cells(release)],
+    )
 
 
 def _telling(cells: list[Cell]) -> list[str]:
@@ -79,22 +88,21 @@ def _telling(cells: list[Cell]) -> list[str]:
 
 def _answer(cells: list[Cell], place: Place, own: set[int]) -> str:
     """`own` are the positions of cells whose metadata says that they answer this question."""
-    prompts = tuple(place.prompt)
-    has_prompt = any(line.startswith(prompts) for line in plain_lines(cells))
+    has_prompt = any(line.startswith(place.prompt) for line in plain_lines(cells))
     # Where the prompt was deleted, the text that stands in its place is the answer.
-    openers = prompts if has_prompt or own else tuple(place.before)
+    openers = place.prompt if has_prompt or own else place.before
     parts, inside = [], False
     for position, cell in enumerate(cells):
         inside = position in own or (inside and not _is_other_answer(cell))
         lines = []
         for line in PLACEHOLDER.sub("", MARK.sub("", cell.source)).splitlines():
             text = plain(line)
-            if text.startswith(openers):
+            if text in place.after and position not in own:
+                inside = False
+            elif text.startswith(openers):
                 inside = True
                 opener = max(filter(text.startswith, openers), key=len)
                 lines += [rest] if (rest := text.removeprefix(opener).strip()) else []
-            elif text in place.after and position not in own:
-                inside = False
             elif inside and text not in place.given:
                 lines.append(line)
         if has_prompt or cell.kind != "code" or position in own:

@@ -14,6 +14,8 @@ NAME = re.compile(
     r"(?:(?P<name>[^/]*?)_)??(?:(?P<late>LATE|late)_)?(?P<user>(?<=_)\d+|anon_[A-Za-z0-9]+)_"
     r"(?:(?P<attachment>\d+)_(?P<original>.+)|(?P<page>(?:text|link)\.html))"
 )
+# As in the name of otter's export, `lab_2025_03_14T09_30_00_000000.zip`.
+DATE = re.compile(r"20\d\d_[01]\d_")
 # Canvas numbers a file whose name the student has uploaded before.
 REUPLOAD = re.compile(r"-\d+(?=\.\w+$)")
 
@@ -28,12 +30,13 @@ class Upload:
 def claim(items: list[Item], lab_name: str, ignored: dict[str, str]) -> list[Entry]:
     uploads = defaultdict(list)
     for item in items:
-        if match := NAME.fullmatch(item.path):
+        match = NAME.fullmatch(item.path)
+        if match and match["name"] != lab_name and not DATE.match(item.path, match.start("user")):
             named = item.at(match["original"] or match["page"])
             upload = Upload(int(match["attachment"] or 0), bool(match["late"]), named)
             uploads[match["user"], match["name"] or ""].append(upload)
     matched = [upload.item for own in uploads.values() for upload in own]
-    # In `s001_2025_03_lab.ipynb` the numbers are a date, which all students share.
+    # In `s001_7_9_lab.ipynb` the numbers are no ids, since all students share them.
     distinct = len({user for user, _ in uploads}) * 2 > len(uploads)
     if not (distinct and is_most_of(matched, items)):
         return []

@@ -13,6 +13,7 @@ HANDED_IN = re.compile(r"\.(py|pdf|html?|docx?|rar|7z)$", re.IGNORECASE)
 ENDINGS = re.compile(
     r"(\.(ipynb|py|txt|json|md|csv|pdf|html?|docx?|zip|tar|tgz|gz|bz2|xz|rar|7z))+$", re.IGNORECASE
 )
+MOST_EXTRA_NOTEBOOKS = 3
 SUPPORT_FOLDERS = {"data/", "tests/", "images/", "figures/"}
 
 
@@ -53,17 +54,17 @@ def is_one_students(items: list[Item], lab_name: str, *, by_default: bool) -> bo
     lab = lab_name.lower()
     loose = [name for name, own in tops.items() if not name.endswith("/") and holds_work(own)]
     if loose:
-        holders = [name for name, own in tops.items() if holds_work(own)]
+        holders = [n for n, own in tops.items() if holds_work(own) or (not by_default and "/" in n)]
     elif f"{lab_name}.py" in tops:
         holders = []
     else:
         holders = [name for name in tops if name.endswith(("/", ".py"))]
     others = {owner(name).lower() for name in holders if name not in SUPPORT_FOLDERS}
     others = {name for name in others if name != lab and not name.startswith("untitled")}
-    copies = len(others) <= 2 and all(name.startswith((lab, "copy of")) for name in others)
-    if copies and f"{lab_name}.ipynb" in tops:
-        return True
-    return by_default and len(others) < 2
+    has_lab = f"{lab_name}.ipynb" in tops
+    if by_default:
+        return len(others) <= (MOST_EXTRA_NOTEBOOKS if has_lab else 1)
+    return has_lab and not others
 
 
 def _is_submission(name: str, items: list[Item]) -> bool:
