@@ -19,15 +19,13 @@ from pipegrade.marks.text import folded, loose, number_text, parse_number, sheet
 SHEET_NAME = "marks.csv"
 TOTAL = "total"
 ACCEPTED = "ok"
-COLUMNS = ["student", "name", "question", "answer", "out_of", "mark", "comment", "flag", "ref"]
+COLUMNS = ["student", "name", "question", "answer", "out_of", "mark", "comment", "changed", "ref"]
 REQUIRED = ["student", "question", "mark"]
-CHANGED = "changed since it was marked: check the mark, then empty this cell"
+CHANGED = "since it was marked: check the mark, then empty this cell"
 ANSWER_LIMIT = 2000
 
-_REF = re.compile(r"(?P<version>v[0-9a-f]{8})/(?P<question>[^/]+)/(?P<student>.+)")
-_NUMBER_OR_DATE = re.compile(
-    r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|\d)[a-z]*[\d.,e+\-/: ]*"
-)
+_REF = re.compile(r"v[0-9a-f]{8}/[^/]+/(?P<student>.+)", re.IGNORECASE)
+_NUMBER_OR_DATE = re.compile(r"(?:[\d.,e+\-/: ]|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)+")
 
 
 @dataclass
@@ -46,7 +44,7 @@ class MarkSheet:
         self.warnings: list[str] = []
         self._limits = {question.name: question.points for question in lab.questions}
         self._limits[TOTAL] = round(sum(self._limits.values()), 4)
-        self._ids = {student.id for student in students}
+        self._ids = {folded(student.id): student.id for student in students}
         self._alike: dict[str, list[str]] = defaultdict(list)
         for student in students:
             self._alike[loose(student.id)].append(student.id)
@@ -75,7 +73,7 @@ class MarkSheet:
         for row in self._rows[key]:
             if shown is not None:
                 self._refresh(row, student, question, shown, basis)
-            mark.changed |= bool(self._get(row, "mark") and self._get(row, "flag"))
+            mark.changed |= bool(self._get(row, "mark") and self._get(row, "changed"))
         return mark
 
     def save(self) -> None:
@@ -117,13 +115,13 @@ class MarkSheet:
     def _take(self, row: Row) -> None:
         student, asked = self._owner(row), self._get(row, "question")
         question = next((name for name in self._limits if folded(name) == folded(asked)), None)
-        if student in self._ids and question:
+        if folded(student) in self._ids and question:
             self._enter(row, student, question)
             self._rows[student, question].append(row)
-        elif self._get(row, "mark") or self._get(row, "comment"):
+        elif self._get(row, "mark") or self._get(row, "comment") or not self._get(row, "ref"):
             problem = (
                 f"{asked!r} is none of {', '.join(self._limits)}"
-                if student in self._ids
+                if folded(student) in self._ids
                 else f"no submission has the id {student!r}"
             )
             self.warnings.append(f"{SHEET_NAME}, line {row.line} is kept but not used: {problem}.")
@@ -131,22 +129,13 @@ class MarkSheet:
     def _owner(self, row: Row) -> str:
         typed = self._get(row, "student")
         alike = self._alike.get(loose(typed), [])
-        ref = _REF.fullmatch(self._get(row, "ref"))
-        if ref:
+        if typed.startswith("0") and folded(typed) in self._ids:
+            return self._ids[folded(typed)]
+        # A copied row keeps its ref, so the ref loses to another id that was typed over it.
+        if ref := _REF.fullmatch(self._get(row, "ref")):
             owner = ref["student"]
-            # A copied row keeps its ref, so the ref loses to an id that was typed over it.
-            converted = not alike and _NUMBER_OR_DATE.fullmatch(folded(owner))
-            retyped = folded(typed).startswith("0") and typed in self._ids
-            if not retyped and (
-                not typed
-                or loose(typed) == loose(owner)
-                or (converted and _converted(typed, owner))
-            ):
-                same = self._alike.get(loose(owner), [])
-                return next((known for known in same if folded(known) == folded(owner)), owner)
-        exact = [known for known in alike if folded(known) == folded(typed)]
-        if exact and typed.startswith("0"):
-            return exact[0]
+            if loose(typed) in ("", loose(owner)) or (not alike and _converted(owner, typed)):
+                return self._ids.get(folded(owner), owner)
         if len(alike) > 1:
             raise self._table.refusal(
                 row,
@@ -193,35 +182,30 @@ class MarkSheet:
 
     def _refresh(self, row: Row, student: Student, question: str, shown: str, basis: str) -> None:
         content = " ".join(f"{shown} {basis}".split()).encode(errors="replace")
-        version = f"v{hashlib.sha256(content).hexdigest()[:8]}"
-        ref = _REF.fullmatch(self._get(row, "ref"))
-        own = ref and folded(f"{ref['question']}/{ref['student']}") == folded(
-            f"{question}/{student.id}"
-        )
-        if not (ref and own and ref["version"] == version):
-            self._put(
-                row,
-                name=student.name,
-                answer=shortened(shown, ANSWER_LIMIT),
-                ref=f"{version}/{question}/{student.id}",
-                flag=CHANGED if own and self._get(row, "mark") else "",
-            )
+        place = f"{question}/{student.id}"
+        ref, old_ref = f"v{hashlib.sha256(content).hexdigest()[:8]}/{place}", self._get(row, "ref")
+        if folded(old_ref) != folded(ref):
+            answer = shortened(shown, ANSWER_LIMIT)
+            if old_ref:
+                # Unless the row is a copy of one for another student or question.
+                changed = folded(old_ref).partition("/")[2] == folded(place)
+            else:
+                changed = folded(self._get(row, "answer")) not in ("", folded(sheet_text(answer)))
+            flag = CHANGED if changed and self._get(row, "mark") else ""
+            self._put(row, name=student.name, answer=answer, changed=flag, ref=ref)
         if parse_number(self._get(row, "out_of")) != self._limits[question]:
             self._put(row, out_of=number_text(self._limits[question]))
 
     def _look_for_workbook(self) -> None:
+        saved_at = self.path.stat().st_mtime if self._saved else 0
         for workbook in map(self.path.with_suffix, (".xlsx", ".ods", ".numbers")):
-            if workbook.exists() and self._marked_before(workbook):
-                self.warnings.append(
-                    f"{workbook.name} is not read. Save it as {SHEET_NAME}, and delete or move it."
-                )
-
-    def _marked_before(self, workbook: Path) -> bool:
-        return self._saved is None or workbook.stat().st_mtime > self.path.stat().st_mtime
+            if workbook.exists() and workbook.stat().st_mtime >= saved_at:
+                self.warnings.append(f"{workbook.name} is not read. Save it as {SHEET_NAME}.")
 
 
-def _converted(typed: str, owner: str) -> bool:
-    """Whether `typed` could be what a spreadsheet made of the id: 1.23E+15, 100000, 1-Mar."""
+def _converted(owner: str, typed: str) -> bool:
+    """Whether a spreadsheet could have made `typed` of the id: 1.23E+15, 100000, 1-Mar."""
     if typed.isdigit() and owner.isdigit():
+        # Excel keeps 15 digits.
         return len(owner) > 15 and typed[:14] == owner[:14]
-    return bool(re.match(r"\d|[a-z]{3}\W", folded(typed)))
+    return all(_NUMBER_OR_DATE.fullmatch(folded(text)) for text in (owner, typed))

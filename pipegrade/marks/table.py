@@ -3,6 +3,7 @@
 The `csv` module forgets how each cell was quoted and each line ended, so cells are split here.
 """
 
+import json
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 from pipegrade.errors import UserError
+from pipegrade.intake.text import _legacy_encoding
 from pipegrade.marks.text import folded
 
 BOM = "\ufeff"
@@ -70,15 +72,17 @@ class Table:
     def to_bytes(self) -> bytes:
         text = "".join(self.delimiter.join(row.raw) + row.end for row in self.rows)
         try:
-            return (self.bom + text).encode(self.encoding)
+            return (self.bom + text).encode(self.encoding, "surrogateescape")
         except UnicodeEncodeError:  # A new cell has letters that the file's code page lacks.
-            return (BOM + text).encode()
+            return (BOM + text).encode(errors="replace")
 
 
 def parse_table(path: Path, data: bytes, likeness: Callable[[list[str]], int]) -> Table:
     """The header is the row, under any delimiter, with most `likeness` and then most labels."""
-    encoding = _encoding(path, data)
-    text = data.decode(encoding)
+    if data.startswith(_NOT_CSV):
+        raise UserError(f"{path} is not a CSV file. In your spreadsheet, save it as CSV UTF-8.")
+    encoding = _encoding(data)
+    text = data.decode(encoding, "surrogateescape")
     bom = BOM if text.startswith(BOM) else ""
     text = text.removeprefix(BOM)
 
@@ -97,19 +101,18 @@ def parse_table(path: Path, data: bytes, likeness: Callable[[list[str]], int]) -
     return table
 
 
-def _encoding(path: Path, data: bytes) -> str:
-    """One that keeps a byte-order mark as a character, so that it is written back."""
-    if not data.startswith(_NOT_CSV):
-        if b"\0" not in data[:8] and data.decode(errors="ignore").encode() == data:
-            return "utf-8"
-        from charset_normalizer import from_bytes
+def _encoding(data: bytes) -> str:
+    """One under which the same bytes are written back, a byte-order mark included."""
 
-        # A few accents fit many code pages equally well; Excel's usual one wins such ties.
-        for match in sorted(from_bytes(data), key=lambda match: match.chaos):
-            if match.encoding == "utf_16":
-                return "utf-16-le" if data.startswith(b"\xff") else "utf-16-be"
-            return match.encoding
-    raise UserError(f"{path} is not a CSV file. Open it in a spreadsheet and save it as CSV UTF-8.")
+    def fits(encoding: str) -> bool:
+        return data.decode(encoding, "replace").encode(encoding, "replace") == data
+
+    unicode = json.detect_encoding(data).removesuffix("-sig")
+    if unicode in ("utf-16", "utf-32"):
+        unicode += "-le" if data.startswith(b"\xff") else "-be"
+    if fits(unicode):
+        return "ascii" if unicode == "utf-8" and data.isascii() else unicode
+    return legacy if fits(legacy := _legacy_encoding(data)) else "cp1252"
 
 
 def _split(text: str, delimiter: str) -> Iterator[Row]:

@@ -43,7 +43,7 @@ class Summary:
 
 @contextmanager
 def locked(out: Path) -> Iterator[None]:
-    """One command at a time in a results folder. The lock ends with its process, however it ends."""
+    """One command at a time in a results folder. The lock ends when its process does."""
     out.mkdir(parents=True, exist_ok=True)
     with (out / ".lock").open("a") as lock:
         try:

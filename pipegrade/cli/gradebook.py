@@ -1,0 +1,108 @@
+"""`pipegrade gradebook`"""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pipegrade.cli.grade import NEEDS_A_PERSON
+from pipegrade.errors import UserError
+
+if TYPE_CHECKING:
+    from pipegrade.marks.gradebook import Gradebook
+
+
+def gradebook(
+    results: Annotated[
+        Path, typer.Argument(metavar="DIR", help="The folder that `pipegrade grade` wrote.")
+    ],
+    export: Annotated[
+        Path, typer.Argument(metavar="GRADEBOOK.csv", help="The gradebook as you exported it.")
+    ],
+    column: Annotated[str, typer.Option(metavar="NAME", help="The column to fill.")],
+    out: Annotated[Path, typer.Option(metavar="FILLED.csv", help="Where to write the copy.")],
+    scale: Annotated[
+        bool, typer.Option("--scale", help="Scale to the points that the export gives the column.")
+    ] = False,
+    scale_to: Annotated[
+        float | None, typer.Option(metavar="POINTS", help="Scale to this many points.")
+    ] = None,
+    partial: Annotated[
+        bool, typer.Option("--partial", help="Fill in the points so far where marks are pending.")
+    ] = False,
+    id_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The column that holds the students' ids.")
+    ] = None,
+) -> None:
+    """Fill one column of a gradebook, and bring marks.csv into the totals and the feedback.
+
+    Exit code: 0 every submission is filled in, 1 some need a person, 2 could not run.
+    """
+    from pipegrade.batch.terminal import printable, say
+    from pipegrade.files import write_atomically
+    from pipegrade.marks.gradebook import HEADINGS, NEEDING_A_PERSON, PENDING, Gradebook
+    from pipegrade.reports.folder import locked, write_reports
+    from pipegrade.reports.roster import read_roster
+
+    try:
+        roster = read_roster(results)
+        book = Gradebook(export, column, roster.system, id_column)
+        most = sum(question.points for question in roster.lab.questions)
+        target = _target(book, scale, scale_to)
+        with locked(results):
+            _check_places(results, export, out)
+            summary = write_reports(results)
+        factor = target / most if target and most else None
+        outcome = book.fill(summary.standings, factor, partial)
+        write_atomically(out, book.table.to_bytes())
+    except UserError as error:
+        raise UserError(printable(str(error))) from None
+    except OSError as error:
+        cause = f"{error.filename or out}: {error.strerror or error}"
+        raise UserError(f"{printable(cause)}. Put that right, and run this again.") from None
+
+    say(
+        f"Filled {outcome.filled} of {len(summary.standings)} students into {book.label!r}, "
+        f"matched by {' and '.join(outcome.matched_by)}"
+        + (f", scaled from {most:g} to {target:g} points." if factor else ".")
+    )
+    for heading in filter(outcome.lists.get, HEADINGS):
+        say(f"{heading} ({len(outcome.lists[heading])})")
+        for line in outcome.lists[heading]:
+            say(f"  {line}")
+    for warning in summary.warnings:
+        say(f"Warning: {warning}")
+    if not target and book.points and not math.isclose(book.points, most):
+        say(f"Warning: the column is out of {book.points:g} and the lab of {most:g}. Use --scale?")
+    if outcome.lists[PENDING]:
+        say(f"Finish {results / 'marks.csv'} and run this again, or add --partial.")
+    say(f"Gradebook: {out}")
+    say(f"Feedback: {results / 'feedback.zip'}")
+    raise typer.Exit(NEEDS_A_PERSON if any(map(outcome.lists.get, NEEDING_A_PERSON)) else 0)
+
+
+def _target(book: "Gradebook", scale: bool, scale_to: float | None) -> float | None:
+    if scale_to is not None and not 0 < scale_to <= 1e6:
+        raise UserError(f"--scale-to is {scale_to:g}. Give the column's points, such as 100.")
+    if scale and not (scale_to or book.points):
+        raise UserError(
+            f"{book.table.path} doesn't plainly say what {book.label!r} is out of. "
+            "Use --scale-to POINTS."
+        )
+    return scale_to or (book.points if scale else None)
+
+
+def _check_places(results: Path, export: Path, out: Path) -> None:
+    from pipegrade.batch.store import UNFINISHED_NAME
+
+    if (results / UNFINISHED_NAME).exists():
+        raise UserError(
+            f"Grading into {results} was interrupted, so scores may be missing or old. "
+            "Run the same `pipegrade grade` command again first."
+        )
+    taken = [export, *(results / name for name in ("marks.csv", "grades.csv", "class.json"))]
+    if out.is_dir() or (out.exists() and any(out.samefile(p) for p in taken if p.exists())):
+        raise UserError(
+            f"--out {out} must not be overwritten. Give a new file, such as filled.csv."
+        )

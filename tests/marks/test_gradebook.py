@@ -1,0 +1,196 @@
+import unicodedata
+
+import pytest
+
+from pipegrade.intake.student import Student
+from pipegrade.reports.folder import locked, write_reports
+from tests.reports.helpers import enter, feedback, make_class, result, scoreless, store
+
+CANVAS = (
+    "Student,ID,SIS User ID,Section,Lab (55),Lab 2 (56),Current Score\n"
+    "    Points Possible,,,,{points},5.00,(read only)\n"
+    '"Á, Student",101,102,A,{a},1.50,30.00\n'
+    '"B, Student",102,101,A,{b},,\n'
+    '"C, Student",103,00103,A,,2.00,40.00\n'
+)
+
+
+def marked_class(out, *ids, system="folder", **fields):
+    """The first student has 7.5 of 10, and the others 10."""
+    students = [
+        Student(id=each, lms_id=each, **{key: values[at] for key, values in fields.items()})
+        for at, each in enumerate(ids)
+    ]
+    make_class(
+        out, [result(each, q1=4 if at else 2) for at, each in enumerate(ids)], students, system
+    )
+    write_reports(out)
+    for at, each in enumerate(ids):
+        enter(out, each, "why", mark="2" if at else "1.5")
+
+
+def test_canvas_is_matched_by_its_own_id_and_nothing_else_changes(out, fill):
+    marked_class(out, "101", "102", system="canvas")
+    run = fill(CANVAS.format(points="10.00", a="", b="3.00"))
+    assert run.filled.decode() == CANVAS.format(points="10.00", a="7.5", b="10")
+    assert run.code == 0
+    assert "no submission (1)\n  line 5: C, Student, 103" in run.said
+    assert "102: 3.00 became 10" in run.said
+    assert "7.5 <span" in feedback(out, "101")
+
+
+def test_scaling_is_asked_for_and_rounds_half_up(out, fill):
+    marked_class(out, "101", "102", system="canvas")
+    export = CANVAS.format(points="1.50", a="", b="")
+    assert "the column is out of 1.5 and the lab of 10" in fill(export).said
+    assert fill(export, "--scale").filled.decode() == CANVAS.format(
+        points="1.50", a="1.13", b="1.5"
+    )
+    assert b",A,75," in fill(export, "--scale-to", "100").filled
+
+
+@pytest.mark.parametrize("points", ["", "0.00", '"1,000"'])
+def test_scaling_needs_plain_points(out, fill, points):
+    marked_class(out, "101", system="canvas")
+    run = fill(CANVAS.format(points=points, a="", b=""), "--scale")
+    assert (run.code, run.filled) == (2, None)
+    assert "--scale-to" in run.said
+
+
+@pytest.mark.parametrize("prefix", ["Participant ", "Teilnehmer/in", "参加者"])
+def test_moodle_in_any_language(out, fill, prefix):
+    marked_class(
+        out, "7", "8", "9", system="moodle", name=["Student Á", "Team-Student B", "Team 9"]
+    )
+    sheet = (
+        "Kennung;Name;ID;Bewertung;Bestwertung\r\n"
+        f"{prefix}7;Student Á;8;{{}};5,00\r\n"
+        f"{prefix}8;Student B;7;{{}};5,00\r\n"
+        f"{prefix}9;Student C;9;;5,00\r\n"
+    )
+    run = fill(sheet.format("", ""), "--scale", column="Bewertung")
+    assert run.filled.decode() == sheet.format("3,75", "5")
+    assert "9 Team 9: line 4 has this number, but another name" in run.said
+
+
+def test_a_moodle_number_is_never_taken_for_another_id(out, fill):
+    marked_class(out, "7", system="moodle")
+    run = fill("login,ID number,Lab\ns007,7,\n")
+    assert (run.code, run.filled) == (2, None)
+    assert "grading worksheet" in run.said
+
+
+def test_blackboard_keeps_its_header_quotes_and_encoding(out, fill):
+    marked_class(out, "s001", system="blackboard")
+    sheet = '\ufeff"Name"\t"Username"\t"Lab [Total Pts: 100 Score] |1234"\r\n"Á"\t"S001"\t"{}"\r\n'
+    run = fill(sheet.format("Needs Grading").encode("utf-16-le"), "--scale")
+    assert run.filled == sheet.format("75").encode("utf-16-le")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize(
+    "sheet, grade",
+    [
+        ("Name,Login,Übung\nStudent Á,é01,{}\n", "7.5"),
+        ("Name;Login;Übung\r\nÁ, Student;é01;{}\r\n", "7,5"),
+        ("Name;Login;Übung;Quiz\rA;é01;{};1.25", "7.5"),
+        ('Login,Übung,Quiz\né01,{},"1,25"\n', '"7,5"'),
+        ("Übung,,\n\nLOGIN ,NAME,ÜBUNG\n,,\n É01 ,A,{}\n\n,,\n", "7.5"),
+        ('sep=;\nLogin;Note;Übung\né01;"two\nlines; ""quoted""";{}\n', "7,5"),
+    ],
+)
+def test_files_as_people_save_them(out, fill, encoding, sheet, grade):
+    marked_class(out, unicodedata.normalize("NFD", "é01"))
+    run = fill(sheet.format("").encode(encoding), column="Übung")
+    assert run.filled == sheet.format(grade).encode(encoding)
+
+
+def test_a_plain_sheet_matches_by_id_or_mail_and_never_by_name(out, fill):
+    mails, names = ["", "B@example.org", ""], ["", "", "Student C"]
+    marked_class(out, "007", "x", "y", email=mails, name=names)
+    sheet = "Name,Student ID,E-mail,Lab\nA,7,,{}\nB,,b@example.org,{}\nStudent C,9,,\n"
+    run = fill(sheet.format("", ""))
+    assert run.filled.decode() == sheet.format("7.5", "10")
+    assert "y Student C: no row has this id" in run.said
+    assert run.code == 1
+
+
+def test_ids_that_lost_their_zeros_are_not_guessed(out, fill):
+    marked_class(out, "007", "7")
+    assert fill("id,Lab\n7,\n007,\n").filled == b"id,Lab\n7,10\n007,7.5\n"
+    for sheet, doubt in [
+        ("id,Lab\n7,\n7,\n", "lines 2 and 3"),
+        ("id,Lab\n7,\n", "another student"),
+    ]:
+        run = fill(sheet)
+        assert run.filled.decode() == sheet
+        assert doubt in run.said
+
+
+def test_a_number_shared_by_chance_with_another_column_fills_nothing(out, fill):
+    marked_class(out, "1", "2", "3")
+    run = fill("ID,SIS User ID,Lab\n3,9,\n50,1,\n51,2,\n")
+    assert run.filled == b"ID,SIS User ID,Lab\n3,9,\n50,1,7.5\n51,2,10\n"
+
+
+def test_an_unusual_id_column_can_be_named(out, fill):
+    marked_class(out, "12")
+    assert "--id-column" in fill("Matrikel,Lab\n12,\n").said
+    assert fill("Matrikel,Lab\n12,\n", "--id-column", "matrikel").filled.endswith(b"12,7.5\n")
+
+
+def test_pending_scoreless_and_excused_cells_are_left(out, fill):
+    make_class(out, [result("a"), scoreless("b"), result("c"), result("d")])
+    write_reports(out)
+    enter(out, "d", "why", mark="1")
+    store(out, result("d", answer="Another answer."))
+    sheet = "id,Lab\na,1\nb,2\nc,EX\nd,\n"
+    run = fill(sheet)
+    assert (run.code, run.filled.decode()) == (1, sheet)
+    for line in ("a: why is not marked", "b: unreadable", "c: EX", "d: why changed since"):
+        assert line in run.said
+    assert fill(sheet, "--partial").filled == b"id,Lab\na,8\nb,2\nc,EX\nd,9\n"
+
+
+@pytest.mark.parametrize(
+    "content, column, message",
+    [
+        ("id,Quiz\na,\n", "Lab", "Its columns are: 'id', 'Quiz'"),
+        ("id,Lab (1),Lab (2)\na,,\n", "Lab", "2 columns that fit"),
+        ("id,Lab\na,\n", "id", "not a column for grades"),
+        ("id,Lab\nz,\n", "Lab", "No row"),
+        ("id,Lab\nStudent, A,5\n", "Lab", "line 2: '5' lies beyond the last column"),
+        ('id,Lab\n"a,\n', "Lab", "line 2: the quote"),
+        ("", "Lab", "is empty"),
+        (b"PK\x03\x04\xff", "Lab", "save it as CSV"),
+    ],
+)
+def test_refusals_name_their_cause(out, fill, content, column, message):
+    marked_class(out, "a")
+    run = fill(content, column=column)
+    assert (run.code, run.filled) == (2, None)
+    assert message in run.said
+
+
+@pytest.mark.parametrize("target", ["export.csv", "results/marks.csv"])
+def test_inputs_are_never_overwritten(out, fill, target):
+    marked_class(out, "a")
+    run = fill("id,Lab\na,\n", to=target)
+    assert run.code == 2
+    assert b"7.5" not in run.filled
+
+
+def test_it_waits_for_a_finished_grading(out, fill):
+    assert "holds no results" in fill("id,Lab\na,\n").said
+    marked_class(out, "a")
+    with locked(out):
+        assert "Another pipegrade command" in fill("id,Lab\na,\n").said
+    (out / ".unfinished").touch()
+    assert "interrupted" in fill("id,Lab\na,\n").said
+
+
+def test_no_control_code_reaches_the_terminal(out, fill):
+    marked_class(out, "a", "b", name=["", "\x1b[2J"])
+    said = fill("id,Lab\na,\n\x1b]0;x\x07y,\n").said
+    assert "Unmatched" in said and "Missing" in said
+    assert "\x1b" not in said and "\x07" not in said
