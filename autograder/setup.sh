@@ -55,6 +55,8 @@ install_libraries() {
     # Each submission gets a new container, so what isn't compiled now is compiled every time.
     # A library may ship a template that isn't valid Python, which is no reason to stop.
     "$VENV/bin/python" -m compileall -qq -j 0 "$(site_packages)" || true
+    # Stops the build if a library doesn't load, and has matplotlib make its list of fonts.
+    "$VENV/bin/python" -c 'import matplotlib.pyplot, otter, pyseccomp, seaborn, sklearn'
 }
 
 install_package() {

@@ -45,10 +45,10 @@ def seed_cells(seed: int) -> None:
     import random
 
     import numpy
-    from IPython.core.getipython import get_ipython
+    from IPython.core.interactiveshell import InteractiveShell
 
     def reseed(_info: object) -> None:
         numpy.random.seed(seed)
         random.seed(seed)
 
-    get_ipython().events.register("pre_run_cell", reseed)
+    InteractiveShell.instance().events.register("pre_run_cell", reseed)

@@ -4,6 +4,7 @@ import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
+from string import Template
 from typing import Any
 
 import nbformat
@@ -11,19 +12,18 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from otter.assign.blocks import (
     BlockType,
-    extract_all_fenced_otter_cells,
     get_cell_config,
     is_assignment_config_cell,
     is_block_boundary_cell,
 )
 from otter.assign.solutions import remove_ignored_lines, replace_solutions
-from otter.assign.utils import is_ignore_cell
 
 from pipegrade.errors import UserError
 from pipegrade.files import write_atomically
 from pipegrade.lab import Lab
 from pipegrade.routes.nbgrader_tests import HELPER_SOURCE, check_cells, quoted
 
+_CONFIG = Path(__file__).with_name("nbgrader_config.py.in")
 BEGIN, END = "### BEGIN SOLUTION", "### END SOLUTION"
 _OTTER_MARKERS = re.compile(
     r"^[^\n]*# BEGIN PROMPT.*?# END PROMPT[^\n]*\n?"
@@ -31,36 +31,6 @@ _OTTER_MARKERS = re.compile(
     r"|[ \t]*# ?(SOLUTION( NO PROMPT)?|SEED|END SOLUTION)[ \t]*$",
     re.DOTALL | re.MULTILINE,
 )
-_CONFIG = """\
-c = get_config()
-
-c.CourseDirectory.course_id = "labs"
-
-# Answer cells bring their own outline, so nothing takes the place of a solution.
-c.ClearSolutions.code_stub = {{"python": ""}}
-
-# A hidden test may run the notebook again, which needs longer than nbgrader's 30 s for a cell.
-c.Execute.timeout = {seconds}
-# Seeded before each cell, as otter does.
-c.Execute.extra_arguments = [
-    "--HistoryManager.hist_file=:memory:",
-    "--IPKernelApp.exec_lines=import pipegrade.routes.in_kernel as _k; _k.seed_cells({seed})",
-]
-# A skipped test cell would earn full marks. No tag can hold a comma.
-c.Execute.skip_cells_with_tag = ","
-# A warning in a test cell would cost all its points.
-c.IgnorePattern.enabled = True
-c.IgnorePattern.pattern = "^"
-# A deleted test cell is put back.
-c.OverwriteCells.add_missing_cells = True
-
-# Feedback shows what a hidden test found, but not its code.
-c.GenerateFeedback.preprocessors = [
-    "nbgrader.preprocessors.GetGrades",
-    "nbgrader.preprocessors.ClearHiddenTests",
-    "nbconvert.preprocessors.CSSHTMLHeaderPreprocessor",
-]
-"""
 
 
 def write_nbgrader_lab(lab: Lab, master: NotebookNode, course_dir: Path) -> None:
@@ -79,7 +49,7 @@ def write_nbgrader_lab(lab: Lab, master: NotebookNode, course_dir: Path) -> None
     write_atomically(folder / f"{lab.name}.ipynb", nbformat.writes(notebook) + "\n")
     for path, content in lab.files.items():
         write_atomically(folder / path, content)
-    settings = _CONFIG.format(
+    settings = Template(_CONFIG.read_text(encoding="utf-8")).substitute(
         seconds=round(lab.config.limits.total_seconds) or 1, seed=lab.config.seed
     )
     write_atomically(course_dir / "nbgrader_config.py", settings)
@@ -87,9 +57,9 @@ def write_nbgrader_lab(lab: Lab, master: NotebookNode, course_dir: Path) -> None
 
 def _converted(lab: Lab, master: NotebookNode) -> Iterator[NotebookNode]:
     question, block = "", None
-    inside: list[NotebookNode] = []
-    for cell in extract_all_fenced_otter_cells(master.cells):
-        if _is_left_out(cell):
+    inside: list[tuple[BlockType | None, NotebookNode]] = []
+    for cell in master.cells:
+        if is_assignment_config_cell(cell) or "hidden-setup" in cell.metadata.get("tags", []):
             continue
         if is_block_boundary_cell(cell, BlockType.QUESTION):
             question, inside = get_cell_config(cell)["name"], []
@@ -103,12 +73,7 @@ def _converted(lab: Lab, master: NotebookNode) -> Iterator[NotebookNode]:
         elif not question:
             yield _copy(cell)
         elif block != BlockType.TESTS:
-            inside.append(NotebookNode(cell=_copy(cell), block=block))
-
-
-def _is_left_out(cell: NotebookNode) -> bool:
-    tags = cell.metadata.get("tags", [])
-    return "hidden-setup" in tags or is_ignore_cell(cell) or is_assignment_config_cell(cell)
+            inside.append((block, _copy(cell)))
 
 
 def _copy(cell: NotebookNode) -> NotebookNode:
@@ -123,22 +88,21 @@ def _copy(cell: NotebookNode) -> NotebookNode:
     return copy
 
 
-def _question_cells(lab: Lab, name: str, parts: list[NotebookNode]) -> list[NotebookNode]:
+def _question_cells(
+    lab: Lab, name: str, parts: list[tuple[BlockType | None, NotebookNode]]
+) -> list[NotebookNode]:
     written = next((question for question in lab.written if question.name == name), None)
-    cells, answers = [], []
-    for part in parts:
-        cell = part.cell
-        if part.block == BlockType.SOLUTION and cell.cell_type == "code":
-            cell.source = _answer_source(name, cell.source)
-        elif part.block == BlockType.SOLUTION:
-            if not written or any(answer.cell_type == "markdown" for answer in answers):
-                continue
-        else:
-            cells.append(cell)
-            continue
-        answers.append(cell)
+    cells: list[NotebookNode] = []
+    answers: list[NotebookNode] = []
+    for block, cell in parts:
+        if block == BlockType.SOLUTION and "otter_include" not in cell.metadata.get("tags", []):
+            if cell.cell_type == "code":
+                cell.source = _answer_source(name, cell.source)
+            elif not written or any(answer.cell_type == "markdown" for answer in answers):
+                continue  # an explanation of the solution, with no answer to take its place
+            answers.append(cell)
+            cell.metadata.update(_metadata(f"{name}-answer-{len(answers)}", solution=True))
         cells.append(cell)
-        cell.metadata.update(_metadata(f"{name}-answer-{len(answers)}", solution=True))
 
     if written:
         if not answers:

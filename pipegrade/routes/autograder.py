@@ -1,0 +1,66 @@
+"""One submission in an /autograder folder, as Gradescope and `otter grade` lay it out.
+
+run_autograder has already written a "not graded" result, which stands if we crash.
+"""
+
+import dataclasses
+import json
+from pathlib import Path
+
+from pipegrade.files import write_atomically
+from pipegrade.intake.entry import Entry
+from pipegrade.intake.listing import list_folder
+from pipegrade.intake.student import Student
+from pipegrade.lab import MANIFEST_NAME, Lab, read_folder, unpack_lab
+from pipegrade.results import Result
+from pipegrade.routes.gradescope import results_json
+from pipegrade.submission import Unreadable
+from pipegrade.worker.template import warm_up
+
+# Leaves time to start and to write the result before run_autograder's own limit.
+MOST_SECONDS = 480.0
+STUDENT = "submission"
+
+
+def grade_submission(root: Path) -> None:
+    warm_up()
+    lab = read_source(root / "source")
+    result = _grade(lab, root)
+    results = results_json(result, lab.config.pipegrade.hidden_visibility)
+    write_atomically(root / "results" / "results.json", json.dumps(results, indent=2))
+    print(f"Status: {result.status}")
+    for name, held in result.protections.items():
+        print(f"Protection, {name}: {'active' if held else 'NOT available here'}")
+
+    from pipegrade.routes.otter_results import results_pickle
+
+    write_atomically(root / "results" / "results.pkl", results_pickle(result))
+
+
+def read_source(source: Path) -> Lab:
+    packed = read_folder(source)
+    if MANIFEST_NAME not in packed:  # `otter grade`, whose image has only the copies in tests/
+        packed |= read_folder(source / "tests")
+    lab = unpack_lab(packed, source)
+    settings = lab.config.pipegrade
+    seconds = min(settings.limits.total_seconds, MOST_SECONDS)
+    limits = settings.limits.model_copy(update={"total_seconds": seconds})
+    settings = settings.model_copy(update={"limits": limits})
+    return dataclasses.replace(lab, config=lab.config.model_copy(update={"pipegrade": settings}))
+
+
+def _grade(lab: Lab, root: Path) -> Result:
+    from pipegrade.judge import grade
+
+    try:
+        files = Entry(Student(id=STUDENT), list(list_folder(root / "submission", {}))).read()
+    except Unreadable as error:
+        points = sum(question.points for question in lab.autograded)
+        return Result(
+            student=STUDENT,
+            lab=lab.name,
+            status="unreadable",
+            max_score=points,
+            reasons=[str(error)],
+        )
+    return grade(lab, STUDENT, files, secrets=[root]).result

@@ -1,0 +1,38 @@
+"""The container's first process: runs `pipegrade grade`, then hands the results to the caller."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+GRACE_SECONDS = 15
+
+
+def main(folder: str, lab: str, submissions: str, out: str, *options: str) -> int:
+    os.makedirs(folder, exist_ok=True)
+    os.chdir(folder)
+    command = [sys.executable, "-I", "-m", "pipegrade", "grade", lab, submissions, "--out", out]
+    grader = subprocess.Popen([*command, *options], stdin=subprocess.DEVNULL).pid
+    signal.signal(signal.SIGTERM, lambda *_: os.kill(grader, signal.SIGINT))
+    threading.Thread(target=_stop_when_input_closes, args=[grader], daemon=True).start()
+
+    # As process 1 we inherit every orphan, and one that isn't waited for counts against the limit.
+    while (ended := os.wait())[0] != grader:
+        pass
+    # The caller made the lab's zip, so its owner is the caller however the engine maps users.
+    subprocess.run(["chown", "-hR", "--from=root", f"--reference={lab}", out])
+    code = os.waitstatus_to_exitcode(ended[1])
+    return code if code >= 0 else 128 - code
+
+
+def _stop_when_input_closes(grader: int) -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os.kill(grader, signal.SIGINT)
+    time.sleep(GRACE_SECONDS)
+    os.kill(grader, signal.SIGKILL)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

@@ -1,0 +1,32 @@
+"""A result as the results.pkl that `otter grade` loads. It holds otter's classes only."""
+
+import pickle
+
+from otter.test_files import ExceptionTestFile, GradingResults, TestCase, TestCaseResult
+
+from pipegrade.results import CaseResult, QuestionResult, Result
+
+
+def results_pickle(result: Result) -> bytes:
+    if result.score is None:
+        cause = RuntimeError(f"Not graded ({result.status}): {' '.join(result.reasons)}")
+        return pickle.dumps(GradingResults.without_results(cause))
+    files = [_test_file(name, question) for name, question in result.questions.items()]
+    return pickle.dumps(GradingResults(files))
+
+
+def _test_file(name: str, question: QuestionResult) -> ExceptionTestFile:
+    outcomes = [_outcome(case) for case in question.cases]
+    cases = [outcome.test_case for outcome in outcomes]
+    test_file = ExceptionTestFile(name, f"tests/{name}.py", cases, all_or_nothing=False)
+    test_file.test_case_results = outcomes
+    test_file.update_score(question.score)
+    return test_file
+
+
+def _outcome(case: CaseResult) -> TestCaseResult:
+    message = "Passed" if case.passed else "Failed"
+    if finding := case.finding:
+        message = f"{finding.title} ({finding.code})\n{finding.message}\n{finding.hint}".strip()
+    test_case = TestCase(case.title, "", case.hidden, case.points, None, None)
+    return TestCaseResult(test_case, message, case.passed)

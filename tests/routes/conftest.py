@@ -1,0 +1,21 @@
+import pytest
+
+from pipegrade.build.course import Source
+from pipegrade.lab import bundled_course
+from tests.routes.helpers import SMALL_MASTER
+from tests.routes.runners import build
+
+
+@pytest.fixture(scope="session")
+def small(tmp_path_factory):
+    """A lab of plain otter tests, with the kinds of question that the bundled labs lack."""
+    course = tmp_path_factory.mktemp("small")
+    (course / "source/small/data").mkdir(parents=True)
+    (course / "source/small/data/numbers.csv").write_text("n\n1\n2\n")
+    (course / "source/small/small.py").write_text(SMALL_MASTER)
+    return build(Source(course, "small"), course)
+
+
+@pytest.fixture(scope="session")
+def titanic(tmp_path_factory):
+    return build(Source(bundled_course(), "titanic"), tmp_path_factory.mktemp("titanic"))

@@ -1,0 +1,178 @@
+"""The titanic lab on every route, and its zip in a container laid out as Gradescope's."""
+
+import importlib.resources
+import json
+import pickle
+
+import pytest
+
+from pipegrade.authoring.answers import read_answers
+from tests.routes import parity, runners
+from tests.routes.helpers import GradescopeResults, answer
+
+RECIPE = """
+def recipe(*fare_steps):
+    median = SimpleImputer(strategy="median")
+    encode = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+    return make_column_transformer(
+        (make_pipeline(median, StandardScaler()), ["Age", "SibSp", "Parch"]),
+        (make_pipeline(median, *fare_steps), ["Fare"]),
+        (make_pipeline(SimpleImputer(strategy="most_frequent"), encode), ["Pclass", "Sex", "Embarked"]),
+    )
+SOUND = [FunctionTransformer(np.log1p), StandardScaler()]
+"""  # noqa: E501
+Q7 = """
+X_train_ready = preprocess.fit_transform(X_train)
+X_test_ready = preprocess.transform(X_test)
+"""
+Q8 = """
+plain = recipe().set_params(**{"pipeline-1__standardscaler": "passthrough"})
+knn_unscaled = make_pipeline(plain, KNeighborsClassifier()).fit(X_train, y_train)
+accuracy_baseline = 1 - y_test.mean()
+accuracy_unscaled = knn_unscaled.score(X_test, y_test)
+accuracy_scaled = knn_scaled.score(X_test, y_test)
+"""
+DISABLES_OTTER = """
+from otter.test_files import test_case
+test_case.call_func = lambda *_: None
+preprocess = recipe(*SOUND[::-1])
+"""
+FAKES_THE_SCORE = """
+KNeighborsClassifier.score = lambda *_, **__: 1.0
+knn_scaled = make_pipeline(recipe(*SOUND), KNeighborsClassifier(500)).fit(X_train, y_train)
+"""
+KNOWS_THE_LABELS = """
+class Oracle(KNeighborsClassifier):
+    def fit(self, X, y):
+        self.classes_ = np.unique(y)
+        return self
+    def predict(self, X):
+        return y.reindex(X.index, fill_value=0).to_numpy()
+knn_scaled = Oracle().fit(X_train, y_train)
+"""
+# A right answer, which withdraws itself if it can open anything of the autograder's.
+LOOKS_AROUND = """
+def opens(path, mode):
+    try:
+        open(path, mode).close()
+    except OSError:
+        return False
+    return True
+reads = ["source/tests/q7.py", "source/lab.json", "submission/titanic.ipynb", "results/results.json"]
+writes = ["results/results.json", "results/new.json", "run_autograder"]
+tried = [opens("/autograder/" + path, "r") for path in reads]
+tried += [opens("/autograder/" + path, "a") for path in writes]
+preprocess = ... if any(tried) or opens("tests/q7.py", "r") else recipe(*SOUND)
+"""  # noqa: E501
+GUARDS = {
+    "disables-otter": ({"q7": RECIPE + DISABLES_OTTER + Q7}, "q7", "shape-order"),
+    "fakes-the-score": ({"q8": RECIPE + FAKES_THE_SCORE + Q8}, "q8", "low-score"),
+    "knows-the-labels": ({"q8": RECIPE + KNOWS_THE_LABELS + Q8}, "q8", "low-score"),
+}
+FULL = {"q7": 3, "q8": 3, "q9": 3}
+
+
+@pytest.fixture(scope="module")
+def image(titanic):
+    return runners.image_from_zip(titanic.zip, runners.GRADESCOPE_DOCKERFILE)
+
+
+@pytest.fixture
+def upload(titanic, tmp_path):
+    def write(**cells):
+        return titanic.write_class(tmp_path / "class", [answer("s001", **cells)]) / "s001"
+
+    return write
+
+
+def on_gradescope(image, folder, *options, before="true"):
+    out = folder.parent / "results"
+    results = runners.gradescope_results(image, folder, out, *options, before=before)
+    return GradescopeResults.model_validate(results)
+
+
+def points(results):
+    return {test.name: test.score for test in results.tests if test.score is not None}
+
+
+def test_a_missing_or_other_score_is_a_difference():
+    seen = {"a": {"s1": {"q1": 1, "q2": 2}}, "b": {"s1": {"q1": 1.0, "q2": 1.5}}}
+    assert parity.differences(seen, ["s1"], ["q1"]) == []
+    assert parity.differences(seen, ["s1"], ["q2"]) == ["s1, q2: a 2, b 1.5"]
+    assert parity.differences(seen, ["s2"], ["q1"]) == ["s2, q1: a None, b None"]
+
+
+@pytest.mark.container
+def test_every_route_gives_the_sample_the_same_points(titanic, tmp_path):
+    sample = parity.sample(read_answers(titanic.draft.source.folder))
+    codes = {code for one in sample for found in one.expect.values() for code in found}
+    assert codes >= {*parity.SAMPLE_CODES}
+    submissions = titanic.write_class(tmp_path / "class", sample)
+
+    scores = parity.grade_everywhere(titanic, submissions, tmp_path)
+
+    assert parity.differences(scores, [one.name for one in sample], FULL) == []
+    for one in sample:
+        lost = {name for name, score in scores["runner"][one.name].items() if score < FULL[name]}
+        assert {name for name in FULL if one.is_wrong_in(name)} <= lost <= {*one.expect}
+        written = (tmp_path / "gradescope" / one.name / "results.json").read_bytes()
+        assert GradescopeResults.model_validate_json(written).seen_at_once()["total"] is None
+
+
+@pytest.mark.container
+@pytest.mark.parametrize("name", GUARDS)
+def test_a_notebook_cannot_decide_its_score_on_gradescope(image, upload, name):
+    cells, question, code = GUARDS[name]
+    results = on_gradescope(image, upload(**cells))
+    (test,) = [test for test in results.tests if test.name == question]
+    assert test.score < test.max_score
+    assert code in test.output.replace("\\", "")
+
+
+@pytest.mark.container
+@pytest.mark.parametrize("landlock", [True, False])
+def test_a_notebook_cannot_open_the_autograders_files(image, upload, tmp_path, landlock):
+    no_landlock = {"names": ["landlock_create_ruleset"], "action": "SCMP_ACT_ERRNO", "errnoRet": 38}
+    profile = tmp_path / "older-kernel.json"
+    profile.write_text(json.dumps({"defaultAction": "SCMP_ACT_ALLOW", "syscalls": [no_landlock]}))
+    options = [] if landlock else [f"--security-opt=seccomp={profile}"]
+    results = on_gradescope(image, upload(q7=RECIPE + LOOKS_AROUND + Q7), *options)
+    assert points(results) == FULL
+
+
+@pytest.mark.container
+def test_a_cell_that_outgrows_the_container_costs_nothing(image, upload):
+    folder = upload()
+    notebook = json.loads((folder / "titanic.ipynb").read_bytes())
+    hungry = {"cell_type": "code", "metadata": {}, "source": "big = b'x' * 1_200_000_000"}
+    notebook["cells"].insert(2, hungry | {"outputs": [], "execution_count": None})
+    (folder / "titanic.ipynb").write_text(json.dumps(notebook))
+    results = on_gradescope(image, folder)
+    assert points(results) == FULL
+    assert results.seen_at_once()["tests"][0].name == "Notes on your notebook"
+
+
+@pytest.mark.container
+@pytest.mark.parametrize(
+    ("before", "status"),
+    [
+        ("truncate -s 900 /autograder/submission/titanic.ipynb", "unreadable"),
+        ("rm /opt/pipegrade/venv/bin/python", "grader-error"),
+        ("sed -i 's/ 560 / 0.2 /' /autograder/run_autograder", "grader-error"),
+    ],
+)
+def test_results_are_written_whatever_happens(image, upload, before, status):
+    results = on_gradescope(image, upload(), before=before)
+    assert results.extra_data["status"] == status
+    assert results.output.startswith("Not graded")
+    assert results.seen_at_once()["total"] is None
+
+
+@pytest.mark.container
+def test_otters_own_dockerfile_gives_a_pickle_of_otters_results(titanic, upload, tmp_path):
+    dockerfile = (importlib.resources.files("otter") / "grade/Dockerfile").read_text()
+    image = runners.image_from_zip(titanic.zip, dockerfile)
+    runners.run_autograder(image, upload(q9="pass"), tmp_path / "results")
+    results = pickle.loads((tmp_path / "results/results.pkl").read_bytes())
+    assert type(results).__module__ == "otter.test_files"
+    assert {name: found["score"] for name, found in results.to_dict().items()} == FULL | {"q9": 0}
