@@ -178,7 +178,7 @@ def _why_none(candidates: list[Candidate], files: list[File], release: Release) 
     for candidate in coded:
         if is_notebook(candidate.file) or candidate.file.path.lower().endswith(".py"):
             return (
-                f"`{candidate.file.name}` is the wrong lab or the wrong file: it has none of the "
+                f"`{candidate.file.name}` is the wrong lab or the wrong file: it lacks the "
                 f"names that `{release.name}` asks for, such as "
                 f"{listed(sorted(release.names)[:3])}. {hand_in}"
             )

@@ -50,7 +50,7 @@ def read_cells(file: File) -> Notebook:
         _refuse_if_long(file, "\n".join(cell.source for cell in notebook.cells))
         return notebook
     text = tidy(text.rstrip("\0\x1a"))
-    if "\0" in text:
+    if "\0" in text and not file.path.endswith(".py"):
         raise Unreadable(f"`{file.name}` is neither a notebook nor Python code. {DOWNLOAD_IT}")
     _refuse_if_long(file, text)
     return parse_script(file.name, text)

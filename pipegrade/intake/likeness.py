@@ -17,6 +17,7 @@ CHECKED = re.compile(r"""grader\.check\( *["']([^"'\n]+)""")
 OPENED_AS = re.compile(r"""otter\.Notebook\( *["']([^"'\n]{1,100})\.ipynb""")
 # Code that may define names which its own text doesn't show.
 INDIRECT = re.compile(r"import \*|%run|'run'|\bexec\(|globals\(\)")
+MOST_OWN_PROSE = 30
 LEFT_BLANK = {"...", "pass", "raise NotImplementedError()"}
 
 
@@ -67,13 +68,20 @@ class Release:
         if most_text and (most_names or not self.names):
             return "this lab"
         checked = set(CHECKED.findall(notebook.code))
+        whole = [names for names in self.asked if names and names <= used]
+        answers_a_question = most_names or any(len(names) > 1 for names in whole)
         named_otherwise = notebook.assignment not in ("", self.name)
         if named_otherwise or len(checked - self.questions) > len(checked & self.questions):
-            return "unclear" if most_names else "other"
-        if most_names or most_text or any(len(names) > 1 and names <= used for names in self.asked):
+            return "unclear" if answers_a_question else "other"
+        if answers_a_question or most_text:
             return "this lab"
-        hints = used or checked or notebook.assignment or INDIRECT.search(notebook.code)
-        return "unclear" if hints or not all(self.asked) else "other"
+        if whole or checked or notebook.assignment or not all(self.asked):
+            return "unclear"
+        # Pages of other prose around a shared name or two are another lab's, not an attempt.
+        prose = plain_lines([cell for cell in notebook.cells if cell.kind == "markdown"])
+        has_own_story = len(set(prose) - self.lines) > MOST_OWN_PROSE
+        hinted = used or INDIRECT.search(notebook.code)
+        return "unclear" if hinted and not has_own_story else "other"
 
     def other_name(self, notebook: Notebook) -> str:
         """What a notebook that isn't this lab calls itself, if anything."""

@@ -65,8 +65,8 @@ def _parse_json(name: str, text: str) -> Any:
     except json.JSONDecodeError as error:
         refuse_conflict(name, text)
         # A cut inside an escape, a number or `null` is reported a few characters before the end.
-        at_end = error.pos > len(text) - 6 and not error.msg.startswith("Extra")
-        if at_end or error.msg.startswith("Unterminated"):
+        at_end = error.pos > len(text) - 6 and "}" not in text[error.pos :]
+        if (at_end and not error.msg.startswith("Extra")) or error.msg.startswith("Unterminated"):
             problem = "is truncated: it ends midway, as after an interrupted save or upload"
         else:
             problem = f"is damaged: its JSON is broken at line {error.lineno}, column {error.colno}"

@@ -11,7 +11,7 @@ def decode(content: bytes) -> str:
     try:
         text = content.decode(encoding, errors="strict" if encoding == "utf-8" else "replace")
     except UnicodeDecodeError:
-        text = content.decode(_legacy_encoding(content), errors="replace")
+        text = content.decode(legacy_encoding(content), errors="replace")
     return text.lstrip("\ufeff")
 
 
@@ -21,7 +21,7 @@ def tidy(text: str) -> str:
     return lines.encode(errors="replace").decode()
 
 
-def _legacy_encoding(content: bytes) -> str:
+def legacy_encoding(content: bytes) -> str:
     from charset_normalizer import from_bytes
 
     # The ASCII of code and outputs would drown the few lines that tell encodings apart.

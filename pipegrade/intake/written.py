@@ -1,6 +1,7 @@
 """Finding the answers to written questions: the student's own text after each prompt."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from itertools import compress
 
@@ -41,7 +42,7 @@ def written_answer(cells: list[Cell], place: Place) -> str:
     own = {i for i, cell in enumerate(cells) if place.question in cell.tags}
     if len(tagged := _answer_cells(cells)) == len(place.slots):
         own.update(compress(tagged, place.slots))
-    return _answer(cells, place, own)
+    return unicodedata.normalize("NFC", _answer(cells, place, own))
 
 
 def _answer_cells(cells: list[Cell]) -> list[int]:

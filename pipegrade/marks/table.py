@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 from pipegrade.errors import UserError
-from pipegrade.intake.text import _legacy_encoding
+from pipegrade.intake.text import legacy_encoding
 from pipegrade.marks.text import folded
 
 BOM = "\ufeff"
@@ -112,7 +112,7 @@ def _encoding(data: bytes) -> str:
         unicode += "-le" if data.startswith(b"\xff") else "-be"
     if fits(unicode):
         return "ascii" if unicode == "utf-8" and data.isascii() else unicode
-    return legacy if fits(legacy := _legacy_encoding(data)) else "cp1252"
+    return legacy if fits(legacy := legacy_encoding(data)) else "cp1252"
 
 
 def _split(text: str, delimiter: str) -> Iterator[Row]:

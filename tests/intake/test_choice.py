@@ -24,6 +24,7 @@ from tests.intake.helpers import (
 
 OTHER_CELLS = [cell("markdown", "# Rainfall"), cell("code", 'rain = 1\ngrader.check("totals")')]
 OTHER_LAB = saved(notebook(*OTHER_CELLS, assignment="rain"))
+LONG_STORY = "# Rainfall\n" + "\n".join(f"It rained on day {n}." for n in range(40))
 HALF_DONE = saved(heights(q2="centred = ..."))
 CHECKPOINT = ".ipynb_checkpoints/heights-checkpoint.ipynb"
 BUNDLED = built_labs(bundled_course())
@@ -114,6 +115,7 @@ def test_the_lab_is_known_by_its_text_or_by_its_names(content):
     "content",
     [
         notebook(*OTHER_CELLS, cell("code", f"{Q1}\n{Q2}"), assignment="rain"),
+        notebook(*OTHER_CELLS, cell("code", Q1), assignment="rain"),
         notebook(cell("code", "spread = 1")),
     ],
 )
@@ -126,6 +128,7 @@ def test_a_doubtful_notebook_is_graded_for_review(content):
     [
         (OTHER_LAB, "it is `rain`, not `heights`"),
         (notebook(*OTHER_CELLS, cell("code", "spread = 1")), "it is `Rainfall`, not `heights`"),
+        (notebook(cell("markdown", LONG_STORY), cell("code", "spread = 1")), "it is `Rainfall`"),
         (notebook(cell("code", "print(1)")), "such as `centre`, `centred`, `mean_height`"),
     ],
 )

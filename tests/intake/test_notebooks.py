@@ -123,6 +123,7 @@ def test_nbgrader_tests_become_one_check_for_each_question(metadata_lost):
         ("a.ipynb", WORKED[:900], "is truncated"),
         ("a.ipynb", WORKED[300:], "is damaged"),
         ("a.txt", json.dumps(WORKED.decode()).encode(), "not a notebook"),
+        ("a.ipynb", WORKED[:-2] + b",\n}", "is damaged"),
         ("a.ipynb", b"{", "is truncated"),
         ("a.txt", saved(heights(), "utf-16")[:901], "is truncated"),
         ("a.ipynb", WORKED.replace(b'"cells":', b'"cells"'), "broken at line 2"),

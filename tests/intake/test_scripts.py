@@ -90,6 +90,7 @@ It's in the sum (all of it.
         "x = [1, 2))",
         "def broken(:\n    pass",
         "if x:",
+        "x = \0",
         "'''never closed",
         "    indented = 1",
         "!echo don't (",

@@ -43,6 +43,10 @@ def test_a_placeholder_is_no_answer(left):
     assert read(heights(why=left, when=left)).written == {"why": "", "when": ""}
 
 
+def test_accents_have_one_form():
+    assert read(heights(why="me\u0301diane")).written["why"] == "m\xe9diane"
+
+
 def test_an_answer_may_quote_the_lab():
     answer = "It says\nNow move the column to zero.\nand I did."
     assert read(heights(why=answer)).written["why"] == answer
