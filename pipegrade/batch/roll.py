@@ -10,6 +10,7 @@ from pipegrade.lab import Manifest
 from pipegrade.reports.roster import Roster
 
 PLAIN = "folder"
+IDENTITY = ("name", "email", "lms_id")
 OUTDATED = (
     "This score is from before the lab's tests or configuration changed, and the student isn't "
     "in the latest download. Grade their submission again."
@@ -34,17 +35,22 @@ def merge_roster(
     # Deleting a student's folder is the way to take them out of the class.
     known = {name.casefold(): Student(id=name) for name in store.students_with_results()}
     known |= {old.id.casefold(): old for old in earlier.students if store.folder(old.id).is_dir()}
-    students = [_recognized(new, known.pop(new.id.casefold(), None)) for new in arrivals]
+    # Of two students with one id, intake gave one a suffix, which a download of them alone lacks.
+    ids = {new.id.casefold() for new in arrivals}
+    suffixed = {(o.lms_id, o.email): key for key, o in known.items() if o.lms_id and key not in ids}
+    students = []
+    for new in arrivals:
+        key = suffixed.pop((new.lms_id, new.email), new.id.casefold())
+        students.append(_recognized(new, known.pop(key, new), system))
     students += [_kept(old, store, inputs) for old in known.values()]
     system = earlier.system if system == PLAIN else system
     return Roster(lab=lab, system=system, students=students, ignored=ignored)
 
 
-def _recognized(new: Student, old: Student | None) -> Student:
+def _recognized(new: Student, old: Student, system: str) -> Student:
     """A late notebook named by a student's id doesn't say who that is; the download did."""
-    if old is None:
-        return new
-    identity = {key: getattr(new, key) or getattr(old, key) for key in ("name", "email", "lms_id")}
+    first, second = (old, new) if system == PLAIN else (new, old)
+    identity = {key: getattr(first, key) or getattr(second, key) for key in IDENTITY}
     return new.model_copy(update=identity | {"id": old.id})
 
 

@@ -18,7 +18,6 @@ from pipegrade.batch.terminal import (
     say_list,
     say_summary,
 )
-from pipegrade.errors import UserError
 from pipegrade.intake.download import open_download
 from pipegrade.lab import Lab
 from pipegrade.reports.folder import Summary, locked, write_reports
@@ -31,8 +30,6 @@ def grade_class(
 ) -> Summary:
     with ExitStack() as stack:
         download = stack.enter_context(open_download(submissions, lab.name))
-        if not download.entries:
-            raise UserError(f"There is no submission in {submissions}. Check the path.")
         # Before anything is written, so that a wrong address changes nothing.
         cluster = stack.enter_context(closing(_connect(scheduler, jobs))) if scheduler else None
         stack.enter_context(locked(out))

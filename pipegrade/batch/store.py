@@ -27,7 +27,7 @@ class Record(Result):
     """A result as it is stored."""
 
     inputs: Inputs
-    history: list[Move] = []
+    history: list[Move]
 
     def why_regrade(self, inputs: Inputs, protections: Mapping[str, bool]) -> str:
         """Empty if this result stands. `protections` are those that a run would have now."""
@@ -43,14 +43,16 @@ class Record(Result):
 def check_place(out: Path, submissions: Path) -> None:
     """Refuse a folder where results would be mixed with, or written over, other files."""
     place, source = out.resolve(), submissions.resolve()
-    if place.is_relative_to(source) or source.is_relative_to(place / STUDENTS):
+    ours = (out / ROSTER_NAME).exists() or any(out.glob(f"{STUDENTS}/*/{RESULT_NAME}"))
+    # Intake passes over a results folder among the submissions, but any other is a student's.
+    a_students = place.is_relative_to(source) and out.exists() and not ours
+    if place == source or a_students or source.is_relative_to(place / STUDENTS):
         raise UserError(
             f"Results in {out} would be mixed with the submissions in {submissions}, which are "
             f"never changed. {ANOTHER_FOLDER}"
         )
     if out.exists() and not out.is_dir():
         raise UserError(f"{out} is a file. {ANOTHER_FOLDER}")
-    ours = (out / ROSTER_NAME).exists() or any(out.glob(f"{STUDENTS}/*/{RESULT_NAME}"))
     if not ours and (found := [name for name in REPORTS if (out / name).exists()]):
         raise UserError(
             f"{out / found[0]} isn't from pipegrade and would be lost. {ANOTHER_FOLDER}"

@@ -19,7 +19,7 @@ def printable(text: str) -> str:
 
 
 def say(line: str = "") -> None:
-    encoding = sys.stdout.encoding
+    encoding = sys.stdout.encoding or "utf-8"
     print(printable(line).encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
@@ -59,10 +59,12 @@ class ProtectionNotice:
 @contextmanager
 def progress(total: int) -> Iterator[Callable[[int], None]]:
     """A bar in a terminal; in a log, a line for each tenth of a large class."""
-    if sys.stdout.isatty():
-        from rich.progress import MofNCompleteColumn, Progress
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
 
-        with Progress(*Progress.get_default_columns(), MofNCompleteColumn()) as bar:
+    if (console := Console()).is_terminal:
+        columns = [*Progress.get_default_columns(), MofNCompleteColumn()]
+        with Progress(*columns, console=console, refresh_per_second=4) as bar:
             task = bar.add_task("Grading", total=total)
             yield lambda students: bar.advance(task, students)
         return

@@ -1,0 +1,98 @@
+import subprocess
+import sys
+from dataclasses import dataclass
+
+import pytest
+
+from pipegrade.batch import run
+from pipegrade.batch.pool import LocalPool
+from pipegrade.cli import main
+from tests.batch.helpers import tiny_lab, write_zip
+
+
+class WarmPool(LocalPool):
+    """A real pool that outlives each run, so that the tests start it once."""
+
+    def __init__(self):
+        super().__init__(1)
+        self.ordered = []
+
+    def submit(self, order):
+        self.ordered.append(order.student)
+        return super().submit(order)
+
+    def close(self):
+        pass
+
+
+@dataclass
+class Run:
+    code: int
+    said: str
+    graded: list[str]
+
+
+@pytest.fixture(scope="session")
+def warm_pool():
+    pool = WarmPool()
+    yield pool
+    LocalPool.close(pool)
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "results"
+
+
+@pytest.fixture
+def handed_in(tmp_path):
+    return tmp_path / "handed-in"
+
+
+@pytest.fixture
+def command(warm_pool, monkeypatch, capsys):
+    """Runs `pipegrade ...` in this process."""
+    monkeypatch.setattr(run, "LocalPool", lambda jobs: warm_pool)
+
+    def invoke(*arguments):
+        warm_pool.ordered.clear()
+        monkeypatch.setattr(sys, "argv", ["pipegrade", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return Run(stop.value.code, "".join(capsys.readouterr()), sorted(warm_pool.ordered))
+
+    return invoke
+
+
+@pytest.fixture
+def grade(command, tmp_path, out):
+    def invoke(submissions, *options, lab=None, out=out):
+        packed = write_zip(tmp_path / "lab.zip", (lab or tiny_lab()).packed())
+        return command("grade", packed, submissions, "--out", out, *options)
+
+    return invoke
+
+
+@pytest.fixture
+def spawn():
+    """Starts `python ...` as a process of its own, which doesn't outlive the test."""
+    started = []
+
+    def start(*arguments, **options):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True} | options
+        started.append(subprocess.Popen([sys.executable, *map(str, arguments)], **options))
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+        with process:
+            pass
+
+
+@pytest.fixture
+def start_grading(spawn, tmp_path, out):
+    packed = write_zip(tmp_path / "spawned.zip", tiny_lab().packed())
+    return lambda submissions, *options, **popen: spawn(
+        "-m", "pipegrade", "grade", packed, submissions, "--out", out, *options, **popen
+    )
