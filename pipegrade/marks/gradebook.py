@@ -106,7 +106,7 @@ class Gradebook:
         for row in table.body:
             if row.line not in matches.claimed and row is not self._points_row:
                 shown = dict.fromkeys(row[at] for at in sorted({0, 1, *matches.columns}))
-                if any(row[column] for column in self._ids):
+                if any(row[column] for column in [0, *self._ids]):
                     outcome.lists[MISSING].append(
                         f"line {row.line}: {', '.join(filter(None, shown))}"
                     )
