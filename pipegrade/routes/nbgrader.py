@@ -127,8 +127,12 @@ def _answer_source(question: str, source: str) -> str:
             "which nbgrader's copy can't hold. Use one kind."
         )
     opening, *_, closing = literal.split("\n")
-    solution = _OTTER_MARKERS.sub("", source).strip("\n")
-    return "\n".join([BEGIN, opening, END, outline, BEGIN, closing, solution, END])
+    return "\n".join([BEGIN, opening, END, outline, BEGIN, closing, without_markers(source), END])
+
+
+def without_markers(source: str) -> str:
+    """A solution's code, without otter's markers and the prompts meant for students."""
+    return _OTTER_MARKERS.sub("", source).strip("\n")
 
 
 def _metadata(

@@ -6,8 +6,9 @@ nbgrader gives full marks to a cell that doesn't raise, so each case is one cell
 import ast
 import inspect
 from dataclasses import dataclass
+from typing import Any
 
-from otter.test_files.exception_test import ExceptionTestFile
+from otter.test_files import ExceptionTestFile, OKTestFile, TestCase, TestFile
 
 from pipegrade.routes import in_kernel
 
@@ -18,6 +19,13 @@ HELPER_SOURCE = "# Run this cell once: the checks below need it.\n" + inspect.ge
 # that mention pipegrade, doesn't run the checks again.
 _IMPORT = f"from {in_kernel.__name__} import run_check as _run_check, shared_names as _shared_names"
 _OTTER_HEADER = {"OK_FORMAT", "name", "points", "all_or_nothing"}
+_DOCTEST = """\
+def _check(env):
+    import doctest
+
+    examples = {examples}
+    test, report = doctest.DocTestParser().get_doctest(examples, env, "check", None, 0), []
+    assert not doctest.DocTestRunner(verbose=False).run(test, out=report.append).failed, {report}"""
 
 
 @dataclass
@@ -27,28 +35,46 @@ class CheckCell:
 
 
 def check_cells(question: str, test_source: str) -> list[CheckCell]:
-    test_file = ExceptionTestFile.from_string(test_source)
-    statements = ast.parse(test_source).body
-    functions = {node.name: node for node in statements if isinstance(node, ast.FunctionDef)}
-    tests = [functions[case.body.test_func.__name__] for case in test_file.test_cases]
-    setup = "\n".join(
-        ast.unparse(node) for node in statements if node not in tests and not _is_header(node)
-    )
-    shared = f"_shared_names({question!r}, {quoted(setup)})"
+    names: dict[str, Any] = {}
+    exec(test_source, names)
+    test_file: TestFile
+    if names["OK_FORMAT"]:
+        test_file, setup = OKTestFile.from_spec(names["test"]), ""
+        tests = [_doctest_function(case) for case in test_file.test_cases]
+    else:
+        test_file = ExceptionTestFile.from_string(test_source)
+        tests, setup = _functions_and_setup(test_file, test_source)
+    shared = f"_shared_names({question!r}, {quoted(setup)})" if setup else None
 
     cells, calls = [], []
     for case, test in zip(test_file.test_cases, tests, strict=True):
-        message = case.failure_message
-        calls.append(_call(test, shared, message))
+        calls.append(_call(test, shared, case.failure_message))
         if case.hidden:
             body = _hidden_test(calls[-1])
         else:
-            body = f"{_hidden_region(_IMPORT)}\n{_call(test, None, message)}"
+            body = f"{_hidden_region(_IMPORT)}\n{_call(test, None, case.failure_message)}"
         points = 0 if test_file.all_or_nothing else case.points
-        cells.append(CheckCell(f"# Check {question}\n{body}", points))
+        cells.append(CheckCell(f"# Check {question}\n{body}", points or 0))
     if test_file.all_or_nothing:
         cells.append(CheckCell(f"# Check {question}\n{_hidden_test(*calls)}", test_file.possible))
     return cells
+
+
+def _functions_and_setup(test_file: TestFile, source: str) -> tuple[list[str], str]:
+    statements = ast.parse(source).body
+    functions = {node.name: node for node in statements if isinstance(node, ast.FunctionDef)}
+    tests = [functions[case.body.test_func.__name__] for case in test_file.test_cases]
+    setup = [node for node in statements if node not in tests and not _is_header(node)]
+    for test in tests:
+        # Under its own name, such as test_accuracy, a test could replace a student's variable.
+        test.name, test.decorator_list = "_check", []
+    return [ast.unparse(test) for test in tests], "\n".join(map(ast.unparse, setup))
+
+
+def _doctest_function(case: TestCase) -> str:
+    # doctest's report quotes the test, which a hidden one must not do.
+    report = '"The result is not the expected one."' if case.hidden else '"".join(report)'
+    return _DOCTEST.format(examples=quoted(case.body.strip("\n")), report=report)
 
 
 def quoted(text: str) -> str:
@@ -65,11 +91,9 @@ def _is_header(node: ast.stmt) -> bool:
     return isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) in _OTTER_HEADER
 
 
-def _call(test: ast.FunctionDef, shared: str | None, message: str | None) -> str:
-    # Under its own name, such as test_accuracy, a test could replace a student's variable.
-    test.name, test.decorator_list = "_check", []
+def _call(function: str, shared: str | None, message: str | None) -> str:
     arguments = ["_check", shared, message and f"message={message!r}"]
-    return f"{ast.unparse(test)}\n\n\n_run_check({', '.join(filter(None, arguments))})"
+    return f"{function}\n\n\n_run_check({', '.join(filter(None, arguments))})"
 
 
 def _hidden_test(*calls: str) -> str:

@@ -7,6 +7,7 @@ import nbformat
 import pytest
 
 from pipegrade.routes.nbgrader import write_nbgrader_lab
+from pipegrade.routes.nbgrader_tests import HELPER_SOURCE, check_cells
 from tests.routes.runners import (
     nbgrader_points,
     on_runner,
@@ -94,6 +95,18 @@ def test_the_source_notebook_passes_its_own_tests(small):
         if cell.cell_type == "code":
             exec(cell.source, names)
     assert names["total"]([1, 2, 3]) == 6
+
+
+@pytest.mark.parametrize("hidden", [False, True])
+def test_a_doctest_raises_when_it_fails_and_is_quoted_only_if_public(hidden):
+    case = {"code": ">>> double(21)\n42\n", "hidden": hidden}
+    spec = {"name": "q1", "points": 2, "suites": [{"cases": [case]}]}
+    (cell,) = check_cells("q1", f"OK_FORMAT = True\ntest = {spec}")
+    assert cell.points == 2
+    exec(f"{HELPER_SOURCE}\n{cell.source}", {"double": lambda n: 2 * n})
+    with pytest.raises(AssertionError) as failure:
+        exec(f"{HELPER_SOURCE}\n{cell.source}", {"double": lambda n: n})
+    assert ("double(21)" in str(failure.value)) != hidden
 
 
 def test_the_course_is_reproducible_and_drops_files_that_are_gone(small, tmp_path):
