@@ -130,7 +130,10 @@ def unpack_lab(packed: dict[str, bytes], origin: Path) -> Lab:
             manifest=manifest,
             tests={name: packed[f"tests/{name}.py"].decode() for name in names},
             files={
-                p.removeprefix("files/"): c for p, c in packed.items() if p.startswith("files/")
+                path.removeprefix("files/"): content
+                for path, content in packed.items()
+                # A zip carries our own source there, the one place that stock otter keeps.
+                if path.startswith("files/") and not path.startswith("files/pipegrade/")
             },
             release=packed[PACKED_RELEASE].decode(),
             config=parse_config(packed[CONFIG_NAME], f"{origin}: {CONFIG_NAME}"),

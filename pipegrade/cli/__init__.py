@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that --help is quick."""
 
 import sys
+import traceback
 from importlib import import_module
 from typing import Annotated
 
@@ -42,4 +43,8 @@ def main() -> None:
         app()
     except UserError as error:
         print(f"error: {error}", file=sys.stderr)
+        sys.exit(COULD_NOT_RUN)
+    except Exception:  # Python's own exit code, 1, would read as "some need a person"
+        traceback.print_exc()
+        print("error: this is a fault in pipegrade. Please report the lines above.", file=sys.stderr)
         sys.exit(COULD_NOT_RUN)

@@ -1,0 +1,44 @@
+"""Behavioural checks for scikit-learn work. This is pipegrade's public Python API.
+
+A check feeds tables to an answer and looks at what comes out. It returns nothing, or raises
+`Failure` with a finding. docs/checks.md is the reference.
+"""
+
+from pipegrade.checks.answer import Answer
+from pipegrade.checks.columns import has_columns, uses_every_column
+from pipegrade.checks.failure import Failure
+from pipegrade.checks.imputers import (
+    imputer_weighs_fairly,
+    imputes_at_least,
+    imputes_from_other_columns,
+)
+from pipegrade.checks.leakage import no_leakage
+from pipegrade.checks.outputs import is_test_output, is_training_output
+from pipegrade.checks.robustness import no_nan, survives_unseen_category
+from pipegrade.checks.scale import left_unscaled, on_common_scale
+from pipegrade.checks.scores import reports_baseline, reports_score, score_at_least
+from pipegrade.checks.shape import reshapes_before_scaling, skew_below
+from pipegrade.checks.task import Task
+
+__all__ = [
+    "Answer",
+    "Failure",
+    "Task",
+    "has_columns",
+    "imputer_weighs_fairly",
+    "imputes_at_least",
+    "imputes_from_other_columns",
+    "is_test_output",
+    "is_training_output",
+    "left_unscaled",
+    "no_leakage",
+    "no_nan",
+    "on_common_scale",
+    "reports_baseline",
+    "reports_score",
+    "reshapes_before_scaling",
+    "score_at_least",
+    "skew_below",
+    "survives_unseen_category",
+    "uses_every_column",
+]

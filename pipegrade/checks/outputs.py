@@ -1,0 +1,94 @@
+"""A table that the student made must be what their transformer makes of the rows."""
+
+import numpy as np
+import pandas as pd
+
+from pipegrade.checks import probes, twin
+from pipegrade.checks.answer import Answer
+from pipegrade.checks.heldout import Change
+from pipegrade.checks.leakage import WHY
+from pipegrade.checks.rows import Part
+
+_TOLERANCE = 1e-4  # a table may have been stored in single precision
+
+
+def is_training_output(table: Answer, transformer: Answer) -> None:
+    """`table` holds the training rows as `transformer` prepares them."""
+    _is_output(table, transformer, training=True)
+
+
+def is_test_output(table: Answer, transformer: Answer) -> None:
+    """`table` holds the test rows as `transformer` prepares them, without fitting again."""
+    _is_output(table, transformer, training=False)
+
+
+def _is_output(table: Answer, transformer: Answer, training: bool) -> None:
+    usual, output = probes.features(transformer)
+    table.require()
+    given, expected = _numbers(table), output[usual.train if training else usual.test]
+    if _same(given, expected):
+        return
+    split, source = probes.split_for(transformer), table.data.split[0 if training else 1]
+    part = split.train if training else split.test
+    refitted = transformer.seen("fit_transform", None, rows=part.rows, labels=part.labels).features
+    if training and _same(given, refitted):  # some encoders cross-fit their own training rows
+        return
+    if given is not None and _same_but_for_chance(given, transformer, part):
+        return
+
+    def look(other: Answer) -> dict[str, np.ndarray] | None:
+        found = _numbers(other)
+        return None if found is None else {"table": found[: len(part.rows)]}
+
+    hint = f"Make it from `{source}` with {transformer.label}, fitted once, on the training rows."
+    changes: list[Change] = twin.CHANGES[1:] if training else [twin.APPEND_ONLY]
+    if _same(given, refitted):
+        what = f"It is what a copy of {transformer.label} gives when it is fitted on `{source}`."
+    elif given is not None and twin.dependence_on_test_rows(table, look, changes):
+        what = "Its rows changed when we ran your notebook again with more test rows."
+    else:
+        raise table.failure(
+            "mismatch",
+            f"{table.label} is not what {transformer.label} makes of `{source}`",
+            f"{_difference(given, expected, transformer)} New rows would then be prepared in "
+            "another way than these.",
+            hint,
+        )
+    raise table.failure(
+        "leakage", f"{table.label} has learned from test rows", f"{what} {WHY}", hint
+    )
+
+
+def _numbers(table: Answer) -> np.ndarray | None:
+    return table.seen("numbers", None).features
+
+
+def _same(first: np.ndarray | None, second: np.ndarray | None) -> bool:
+    if first is None or second is None or first.shape != second.shape:
+        return False
+    return bool(np.allclose(first, second, _TOLERANCE, _TOLERANCE, equal_nan=True))
+
+
+def _same_but_for_chance(given: np.ndarray, transformer: Answer, part: Part) -> bool:
+    """An imputer may draw at random, or break ties by a row's place in the batch."""
+    if _same(given, transformer.observe(part.rows).features):
+        return True
+    twice = transformer.observe(pd.concat([part.rows, part.rows])).features
+    if twice is None or twice.shape != (2 * len(given), given.shape[1]):
+        return False
+    first, second = np.split(twice, 2)
+    complete = part.rows.notna().all(axis=1).to_numpy()
+    return not _same(first, second) and _same(given[complete], first[complete])
+
+
+def _difference(given: np.ndarray | None, expected: np.ndarray, transformer: Answer) -> str:
+    if given is None:
+        return "It is not a table of numbers."
+    if given.shape != expected.shape:
+        return f"It has the shape {given.shape}, where {transformer.label} gives {expected.shape}."
+    row, column = np.argwhere(probes.differs(given, expected, _TOLERANCE))[0]
+    name = probes.source_of(transformer, column) or f"column {column}"
+    return (
+        f"In row {row} it has {given[row, column]:.4g} for {name}, where {transformer.label} gives "
+        f"{expected[row, column]:.4g}."
+    )

@@ -1,0 +1,106 @@
+"""Tomorrow's rows have gaps in new places, and categories that nobody has seen."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from pipegrade.checks import probes
+from pipegrade.checks.answer import Answer, Seen
+
+_WHY = "Most models refuse such a row."
+
+
+def no_nan(answer: Answer) -> None:
+    """Only finite numbers come out, or reach the model, whichever column has a gap."""
+    table, seen = probes.usual(answer)
+    if not probes.is_sound(seen):
+        _explain_real_rows(answer, table, probes.features(answer)[1])
+    if probes.is_sound(probes.awkward(answer)[1]):
+        return
+    split = probes.split_for(answer)
+    gaps = {name: probes.with_gap(split, name) for name in table.varied}
+    if probes.is_sound(_try(answer, pd.concat(gaps.values()))):
+        return
+    for name, rows in gaps.items():
+        if probes.is_sound(seen := _try(answer, rows)):
+            continue
+        complete = split.train.rows[name].notna().all()
+        raise answer.failure(
+            "nan",
+            f"A gap in {name} is not filled",
+            f"Given a row with no {name}, {answer.label} {_outcome(seen)}. "
+            + (
+                f"{name} is complete in the training rows, but new rows needn't be."
+                if complete
+                else _WHY
+            ),
+            "Give every column an imputer, also one that has no gaps today.",
+            error=seen.error if seen.features is None else None,
+        )
+
+
+def survives_unseen_category(answer: Answer, columns: Sequence[str]) -> None:
+    """A category that wasn't in the training rows gives an ordinary row of numbers."""
+    _, known = probes.usual(answer)
+    split, tried = probes.split_for(answer), probes.awkward(answer)[1]
+    if probes.is_sound(tried) and _width(tried) == _width(known):
+        return
+    for name in (name for name in columns if name in split.train.rows):
+        rows = probes.with_unseen(split, name)
+        seen = _try(answer, rows)
+        if probes.is_sound(seen) and _width(seen) == _width(known):
+            continue
+        if not probes.is_sound(_try(answer, split.train.rows[: len(rows)])):
+            continue  # these rows fail anyway, and the check for NaN says why
+        outcome = (
+            f"gives {_width(seen)} columns, not {_width(known)}"
+            if probes.is_sound(seen)
+            else _outcome(seen)
+        )
+        raise answer.failure(
+            "unseen-category",
+            f"An unseen category of {name} breaks {answer.label}",
+            f"Given a row whose {name} is `{rows[name].iloc[0]}`, {answer.label} {outcome}. A rare "
+            "category can be missing from the training rows and turn up later.",
+            "Look up what your encoder can do with a category that it doesn't know.",
+            error=seen.error,
+        )
+
+
+def _explain_real_rows(answer: Answer, table: probes.Usual, output: np.ndarray) -> None:
+    bad = ~np.isfinite(output)
+    column = int(bad.sum(axis=0).argmax())
+    rows = bad[:, column]
+    gaps = [name for name in table.varied if table.rows[name][rows].isna().all()]
+    name = gaps[0] if gaps else probes.source_of(answer, column) or f"column {column}"
+    kind = "NaN" if np.isnan(output[rows, column]).any() else "infinite"
+    count, total = rows[: table.train.stop].sum(), table.train.stop
+    where = f"{count} of {total} rows" if count else "a row that has a gap"
+    if gaps:
+        title, hint = f"Gaps in {name} are not filled", f"Give {name} an imputer."
+    else:
+        title = f"A step makes {name} {kind}"
+        hint = "A logarithm or a root needs values above zero. Check what yours receives."
+    raise answer.failure(
+        "nan",
+        title,
+        f"After {answer.label} has prepared them, {name} is {kind} in {where}. {_WHY}",
+        hint,
+    )
+
+
+def _try(answer: Answer, rows: pd.DataFrame) -> Seen:
+    return answer.observe(rows, predicted=len(rows))
+
+
+def _width(seen: Seen) -> int | None:
+    return None if seen.features is None else seen.features.shape[1]
+
+
+def _outcome(seen: Seen) -> str:
+    if seen.text is not None:
+        return "lets text through"
+    if seen.features is not None and not np.isfinite(seen.features).all():
+        return "lets NaN or infinity through"
+    return "fails"

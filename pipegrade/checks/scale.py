@@ -1,0 +1,78 @@
+"""Whether numbers reach the model in their own units."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pipegrade.checks import probes
+from pipegrade.checks.answer import Answer
+
+_WIDEST, _NARROWEST = 5, 0.1
+
+
+def on_common_scale(answer: Answer, columns: Sequence[str]) -> None:
+    """Each of these columns that is used at all has been scaled, by any scaler."""
+    for column in columns:
+        values = _received(answer, column)
+        if values is not None and not _is_scaled(answer, column, values):
+            raise answer.failure(
+                "unscaled",
+                f"{column} is not scaled",
+                f"{_description(answer, column, values)} Columns in their own units can't be "
+                "compared: the widest decides a distance, and sets the pace of a gradient.",
+                "End the steps for each numeric column with a scaler. Reshaping doesn't replace one.",
+                probes.histogram(f"{column} as the model receives it", values),
+            )
+
+
+def left_unscaled(answer: Answer, columns: Sequence[str]) -> None:
+    """None of these columns has been scaled. They should be wide ones, such as years or prices."""
+    for column in columns:
+        values = _received(answer, column)
+        if values is not None and _is_scaled(answer, column, values):
+            raise answer.failure(
+                "unscaled",
+                f"{answer.label} scales {column}, and should not",
+                f"{_description(answer, column, values)} With both models scaled, comparing them "
+                "says nothing about scaling.",
+                "Leave out every step that scales. `PowerTransformer` is one, by default.",
+            )
+
+
+def _received(answer: Answer, column: str) -> np.ndarray | None:
+    if (curve := probes.curve(answer, column)) is None:
+        return None
+    table, output = probes.features(answer)
+    values = output[table.train, curve.output]
+    return values[np.isfinite(values)] if np.isfinite(values).any() else None
+
+
+def _description(answer: Answer, column: str, values: np.ndarray) -> str:
+    return (
+        f"{column} comes out of {answer.label}'s steps with mean {values.mean():.2f} and standard "
+        f"deviation {values.std():.2f}."
+    )
+
+
+def _is_scaled(answer: Answer, column: str, values: np.ndarray) -> bool:
+    curve = probes.curve(answer, column)
+    assert curve is not None
+    if _width(values) > _WIDEST or np.ptp(values) < _NARROWEST:
+        return False
+    untouched = not probes.differs(curve.inputs, curve.outputs).any()
+    centred = min(abs(values.mean()), abs(np.median(values))) <= values.std()
+    if np.abs(values).max() <= 1 + 1e-6 or (centred and not untouched):
+        return True
+    # A scaler may leave the mean alone, or a column that is mostly zeros. Any scaler tames this one.
+    train = probes.split_for(answer).train
+    rows = train.rows.assign(**{column: np.geomspace(1, 1e8, len(train.rows))})
+    output = answer.observe(rows, fit=(rows, train.labels)).features
+    if output is None or output.shape[1] != probes.features(answer)[1].shape[1]:
+        return bool(centred or abs(values.std() - 1) < 0.01)
+    return _width(output[:, curve.output]) <= 1.5
+
+
+def _width(values: np.ndarray) -> float:
+    """What a scaler brings to about 1: the deviation, or the middle half."""
+    middle = np.subtract(*np.nanquantile(values, [0.75, 0.25]))
+    return float(min(np.nanstd(values), middle or np.inf))

@@ -1,0 +1,119 @@
+"""A skewed column is reshaped, and reshaped before it is scaled."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from pipegrade.checks import probes
+from pipegrade.checks.answer import Answer
+from pipegrade.checks.rows import is_continuous
+from pipegrade.results import Histogram
+
+_FEWEST_SLOPES = 5
+
+
+def skew_below(answer: Answer, column: str, limit: float) -> None:
+    """The column's absolute skewness on the training rows, once prepared, is under `limit`."""
+    if (curve := probes.curve(answer, column)) is None:
+        raise answer.failure(
+            "columns",
+            f"{answer.label} loses {column}",
+            f"Changing {column} changes nothing that comes out, so its shape can't be judged.",
+            f"Check that {column} is listed in one of the groups.",
+        )
+    values = _received(answer, curve)
+    skew = float(values.skew())
+    answer.measure(f"skewness of {column}", abs(skew), limit, higher_is_better=False)
+    if abs(skew) >= limit:
+        raise answer.failure(
+            "skew",
+            f"{column} is still skewed",
+            f"{column} comes out of {answer.label} with skewness {skew:.2f}; it should lie between "
+            f"−{limit:g} and {limit:g}. A few extreme rows squeeze the rest together.",
+            "A scaler changes units and not shape. Add a step that pulls in the tail.",
+            _plot(column, values),
+        )
+
+
+def reshapes_before_scaling(answer: Answer, column: str) -> None:
+    """If the column is reshaped at all, no scaler comes before that.
+
+    A scaler that comes first makes the result blind to the column's unit, and most also to its
+    origin. A power law is blind to the unit too, and a quantile transform to any monotone change.
+    """
+    curve = probes.curve(answer, column)
+    train = probes.split_for(answer).train
+    if curve is None or not is_continuous(train.rows[column]):
+        return
+    at, slopes = _slopes(curve)
+    broken = np.isnan(curve.outputs).mean() > 0.2
+    if not broken and (len(slopes) < _FEWEST_SLOPES or _spread(np.log(slopes)) < 0.02):
+        return  # a straight line, perhaps clipped, or bins
+
+    table = probes.usual(answer)[0]
+    grid = table.rows.iloc[table.varied[column]]
+
+    def blind_to(change: Callable[[pd.Series], pd.Series], tolerance: float) -> bool:
+        rows, changed = (
+            part.assign(**{column: change(part[column])}) for part in (grid, train.rows)
+        )
+        output = answer.observe(rows, fit=(changed, train.labels)).features
+        if output is None or output.shape[1] <= curve.output:
+            return False
+        margin = tolerance * np.nanstd(curve.outputs[np.isfinite(curve.outputs)])
+        return (
+            np.isclose(output[:, curve.output], curve.outputs, 0, margin, equal_nan=True).mean()
+            > 0.9
+        )
+
+    low, width = train.rows[column].min(), train.rows[column].std()
+    if not blind_to(lambda values: values * 4, 1e-3):
+        return
+    if not blind_to(lambda values: values + width, 1e-3) and _is_power_law(at, slopes):
+        return
+    if not broken and blind_to(lambda values: (values - low + 1) ** 2, 0.05):
+        return
+    values = _received(answer, curve)
+    lost = len(train.rows) - len(values)
+    raise answer.failure(
+        "shape-order",
+        f"{column} is scaled before it is reshaped",
+        f"{column} comes out of {answer.label}'s steps with mean {values.mean():.2f} and skewness "
+        f"{values.skew():.2f}{f', and as NaN in {lost} training rows' if lost else ''}. The "
+        "reshaping step received scaled values, and not those that it was chosen for.",
+        "Order the steps for each column: fill gaps, reshape, scale.",
+        _plot(column, values),
+    )
+
+
+def _received(answer: Answer, curve: probes.Curve) -> pd.Series:
+    table, output = probes.features(answer)
+    values = output[table.train, curve.output]
+    return pd.Series(values[np.isfinite(values)])
+
+
+def _plot(column: str, values: pd.Series) -> Histogram | None:
+    return probes.histogram(f"{column} as the model receives it", values.to_numpy())
+
+
+def _slopes(curve: probes.Curve) -> tuple[np.ndarray, np.ndarray]:
+    """Where the curve moves, and how steeply."""
+    (at, nudged), (low, high) = np.split(curve.inputs, 2), np.split(curve.outputs, 2)
+    with np.errstate(all="ignore"):
+        slopes = np.abs((high - low) / (nudged - at))
+    moving = np.isfinite(slopes) & (slopes > 0)
+    return (at + nudged)[moving] / 2, slopes[moving]
+
+
+def _spread(values: np.ndarray) -> float:
+    """Without the extremes, which may straddle a kink."""
+    return float(np.subtract(*np.quantile(values, [0.85, 0.15])))
+
+
+def _is_power_law(at: np.ndarray, slopes: np.ndarray) -> bool:
+    """Roots, logarithms and Box-Cox: a straight line of log slope against log value."""
+    x, y = np.log(at[at > 0][1:]), np.log(slopes[at > 0][1:])
+    if len(x) < 3:
+        return True
+    return _spread(y - x * np.median(np.diff(y) / np.diff(x))) < 0.01

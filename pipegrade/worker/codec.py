@@ -1,0 +1,184 @@
+"""What crosses the pipe: plain data only. Decoding builds numbers, text, containers and tables,
+and never an object of the sender's choosing."""
+
+import datetime
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import msgpack
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+MAX_BYTES = 32 * 2**20
+MAX_VALUES = 500_000
+"""Python objects in one message. One byte can stand for an object of a hundred."""
+_ARRAY_DTYPE = re.compile(r"[<>|](b1|[iuf][1248]|U[1-9]\d{0,3}|[Mm]8\[(D|s|ms|us|ns)\])")
+_EXTENSION_DTYPE = re.compile(r"str|string|boolean|U?Int(8|16|32|64)|Float(32|64)")
+_CONSTANTS = {"...": ..., "NA": pd.NA, "NaT": pd.NaT}
+_COLLECTIONS: dict[str, type] = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
+
+
+class NotPlain(Exception):
+    """The value isn't plain data, or is too large to send."""
+
+
+class Malformed(Exception):
+    """The bytes aren't a message."""
+
+
+class Handle(NamedTuple):
+    """Stands for an object that stays in the worker."""
+
+    number: int
+
+
+def encode(value: Any, stand_in: Callable[[Any], Handle] | None = None) -> bytes:
+    try:
+        data = msgpack.packb(_flatten(value, stand_in), unicode_errors="replace")
+    except (RecursionError, ValueError) as error:
+        raise NotPlain("it is nested too deeply") from error
+    if len(data) > MAX_BYTES:
+        raise NotPlain(f"it is larger than {MAX_BYTES // 2**20} MB")
+    return data
+
+
+def decode(data: bytes, resolve: Callable[[Handle], Any] | None = None) -> Any:
+    budget = MAX_VALUES
+
+    def build(items: list[Any]) -> Any:
+        nonlocal budget
+        budget -= len(items)
+        if budget < 0:
+            raise ValueError("too many values")
+        kind, *parts = items
+        if kind == "handle" and resolve:
+            return resolve(Handle(int(parts[0])))
+        return _COLLECTIONS[kind](parts) if kind in _COLLECTIONS else _BUILDERS[kind](*parts)
+
+    try:
+        return msgpack.unpackb(
+            data, list_hook=build, max_array_len=MAX_VALUES, max_map_len=0, ext_hook=_refuse
+        )
+    except Exception as error:
+        raise Malformed(type(error).__name__) from None
+
+
+def _flatten(value: Any, stand_in: Callable[[Any], Handle] | None) -> Any:
+    def flat(item: Any) -> Any:
+        if item is None or type(item) in (bool, float, str, bytes):
+            return item
+        if type(item) is int:
+            return item if abs(item) < 2**63 else ["integer", hex(item)]
+        if isinstance(item, Handle):
+            return ["handle", item.number]
+        if isinstance(item, np.ndarray | np.generic):
+            array = np.asarray(item)
+            if _ARRAY_DTYPE.fullmatch(array.dtype.str):
+                kind = "array" if isinstance(item, np.ndarray) else "scalar"
+                return [kind, array.dtype.str, flat(array.shape), array.tobytes()]
+            if array.dtype == object:
+                return ["objects", flat(array.shape), *map(flat, array.ravel().tolist())]
+            if isinstance(item, str):
+                return str(item)
+        if isinstance(item, pd.DataFrame):
+            columns = (flat(_values(column)) for _, column in item.items())
+            return ["table", flat(item.index), flat(item.columns), *columns]
+        if isinstance(item, pd.Series):
+            return ["series", flat(item.index), flat(item.name), flat(_values(item))]
+        if isinstance(item, pd.MultiIndex):
+            return ["multi-index", flat(list(item.names)), flat(item.tolist())]
+        if isinstance(item, pd.Index):
+            return ["index", flat(item.name), flat(_values(item))]
+        if isinstance(item, pd.Categorical):
+            return ["categorical", flat(item.codes), flat(item.categories), bool(item.ordered)]
+        if isinstance(item, pd.api.extensions.ExtensionArray):
+            name = str(item.dtype) if _EXTENSION_DTYPE.fullmatch(str(item.dtype)) else None
+            return ["extension", name, *map(flat, np.asarray(item, dtype=object).tolist())]
+        if isinstance(item, pd.Interval):
+            return ["interval", flat(item.left), flat(item.right), item.closed]
+        if sparse.issparse(item) and np.prod(item.shape) * 8 <= MAX_BYTES:
+            return ["sparse", flat(item.toarray())]
+        if isinstance(item, dict) and type(item).__module__ in ("builtins", "collections"):
+            return ["dict", *(flat(part) for pair in item.items() for part in pair)]
+        if type(item) in _COLLECTIONS.values():
+            return [type(item).__name__, *map(flat, item)]
+        for name, constant in _CONSTANTS.items():
+            if item is constant:
+                return ["constant", name]
+        if isinstance(item, datetime.datetime):
+            return ["time", item.isoformat()]
+        if stand_in:
+            return flat(stand_in(item))
+        raise NotPlain(f"it holds a {type(item).__name__}")
+
+    return flat(value)
+
+
+def _values(column: pd.Series | pd.Index) -> Any:
+    return column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
+
+
+def _refuse(*_: Any) -> None:
+    raise ValueError("not plain data")
+
+
+def _shape(shape: tuple[int, ...]) -> tuple[int, ...]:
+    # An empty array may claim any length, and looping over it would never end.
+    if not all(0 <= length <= MAX_BYTES for length in shape):
+        _refuse()
+    return shape
+
+
+def _array(dtype: str, shape: tuple[int, ...], data: bytes) -> np.ndarray:
+    if not _ARRAY_DTYPE.fullmatch(dtype):
+        _refuse()
+    return np.frombuffer(data, dtype).reshape(_shape(shape)).copy()
+
+
+def _objects(shape: tuple[int, ...], *items: Any) -> np.ndarray:
+    return np.fromiter(items, object, len(items)).reshape(_shape(shape))
+
+
+def _extension(dtype: str | None, *items: Any) -> Any:
+    values = _objects((len(items),), *items)
+    if dtype is None:
+        return values
+    return pd.array(values, dtype) if _EXTENSION_DTYPE.fullmatch(dtype) else _refuse()
+
+
+def _series(index: pd.Index, name: Any, values: Any) -> pd.Series:
+    if len(values) != len(index):
+        _refuse()
+    return pd.Series(values, index, values.dtype, name, copy=False)
+
+
+def _table(index: pd.Index, names: pd.Index, *columns: Any) -> pd.DataFrame:
+    if any(len(column) != len(index) for column in columns):
+        _refuse()
+    rows = pd.RangeIndex(len(index))
+    # As a Series, text kept as objects stays so, where pandas would infer another type.
+    kept = (_series(rows, None, c) if c.dtype == object else c for c in columns)
+    table = pd.DataFrame(dict(enumerate(kept)), rows, copy=False)
+    table.index, table.columns = index, names
+    return table
+
+
+_BUILDERS: dict[str, Callable[..., Any]] = {
+    "integer": lambda digits: int(digits, 16),
+    "constant": _CONSTANTS.__getitem__,
+    "dict": lambda *parts: dict(zip(parts[::2], parts[1::2], strict=True)),
+    "time": lambda text: pd.Timestamp(datetime.datetime.fromisoformat(text)),
+    "interval": pd.Interval,
+    "array": _array,
+    "scalar": lambda *parts: _array(*parts)[()],
+    "objects": _objects,
+    "sparse": lambda array: sparse.csr_matrix(array.copy()),
+    "extension": _extension,
+    "categorical": lambda codes, levels, ordered: pd.Categorical.from_codes(codes, levels, ordered),
+    "index": lambda name, values: pd.Index(values, values.dtype, name=name),
+    "multi-index": lambda names, rows: pd.MultiIndex.from_tuples(rows, names=names),
+    "series": _series,
+    "table": _table,
+}

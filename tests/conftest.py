@@ -1,0 +1,17 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from pipegrade.lab import bundled_course, read_lab
+
+for _library in ("OMP", "OPENBLAS"):
+    os.environ.setdefault(f"{_library}_NUM_THREADS", "1")
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def lab():
+    return read_lab(bundled_course(), "titanic")
