@@ -13,7 +13,7 @@ from otter.assign.solutions import ANSWER_CELL_TAG, SOLUTION_CELL_TAG
 from pipegrade.build.master import KERNEL, has_tag
 from pipegrade.build.outline import Outline
 from pipegrade.build.testfiles import as_file
-from pipegrade.routes.nbgrader import _OTTER_MARKERS
+from pipegrade.routes.nbgrader import without_markers
 
 LOCKED = {"editable": False, "deletable": False}
 PLACEHOLDER = CellFactory.create_markdown_response_cell().source
@@ -71,7 +71,7 @@ def drop_markers(solution: NotebookNode) -> None:
     """Otter leaves its markers, and the students' prompts, in the solution's code."""
     for cell in solution.cells:
         if cell.cell_type == "code" and has_tag(cell, ANSWER_CELL_TAG):
-            cell.source = _OTTER_MARKERS.sub("", cell.source).strip("\n")
+            cell.source = without_markers(cell.source)
 
 
 def as_bytes(notebook: NotebookNode) -> bytes:
