@@ -18,6 +18,7 @@ from pipegrade.submission import Unreadable
 
 MAX_NAMED = 5
 MAX_CANDIDATES = 50
+UNTOUCHED, CHANGED, ANSWERED = range(3)
 SCRIPT_NAME = re.compile(r"\.(i?py|[qr]?md)(\.\w+)?$|\.txt$|^[^.]*$", re.IGNORECASE)
 
 
@@ -30,6 +31,12 @@ class Candidate:
     @property
     def is_worked_lab(self) -> bool:
         return self.likeness.verdict == "this lab" and bool(self.likeness.work)
+
+    @property
+    def progress(self) -> int:
+        if not self.is_worked_lab:
+            return UNTOUCHED
+        return ANSWERED if self.likeness.answered else CHANGED
 
 
 @dataclass
@@ -46,15 +53,15 @@ def choose(unpacked: Unpacked, release: Release) -> Choice:
     candidates, problems = _read_all(notebooks, release)
     problems += unpacked.problems
 
-    if not any(candidate.is_worked_lab for candidate in candidates):
+    if (reached := _furthest(candidates)) < ANSWERED:
         scripts, script_problems = _read_all(_scripts(files, candidates), release)
         # A module beside a notebook is its helper, unless it is plainly the lab itself.
-        candidates += [c for c in scripts if c.is_worked_lab or not (notebooks or problems)]
-        if not (notebooks or any(script.is_worked_lab for script in scripts)):
+        candidates += [c for c in scripts if c.progress > reached or not (notebooks or problems)]
+        if not (notebooks or _furthest(scripts)):
             problems += script_problems
-    if not any(candidate.is_worked_lab for candidate in candidates):
+    if (reached := _furthest(candidates)) < ANSWERED:
         saved = [file for file in unpacked.files if is_checkpoint(file.path) and is_notebook(file)]
-        candidates += [c for c in _read_all(saved, release)[0] if c.is_worked_lab]
+        candidates += [c for c in _read_all(saved, release)[0] if c.progress > reached]
 
     plausible = [c for c in candidates if c.likeness.verdict != "other" and c.notebook.code.strip()]
     if not plausible:
@@ -79,6 +86,10 @@ def choose(unpacked: Unpacked, release: Release) -> Choice:
 def listed(names: list[str]) -> str:
     rest = f" and {len(names) - MAX_NAMED} more" if len(names) > MAX_NAMED else ""
     return ", ".join(f"`{name}`" for name in names[:MAX_NAMED]) + rest
+
+
+def _furthest(candidates: list[Candidate]) -> int:
+    return max((candidate.progress for candidate in candidates), default=UNTOUCHED)
 
 
 def _has_labs_name(file: File, release: Release) -> bool:

@@ -65,8 +65,9 @@ def test_of_equal_code_the_copy_with_the_written_answer_is_taken():
     assert read_submission(files, LAB).written["why"] == "Sums."
 
 
-def test_an_export_beats_a_blank_notebook():
-    files = {"heights.ipynb": BLANK, "heights.py": f"{Q1}\n{Q2}".encode()}
+@pytest.mark.parametrize("blank", [BLANK, BLANK.replace(b"data/", b"")], ids=["as given", "edited"])
+def test_an_export_beats_a_notebook_without_answers(blank):
+    files = {"heights.ipynb": blank, "heights.py": f"{Q1}\n{Q2}".encode()}
     assert read_submission(files, LAB).filename == "heights.py"
 
 
