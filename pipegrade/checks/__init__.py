@@ -19,6 +19,7 @@ from pipegrade.checks.scale import left_unscaled, on_common_scale
 from pipegrade.checks.scores import reports_baseline, reports_score, score_at_least
 from pipegrade.checks.shape import reshapes_before_scaling, skew_below
 from pipegrade.checks.task import Task
+from pipegrade.checks.values import matches
 
 __all__ = [
     "Answer",
@@ -31,6 +32,7 @@ __all__ = [
     "is_test_output",
     "is_training_output",
     "left_unscaled",
+    "matches",
     "no_leakage",
     "no_nan",
     "on_common_scale",
