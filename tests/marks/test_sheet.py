@@ -161,6 +161,17 @@ def test_the_sheet_as_people_save_it(out, sheet, encoding, delimiter):
 
 
 @pytest.mark.parametrize(
+    "comment, encoding",
+    [("Don’t forget", "cp1252"), ("très", "cp1252"), ("Хороший ответ, но коротко", "cp1251")],
+)
+def test_a_short_comment_in_a_code_page(out, sheet, comment, encoding):
+    enter(out, "a", "why", mark="1", comment=comment)
+    save_rows(sheet, read_rows(sheet), encoding)
+    write_reports(out)
+    assert comment in feedback(out, "a")
+
+
+@pytest.mark.parametrize(
     "added, message",
     [
         ("a,,q1,,,good", "line 5: the mark 'good'"),

@@ -98,6 +98,18 @@ def test_searching(page, out):
     assert page.inner_text("#shown") == "2 of 4"
 
 
+def test_a_large_class_is_sorted_and_searched_beyond_the_rows_shown(page, tmp_path):
+    write_reports(make_class(tmp_path, [], [Student(id=f"s{n}") for n in range(450)]))
+    page.goto((tmp_path / "report.html").as_uri())
+    page.fill("#search", "s449")
+    assert listed(page) == ["s449"]
+    page.fill("#search", "")
+    page.dblclick("th >> text=Student")
+    assert listed(page) == [f"s{n}" for n in range(449, 49, -1)]
+    page.click("text=Show the other 50")
+    assert len(listed(page)) == 450
+
+
 def test_links_lead_from_the_report_to_the_cell_of_a_finding(page, out):
     page.goto((out / "report.html").as_uri())
     page.click("tr:has-text('s #3%') >> text=notebook")

@@ -1,7 +1,10 @@
 const body = document.querySelector("#students tbody");
 const headers = [...document.querySelectorAll("#students th")];
 const search = document.getElementById("search");
+const more = document.getElementById("more");
 const collator = new Intl.Collator(undefined, { numeric: true });
+// Laying out thousands of rows takes a second. Sorting and searching still cover them all.
+let limit = 400;
 
 const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 const rows = [...body.rows].map((row) => {
@@ -15,9 +18,12 @@ function filter() {
   const words = plain(search.value).split(/\s+/).map((word) => (findings.has(word) ? ` ${word} ` : word));
   let shown = 0;
   for (const { row, text } of rows) {
-    row.hidden = !words.every((word) => text.includes(word));
-    if (!row.hidden) shown += 1;
+    const fits = words.every((word) => text.includes(word));
+    if (fits) shown += 1;
+    row.hidden = !fits || shown > limit;
   }
+  more.hidden = shown <= limit;
+  more.textContent = `Show the other ${shown - limit}`;
   document.getElementById("shown").textContent = shown < rows.length ? `${shown} of ${rows.length}` : shown;
 }
 
@@ -26,14 +32,15 @@ function sortBy(header) {
   for (const other of headers) other.ariaSort = null;
   header.ariaSort = direction > 0 ? "ascending" : "descending";
   const compare = header.classList.contains("number") ? (a, b) => a - b : collator.compare;
-  const keyed = rows.map(({ row }) => {
-    const cell = row.cells[header.cellIndex];
-    return { row, key: cell.dataset.sort ?? cell.textContent.trim() };
-  });
+  for (const each of rows) {
+    const cell = each.row.cells[header.cellIndex];
+    each.key = cell.dataset.sort ?? cell.textContent.trim();
+  }
   // Having no score is not having the lowest: empty cells go last in both directions.
-  keyed.sort((a, b) => (a.key && b.key ? direction * compare(a.key, b.key) : !a.key - !b.key));
+  rows.sort((a, b) => (a.key && b.key ? direction * compare(a.key, b.key) : !a.key - !b.key));
   body.replaceChildren();
-  body.append(...keyed.map(({ row }) => row));
+  filter();
+  body.append(...rows.map(({ row }) => row));
 }
 
 for (const header of headers) {
@@ -46,5 +53,9 @@ for (const lesson of document.querySelectorAll(".lesson")) {
     document.getElementById("students").scrollIntoView();
   });
 }
+more.addEventListener("click", () => {
+  limit = Infinity;
+  filter();
+});
 search.addEventListener("input", filter);
 filter();
