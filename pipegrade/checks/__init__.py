@@ -7,17 +7,22 @@ A check feeds tables to an answer and looks at what comes out. It returns nothin
 from pipegrade.checks.answer import Answer
 from pipegrade.checks.columns import has_columns, uses_every_column
 from pipegrade.checks.failure import Failure
+from pipegrade.checks.families import suits_family
 from pipegrade.checks.imputers import (
     imputer_weighs_fairly,
     imputes_at_least,
     imputes_from_other_columns,
 )
 from pipegrade.checks.leakage import no_leakage
+from pipegrade.checks.levels import groups_rare_levels, keeps_every_level
 from pipegrade.checks.outputs import is_test_output, is_training_output
+from pipegrade.checks.power import learns_its_power
+from pipegrade.checks.rank import full_rank
 from pipegrade.checks.robustness import no_nan, survives_unseen_category
 from pipegrade.checks.scale import left_unscaled, on_common_scale
 from pipegrade.checks.scores import reports_baseline, reports_score, score_at_least
 from pipegrade.checks.shape import reshapes_before_scaling, skew_below
+from pipegrade.checks.target_encoding import encodes_target, no_own_label
 from pipegrade.checks.task import Task
 from pipegrade.checks.values import matches
 
@@ -25,22 +30,29 @@ __all__ = [
     "Answer",
     "Failure",
     "Task",
+    "encodes_target",
+    "full_rank",
+    "groups_rare_levels",
     "has_columns",
     "imputer_weighs_fairly",
     "imputes_at_least",
     "imputes_from_other_columns",
     "is_test_output",
     "is_training_output",
+    "keeps_every_level",
+    "learns_its_power",
     "left_unscaled",
     "matches",
     "no_leakage",
     "no_nan",
+    "no_own_label",
     "on_common_scale",
     "reports_baseline",
     "reports_score",
     "reshapes_before_scaling",
     "score_at_least",
     "skew_below",
+    "suits_family",
     "survives_unseen_category",
     "uses_every_column",
 ]

@@ -1,0 +1,104 @@
+"""What each family of models needs from its preprocessing, and what it doesn't."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from pipegrade.checks import levels, probes
+from pipegrade.checks.answer import Answer
+from pipegrade.checks.failure import Failure
+from pipegrade.checks.robustness import no_nan, survives_unseen_category
+from pipegrade.checks.scale import on_common_scale
+
+Family = Literal["distance", "linear", "tree"]
+_MODELS = {
+    "distance": "a model that measures distances",
+    "linear": "a linear or neural model",
+    "tree": "a tree",
+}
+
+
+def suits_family(
+    answer: Answer, family: Family, *, numbers: Sequence[str] = (), categories: Sequence[str] = ()
+) -> None:
+    """These columns are prepared as the family needs, and an unseen category doesn't crash.
+
+    Distance and linear models need gaps filled, numbers scaled and categories without an order; a
+    distance also needs every level. A tree gets numbers as they are, and one column a category.
+    """
+    if family not in _MODELS:
+        raise ValueError(f"The family is {family!r}, and must be one of {list(_MODELS)}.")
+    _require_used(answer, [*numbers, *categories])
+    try:
+        if family == "tree":
+            _require_untouched(answer, numbers)
+            _require_one_code(answer, categories)
+            return
+        no_nan(answer)
+        on_common_scale(answer, numbers)
+        survives_unseen_category(answer, categories)
+        for column in categories:
+            levels.require_no_order(answer, column)
+        if family == "distance":
+            levels.keeps_every_level(answer, categories)
+    except Failure as failure:
+        found = failure.finding
+        if found.code not in ("nan", "unscaled", "false-order", "dropped-level", "model-family"):
+            raise
+        reworded = {
+            "code": "model-family",
+            "title": f"{answer.label} doesn't suit {_MODELS[family]}",
+            "message": f"{found.title}. {found.message}",
+        }
+        raise Failure(found.model_copy(update=reworded)) from None
+
+
+def _require_used(answer: Answer, columns: list[str]) -> None:
+    for column in columns:
+        if not len(probes.moved_by(answer, column)):
+            raise answer.failure(
+                "columns",
+                f"{answer.label} loses {column}",
+                f"Changing {column} changes nothing that comes out, so the model can't learn from it.",
+                f"Check that {column} is listed in one of the groups.",
+            )
+
+
+def _require_untouched(answer: Answer, numbers: Sequence[str]) -> None:
+    table, output = probes.features(answer)
+    for column in numbers:
+        if (curve := probes.curve(answer, column)) is None:
+            continue
+        if (changed := probes.differs(curve.inputs, curve.outputs)).any():
+            raise answer.failure(
+                "model-family",
+                f"{column} is changed for nothing",
+                f"The value {curve.inputs[changed][0]:.4g} comes out as "
+                f"{curve.outputs[changed][0]:.4g}. A tree only asks which values are larger, so it "
+                "gains nothing, and its splits can no longer be read in real units.",
+                "Pass the numbers through as they are.",
+            )
+        filled = output[table.rows[column].isna().to_numpy(), curve.output]
+        if len(filled := filled[~np.isnan(filled)]):
+            raise answer.failure(
+                "model-family",
+                f"Gaps in {column} are filled for nothing",
+                f"A gap comes out as {filled[0]:.4g}. A tree can learn where a gap belongs, but "
+                "not once the gap is hidden.",
+                "Pass the numbers through as they are, with their NaN.",
+            )
+
+
+def _require_one_code(answer: Answer, categories: Sequence[str]) -> None:
+    for column in categories:
+        levels.level_codes(answer, column)
+        if (width := len(probes.moved_by(answer, column))) > 1:
+            raise answer.failure(
+                "model-family",
+                f"{column} is spread over {width} columns",
+                "A tree can pick any level out of one column of codes, so more columns only make "
+                "the table wider.",
+                "Give each level a number, in one column.",
+            )
+        levels.unseen_code(answer, column)

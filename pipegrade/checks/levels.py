@@ -1,0 +1,195 @@
+"""What an encoder makes of each level of a category."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pipegrade.checks import probes
+from pipegrade.checks.answer import Answer
+from pipegrade.checks.failure import Failure
+from pipegrade.checks.robustness import survives_unseen_category
+from pipegrade.seam.replies import CodeError
+
+_COMMON_SHARE = 0.05
+"""Levels below this share of the rows may have been grouped on purpose."""
+_MOST_TRIED = 200
+_REFITTED = "We fitted it again on other rows. "
+_UNSEEN_HINT = "Look up what your encoder can do with a category that it doesn't know."
+
+
+def keeps_every_level(answer: Answer, columns: Sequence[str]) -> None:
+    """Each level has a column of its own, and an unseen level looks like no common one."""
+    survives_unseen_category(answer, columns)
+    for column in columns:
+        require_no_order(answer, column)
+        shares, codes = level_codes(answer, column)
+        alone = _alike(codes).sum(axis=1) == 1
+        width = probes.differs(codes, codes[:1]).any(axis=0).sum()
+        lookalikes = shares[~probes.differs(codes, unseen_code(answer, column)).any(axis=1)]
+        name = lookalikes.index[0] if len(lookalikes) else None
+        same = f", so `{name}` and a level that it has never seen come out the same"
+        if width < alone.sum():
+            raise answer.failure(
+                "dropped-level",
+                f"A level of {column} has no column",
+                f"{answer.label} gives the {len(shares)} levels of {column} {width} "
+                f"column{'s' * bool(width != 1)}{'' if name is None else same}. A model that "
+                "measures distances then finds some rows nearer than they are.",
+                "Drop a level only for a linear model without a penalty.",
+            )
+        if (lookalikes >= _COMMON_SHARE).any():
+            raise answer.failure(
+                "unseen-category",
+                f"An unseen level of {column} passes for `{name}`",
+                f"{answer.label} puts `{name}` in the place of what it doesn't know{same}. A "
+                "model that measures distances then takes them for neighbours.",
+                _UNSEEN_HINT,
+            )
+
+
+def groups_rare_levels(
+    answer: Answer, column: str, fewest: int, *, level: Callable[[Any], Any] | None = None
+) -> None:
+    """Levels with `fewest` training rows or more each have their own code. All others share one,
+    unseen levels too. `level` gives the level of a value, where the answer has to extract it."""
+    probes.features(answer)
+    train = probes.split_for(answer).train
+    values = _training_column(answer, column).reset_index(drop=True).dropna()
+    levels = values.astype(object).map(level) if level else values
+    examples = values.groupby(levels, observed=True).first()
+    counts = levels.value_counts().reindex(examples.index)
+    _require_grouping(answer, column, fewest, counts, _encoded(answer, column, examples), "")
+
+    # Other levels are common now, one is just too rare and one is absent: a fixed list won't do.
+    rare = counts[counts < fewest].sort_values(kind="stable").index
+    common = counts[counts >= fewest].sort_values(kind="stable").index
+    counts = counts.copy()
+    counts[rare[-2:]] = fewest
+    counts[common[:1]] = fewest - 1
+    counts[rare[:1]] = 0
+    chosen = np.sort(
+        np.concatenate([np.resize(levels.index[levels == name], n) for name, n in counts.items()])
+    )
+    codes = _encoded(answer, column, examples, (train.rows.iloc[chosen], train.labels[chosen]))
+    _require_grouping(answer, column, fewest, counts, codes, _REFITTED)
+
+
+def level_codes(answer: Answer, column: str) -> tuple[pd.Series, np.ndarray]:
+    """Each level's share of the training rows, and its output. Common levels must differ."""
+
+    def compute() -> tuple[pd.Series, np.ndarray]:
+        probes.features(answer)
+        shares = _training_column(answer, column).value_counts(normalize=True).iloc[:_MOST_TRIED]
+        shares = shares[shares > 0]
+        codes = _encoded(answer, column, shares.index.to_series())
+        merged = np.argwhere(np.triu(_alike(codes[shares.to_numpy() >= _COMMON_SHARE]), 1))
+        if len(merged):
+            first, second = shares.index[merged[0]]
+            raise answer.failure(
+                "columns",
+                f"{answer.label} can't tell the levels of {column} apart",
+                f"`{first}` and `{second}` come out the same, so the model can't learn how they "
+                "differ.",
+                f"Check that {column} is listed in one of the groups, and reaches an encoder.",
+            )
+        return shares, codes
+
+    return answer.once(("levels", column), compute)
+
+
+def unseen_code(answer: Answer, column: str) -> np.ndarray:
+    """The output for a level that no training row has. It may hold NaN."""
+    width = level_codes(answer, column)[1].shape[1]
+    stranger = probes.with_unseen(probes.split_for(answer), column)[column]
+    code = _encoded(answer, column, stranger)[0]
+    if len(code) != width:
+        raise _broken(answer, column, "")
+    return code
+
+
+def require_no_order(answer: Answer, column: str) -> None:
+    """Three or more levels don't all lie on one line."""
+    shares, codes = level_codes(answer, column)
+    distinct = np.flatnonzero(~np.tril(_alike(codes), -1).any(axis=1))
+    steps = np.nan_to_num(codes[distinct] - codes[0], posinf=0, neginf=0)
+    if len(distinct) < 3 or np.linalg.matrix_rank(steps, np.abs(steps).max() * 1e-5) > 1:
+        return
+    along = steps[:3, np.abs(steps).max(axis=0).argmax()]
+    low, middle, high = shares.index[distinct[np.argsort(along)]]
+    raise answer.failure(
+        "false-order",
+        f"The levels of {column} are put in an order",
+        f"{answer.label} turns {column} into one number, so `{middle}` lies between `{low}` and "
+        f"`{high}`. A distance or a weight takes that order seriously, though it means nothing.",
+        "Give the levels 0/1 columns.",
+    )
+
+
+def _require_grouping(
+    answer: Answer, column: str, fewest: int, counts: pd.Series, codes: np.ndarray, preface: str
+) -> None:
+    rare = counts.to_numpy() < fewest
+    wrong = np.argwhere(np.triu(_alike(codes) != np.outer(rare, rare), 1))
+    if not len(wrong):
+        return
+    pair = max(wrong, key=lambda pair: counts.iloc[pair].min())
+    first, second = (
+        f"`{str(name)[:40]}` ({count} training row{'s' * (count != 1)})"
+        for name, count in counts.iloc[pair].items()
+    )
+    hint = f"Count the levels in `fit`, and group those with fewer than {fewest} rows."
+    if not rare[pair].all():
+        title = f"A common level of {column} is merged with another"
+        what = f"the same code. A level with {fewest} rows or more is worth its own"
+    elif counts.iloc[pair].all():
+        title = f"Rare levels of {column} are not grouped"
+        what = "different codes. From so few rows, a model learns noise"
+    else:
+        title = f"An unseen level of {column} doesn't join the rare ones"
+        what = "different codes. The model has learned nothing about a code that no row had"
+        hint = _UNSEEN_HINT
+    message = f"{preface}{answer.label} gives {first} and {second} {what}."
+    raise answer.failure("rare-levels", title, message, hint)
+
+
+def _training_column(answer: Answer, column: str) -> pd.Series:
+    if column not in probes.usual(answer)[0].varied:
+        raise answer.failure(
+            "columns",
+            f"{answer.label} loses {column}",
+            f"`{answer.data.split[0]}` holds no {column}, so its levels can't be tried.",
+            "Keep the split as it was given, and let a step of the pipeline change the columns.",
+        )
+    return probes.split_for(answer).train.rows[column]
+
+
+def _encoded(
+    answer: Answer, column: str, values: pd.Series, fit: tuple[Any, Any] | None = None
+) -> np.ndarray:
+    """The output for a typical row with each of these values in turn."""
+    table = probes.usual(answer)[0]
+    rows = table.rows.iloc[[table.varied[column].start] * len(values)]
+    seen = answer.observe(rows.assign(**{column: values.array}), fit)
+    if seen.features is None:
+        raise _broken(answer, column, _REFITTED if fit else "", seen.error)
+    return seen.features
+
+
+def _broken(answer: Answer, column: str, preface: str, error: CodeError | None = None) -> Failure:
+    return answer.failure(
+        "unseen-category",
+        f"A level of {column} breaks {answer.label}",
+        f"{preface}{answer.label} gives no ordinary row of numbers for a level that was rare or "
+        "absent in its training rows. Such levels do turn up later.",
+        _UNSEEN_HINT,
+        error=error,
+    )
+
+
+def _alike(codes: np.ndarray) -> np.ndarray:
+    """For each pair of rows, whether they are the same."""
+    return np.array([~probes.differs(codes, code).any(axis=1) for code in codes], bool).reshape(
+        len(codes), len(codes)
+    )
