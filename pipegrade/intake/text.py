@@ -22,6 +22,9 @@ def tidy(text: str) -> str:
 
 
 def legacy_encoding(content: bytes) -> str:
+    # Other scripts come in runs of such bytes. A few lone accents would be taken for Big5.
+    if not re.search(rb"[\x80-\xff]{4}", content):
+        return "cp1252"
     from charset_normalizer import from_bytes
 
     # The ASCII of code and outputs would drown the few lines that tell encodings apart.

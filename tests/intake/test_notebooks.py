@@ -26,7 +26,7 @@ from tests.intake.helpers import (
             (encoding, "Größe → 木 🌳")
             for encoding in ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "utf-32-le"]
         ],
-        ("cp1252", "é"),
+        *[("cp1252", answer) for answer in ["é", "Don’t forget", "très"]],
         ("cp1252", "La médiane ne bouge pas, même près d’une valeur extrême – voilà."),
         ("cp1252", "El año más pequeño no cambia la mediana."),
         ("cp1252", "Größere Bäume ändern das Mittel."),
