@@ -1,5 +1,7 @@
 """Which columns come out, and where they come from."""
 
+from collections.abc import Sequence
+
 from pipegrade.checks import probes
 from pipegrade.checks.answer import Answer
 
@@ -23,9 +25,10 @@ def has_columns(answer: Answer, count: int) -> None:
     )
 
 
-def uses_every_column(answer: Answer) -> None:
-    """Changing any one of the task's features changes the output."""
-    lost = [name for name in answer.data.features if not len(probes.moved_by(answer, name))]
+def uses_every_column(answer: Answer, columns: Sequence[str] | None = None) -> None:
+    """Changing any one of these columns changes the output. By default, the task's features."""
+    columns = answer.data.features if columns is None else columns
+    lost = [name for name in columns if not len(probes.moved_by(answer, name))]
     if lost:
         names = " and ".join(lost)
         raise answer.failure(

@@ -7,6 +7,7 @@ import numpy as np
 
 from pipegrade.checks import levels, probes
 from pipegrade.checks.answer import Answer
+from pipegrade.checks.columns import uses_every_column
 from pipegrade.checks.failure import Failure
 from pipegrade.checks.robustness import no_nan, survives_unseen_category
 from pipegrade.checks.scale import on_common_scale
@@ -29,7 +30,7 @@ def suits_family(
     """
     if family not in _MODELS:
         raise ValueError(f"The family is {family!r}, and must be one of {list(_MODELS)}.")
-    _require_used(answer, [*numbers, *categories])
+    uses_every_column(answer, [*numbers, *categories])
     try:
         if family == "tree":
             _require_untouched(answer, numbers)
@@ -52,17 +53,6 @@ def suits_family(
             "message": f"{found.title}. {found.message}",
         }
         raise Failure(found.model_copy(update=reworded)) from None
-
-
-def _require_used(answer: Answer, columns: list[str]) -> None:
-    for column in columns:
-        if not len(probes.moved_by(answer, column)):
-            raise answer.failure(
-                "columns",
-                f"{answer.label} loses {column}",
-                f"Changing {column} changes nothing that comes out, so the model can't learn from it.",
-                f"Check that {column} is listed in one of the groups.",
-            )
 
 
 def _require_untouched(answer: Answer, numbers: Sequence[str]) -> None:

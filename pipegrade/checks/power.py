@@ -7,18 +7,15 @@ import pandas as pd
 
 from pipegrade.checks import probes
 from pipegrade.checks.answer import Answer
+from pipegrade.checks.columns import uses_every_column
 
 
 def learns_its_power(answer: Answer, column: str, limit: float) -> None:
     """Fitted again on a column of another shape, it brings the absolute skewness under `limit`."""
     width, train = probes.features(answer)[1].shape[1], probes.split_for(answer).train
+    uses_every_column(answer, [column])
     if (curve := probes.curve(answer, column)) is None:
-        raise answer.failure(
-            "columns",
-            f"{answer.label} loses {column}",
-            f"Changing {column} changes nothing that comes out, so no power is learned from it.",
-            f"Check that {column} is listed in one of the groups.",
-        )
+        return
     ranks = np.random.RandomState(0).permutation(len(train.rows)) + 0.5
     bell = np.array([NormalDist().inv_cdf(rank / len(ranks)) for rank in ranks])
     # One needs a square root and the other a logarithm, so no fixed power straightens both.

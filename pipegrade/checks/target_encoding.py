@@ -12,7 +12,7 @@ from pipegrade.checks.rows import is_number
 
 _ROWS = 1000
 _SIZES = (4, 25)
-"""Rows in a level. An encoder may leave small levels at the overall mean, so large ones are tried too."""
+"""Rows in a level. Large ones too, since an encoder may leave small ones at the overall mean."""
 _MOST_BY_CHANCE = 0.12
 _LEAST_LEARNED = 0.5
 
@@ -106,7 +106,7 @@ def _encoded(
         raise answer.failure(
             "nan",
             f"{answer.label} leaves gaps",
-            f"It gave NaN or infinity for {gaps} of {len(rows)} rows. Most models refuse such a row.",
+            f"It gave NaN or infinity for {gaps} of {len(rows)} rows, which most models refuse.",
             "A level that no other row has still needs a number, such as the mean of the labels.",
         )
     return seen.features[np.argsort(order)]
@@ -114,7 +114,6 @@ def _encoded(
 
 def _correlation(output: np.ndarray, labels: np.ndarray) -> float:
     """Of the output column that follows the labels most closely."""
-    # Ranks would blow up the trace that a row leaves in the overall mean, so values are compared.
     varying = output.T[np.ptp(output, axis=0) > 1e-9]
     scaled = varying / np.abs(varying).max(axis=1, keepdims=True)
     return max((abs(float(np.corrcoef(values, labels)[0, 1])) for values in scaled), default=0.0)
