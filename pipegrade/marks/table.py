@@ -112,10 +112,7 @@ def _encoding(data: bytes) -> str:
         unicode += "-le" if data.startswith(b"\xff") else "-be"
     if fits(unicode):
         return "ascii" if unicode == "utf-8" and data.isascii() else unicode
-    # Only other scripts have long runs of such bytes. A lone accent is too little to guess from.
-    if re.search(rb"[\x80-\xff]{4}", data) and fits(legacy := legacy_encoding(data)):
-        return legacy
-    return "cp1252"
+    return legacy if fits(legacy := legacy_encoding(data)) else "cp1252"
 
 
 def _split(text: str, delimiter: str) -> Iterator[Row]:

@@ -16,7 +16,12 @@ _PNG = re.compile(r"iVBORw0KGg[A-Za-z0-9+/]+={0,2}")
 
 def render_feedback(lab: Manifest, standing: Standing, result: Result, linked: bool) -> str:
     """`linked`: whether notebook.html lies beside the page."""
-    return render("feedback.html", lab=lab, standing=standing, result=result, linked=linked)
+    # An error that a finding shows did cost points, so it isn't repeated among the notes.
+    shown = {found.excerpt for verdict in result.questions.values() for found in verdict.findings}
+    notes = [note for note in result.notes if not (note.excerpt and note.excerpt in shown)]
+    return render(
+        "feedback.html", lab=lab, standing=standing, result=result, notes=notes, linked=linked
+    )
 
 
 def render_notebook(graded: Graded) -> str | None:

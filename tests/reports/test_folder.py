@@ -6,6 +6,7 @@ import pytest
 
 from pipegrade.intake.student import Student
 from pipegrade.reports.folder import write_reports
+from pipegrade.results import Finding, Note
 from tests.reports.helpers import enter, feedback, grades, make_class, read_rows, result, scoreless
 
 
@@ -45,6 +46,14 @@ def test_only_reasons_meant_for_the_student_reach_them(out):
         assert "hidden t" not in feedback(out, student)
         assert "person will look" in feedback(out, student)
     assert "The hidden twin crashed." in (out / "report.html").read_text(encoding="utf-8")
+
+
+def test_an_error_that_cost_points_is_not_also_a_note(tmp_path):
+    finding = Finding(code="error", title="An error", message="", excerpt="KeyError")
+    notes = [Note(message="Stopped.", excerpt=error) for error in ("KeyError", "NameError")]
+    write_reports(make_class(tmp_path, [result("a", q1=0, finding=finding, notes=notes)]))
+    page = feedback(tmp_path, "a")
+    assert page.count("KeyError") == page.count("NameError") == 1
 
 
 def test_a_damaged_result_is_not_graded_and_loses_its_old_feedback(out):
