@@ -40,8 +40,11 @@ def with_outputs(solution: NotebookNode, lab: Lab) -> NotebookNode:
     result = nbformat.from_dict(solution)
     pairs = zip(result.cells, run.cells[1:], strict=True)
     code = [(cell, ran) for cell, ran in pairs if cell.cell_type == "code"]
+    # A check cell is ours, so its failure is reported at the answer before it.
+    where = lab.name
     for count, (cell, ran) in enumerate(code, 1):
-        _check_outputs(ran, lab.name)
+        where = place(cell) if "place" in cell.metadata else where
+        _check_outputs(ran, where)
         outputs = [output for output in ran.outputs if output.get("name") != "stderr"]
         cell.outputs = [_stable(output, count, folder, cell.source) for output in outputs]
         cell.execution_count = count
@@ -68,17 +71,14 @@ def _run_in_kernel(notebook: NotebookNode, folder: Path, lab: Lab) -> None:
         raise UserError(f"The solution of {lab.name} doesn't finish in Jupyter: {error}") from None
 
 
-def _check_outputs(cell: NotebookNode, name: str) -> None:
+def _check_outputs(cell: NotebookNode, where: str) -> None:
     for output in cell.outputs:
         text = output.get("data", {}).get("text/plain", "")
         if output.output_type == "error":
-            where = place(cell) if "place" in cell.metadata else cell.source.split("\n")[-1]
-            raise UserError(
-                f"{where}: in Jupyter, the solution of {name} stops with "
-                f"{output.ename}: {output.evalue}"
-            )
+            problem = f"{output.ename}: {output.evalue}"
+            raise UserError(f"{where}: in Jupyter, this cell of the solution stops with {problem}")
         if "grader.check" in cell.source and "Test case failed" in text:
-            raise UserError(f"In Jupyter, the solution of {name} fails a public test.\n{text}")
+            raise UserError(f"{where}: in Jupyter, this solution fails a public test.\n{text}")
 
 
 def _stable(output: NotebookNode, count: int, folder: Path, source: str) -> NotebookNode:

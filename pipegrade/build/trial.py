@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from nbformat import NotebookNode
 
-from pipegrade.batch.pool import default_jobs, grade_each
+from pipegrade.batch.pool import grade_each
 from pipegrade.build.course import lab_folder
 from pipegrade.build.master import SETUP_TAG, mistake, place
 from pipegrade.build.notebooks import as_bytes
@@ -28,7 +28,8 @@ def try_grading(lab: Lab, solution: NotebookNode, outline: Outline) -> None:
         _try_setup(outline.setup, lab)
     notebooks = {"solution": as_bytes(solution), "release": lab.release.encode()}
     work = [(who, {f"{lab.name}.ipynb": content}) for who, content in notebooks.items()]
-    graded = {g.result.student: g for g in grade_each(lab, work, min(2, default_jobs()))}
+    # A second job would take longer to start than this one takes to grade.
+    graded = {each.result.student: each for each in grade_each(lab, work, jobs=1)}
     problems = (
         [*_cell_errors(graded["solution"], solution)]
         or [*_solution_problems(graded["solution"].result, outline)]
@@ -69,7 +70,7 @@ def _solution_problems(result: Result, outline: Outline) -> Iterator[str]:
         yield from result.reasons
     if result.score is None:
         return
-    failed: list[Case] = []
+    failed: list[CaseResult] = []
     for question in outline.questions:
         verdicts = result.questions[question.name].cases if question.cases else []
         if len(verdicts) != len(question.cases):
@@ -80,9 +81,9 @@ def _solution_problems(result: Result, outline: Outline) -> Iterator[str]:
             continue
         for case, verdict in zip(question.cases, verdicts, strict=True):
             if not verdict.passed:
-                failed.append(case)
+                failed.append(verdict)
                 yield f"{_place_of(case)}: the solution fails {verdict.name}. {_why(verdict)}"
-    if any("checks." not in case.cell.source for case in failed):
+    if any(verdict.finding and verdict.finding.code == "failed-test" for verdict in failed):
         yield ACROSS_THE_PIPE
 
 
@@ -110,4 +111,4 @@ def _why(verdict: CaseResult) -> str:
     if (finding := verdict.finding) is None:
         return ""
     excerpt = "".join(f"\n    {line}" for line in finding.excerpt.splitlines())
-    return f"{finding.title} ({finding.code}): {finding.message}{excerpt}"
+    return f"It gets {finding.code}: {finding.message}{excerpt}"

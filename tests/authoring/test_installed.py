@@ -77,4 +77,4 @@ def test_the_authoring_guide_works_as_written(from_wheel, tmp_path):
     assert {"pipegrade build", "pipegrade verify", "pipegrade grade"} <= {*commands}
     (result,) = folder.glob("results/students/*/result.json")
     assert json.loads(result.read_text())["score"] == 4
-    assert {*built_labs(REPOSITORY), "wine"} <= {*built_labs(folder)}
+    assert {"titanic", "wine"} <= {*built_labs(folder)}

@@ -51,7 +51,7 @@ FAILURES = {
     ),
     "cell error": (changed("print(", "prnt("), "numbers = [", "NameError"),
     "setup error": (changed("= 6", "= 6\nimport absent"), "import absent", "ModuleNotFoundError"),
-    "public test": (changed("is not ...", "is ..."), "def test_defined", "Define total."),
+    "public test": (changed("is not ...", "is ..."), "total = sum", "Define total."),
     "across the pipe": (
         changed("print(", A_MODEL)
         .replace("value(total):", "value(model):\n    from sklearn.base import BaseEstimator")

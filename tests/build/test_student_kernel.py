@@ -31,7 +31,10 @@ def programs(request, tmp_path_factory):
 def executed(programs, folder, notebook):
     """The code cells, after a run under the name that a second download gets."""
     path = folder / f"{notebook.stem} (1).ipynb"
-    shutil.copy(notebook, path)
+    copy = nbformat.read(notebook, 4)
+    elsewhere = f"import sys; assert sys.prefix == {str(programs.parent)!r}, 'wrong kernel'"
+    copy.cells.append(nbformat.v4.new_code_cell(elsewhere))
+    nbformat.write(copy, path)
     assert notebook.name not in [other.name for other in folder.iterdir()]
     command = [programs / "jupyter-execute", "--allow-errors", "--inplace", path]
     run(*command, cwd=folder)
