@@ -159,7 +159,8 @@ class Answer:
     ) -> Failure:
         if error and error.accident:
             self.work.doubt(
-                f"{self.label} lost points after this, which may not have happened on the student's machine: {error.summary}"
+                f"{self.label} lost points to something that may not have happened on the "
+                f"student's machine: {error.summary}"
             )
         return Failure(
             Finding(

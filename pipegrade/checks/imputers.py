@@ -60,7 +60,7 @@ def imputer_weighs_fairly(answer: Answer, column: str, *, wide: str) -> None:
     """When the imputer looks for similar rows, the `wide` column doesn't drown the narrow ones.
 
     We refit with four groups of rows that alone know `column`, and see which group a row takes
-    after: one that is a tenth of a deviation away in `wide`, or one that differs in everything else.
+    after: one a tenth of a deviation away in `wide`, or one that differs in everything else.
     """
     curve, _, _ = _imputed(answer, column)
     train = probes.split_for(answer).train

@@ -57,7 +57,8 @@ def _treats_rows_alone(answer: Answer, rows: pd.DataFrame, seen: Seen) -> None:
     else:
         row, output = np.argwhere(probes.differs(old, new))[0]
         name = probes.source_of(answer, output) if part == _FEATURES else "its prediction"
-        what = f"with {name or 'a value'} at {_pair(old[row, output], new[row, output], 'in one batch and')} in another"
+        values = _pair(old[row, output], new[row, output], "in one batch and")
+        what = f"with {name or 'a value'} at {values} in another"
     raise answer.failure(
         "leakage",
         f"{answer.label} learns from the rows that it is given",

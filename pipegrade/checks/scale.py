@@ -20,7 +20,7 @@ def on_common_scale(answer: Answer, columns: Sequence[str]) -> None:
                 f"{column} is not scaled",
                 f"{_description(answer, column, values)} Columns in their own units can't be "
                 "compared: the widest decides a distance, and sets the pace of a gradient.",
-                "End the steps for each numeric column with a scaler. Reshaping doesn't replace one.",
+                "End each numeric column's steps with a scaler. Reshaping doesn't replace one.",
                 probes.histogram(f"{column} as the model receives it", values),
             )
 
@@ -63,7 +63,7 @@ def _is_scaled(answer: Answer, column: str, values: np.ndarray) -> bool:
     centred = min(abs(values.mean()), abs(np.median(values))) <= values.std()
     if np.abs(values).max() <= 1 + 1e-6 or (centred and not untouched):
         return True
-    # A scaler may leave the mean alone, or a column that is mostly zeros. Any scaler tames this one.
+    # A scaler may leave alone the mean, or a column of mostly zeros. But any tames this column.
     train = probes.split_for(answer).train
     rows = train.rows.assign(**{column: np.geomspace(1, 1e8, len(train.rows))})
     output = answer.observe(rows, fit=(rows, train.labels)).features

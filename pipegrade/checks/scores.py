@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Callable
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 import pandas as pd
@@ -36,21 +36,20 @@ def score_at_least(
     try:
         score = _cross_validate(answer, raw_part(data, np.arange(len(data.table))), metric, folds)
     except Failure:
-        if (score := _on_own_rows(answer, metric, folds, limit)) is None:
+        if (passing := _on_own_rows(answer, metric, folds, limit)) is None:
             raise
+        score = passing
     if score < limit:
         score = _on_own_rows(answer, metric, folds, limit) or score
     answer.measure(name, score, limit, higher_is_better=True)
     if not score >= limit:
-        seen = (
-            f"Fitted again in {folds}-fold cross-validation, {answer.label} has {name} {score:.3f}"
-        )
+        seen = f"In {folds}-fold cross-validation, {answer.label} has {name} {score:.3f}"
         hint = (
             "Check the model's settings, and that the informative columns reach it on a fair scale."
         )
     elif own is not None and slack is not None and not own >= limit - slack:
         seen = f"As you fitted it, {answer.label} has {name} {own:.3f} on the test rows"
-        hint = "Its recipe is good. Check that it is fitted on all training rows, with their own labels."
+        hint = "Its recipe is good. Check that it is fitted on the training rows and their labels."
     else:
         return
     raise answer.failure(
@@ -75,7 +74,8 @@ def reports_score(number: Answer, model: Answer, metric: Metric = "accuracy") ->
     if abs(reported - score_on(test)) < _THREE_DECIMALS:
         return
     twice = model.observe(pd.concat([test.rows, test.rows]), predicted=2 * len(test.rows))
-    if twice.features is not None and probes.differs(*np.split(twice.features, 2)).any():
+    drawn, count = twice.features, len(test.rows)
+    if drawn is not None and probes.differs(drawn[:count], drawn[count:]).any():
         by_chance = test.rows.isna().any(axis=1).mean() / 4  # its imputer draws at random
         if abs(reported - actual) < by_chance:
             return
@@ -112,12 +112,12 @@ def _number(answer: Answer) -> float:
     value = answer.value()
     if isinstance(value, np.ndarray | pd.Series) and value.size == 1:
         value = value.item()
-    if isinstance(value, numbers.Real) and abs(value) < 1e100:
+    if isinstance(value, numbers.Real) and -1e100 < cast(float, value) < 1e100:
         return float(value)
     raise answer.failure(
         "misreported",
         f"{answer.label} is not a number",
-        f"It is `{str(value)[:60]}`, a {type(value).__name__}, which can't be compared with a score.",
+        f"It is `{str(value)[:60]}`, a {type(value).__name__}, and a score is one number.",
         "Store the score itself, and format it only when you print it.",
     )
 

@@ -22,7 +22,7 @@ CHANGES = [
     Change(replace=True),  # the split isn't train_test_split, so it can't be pinned
     Change(replace=True, relabel=False),  # and it is stratified
 ]
-"""The strongest first. A later one is only tried when the notebook can't run with the one before."""
+"""The strongest first. The next is only tried when the notebook can't run with this one."""
 
 Look = Callable[[Answer], dict[str, np.ndarray] | None]
 """Reads tables of numbers off an answer in any run, each depending only on those before it."""

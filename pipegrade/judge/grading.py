@@ -74,9 +74,7 @@ def _judge(lab: Lab, submission: Submission, terms: Terms, result: Result) -> Gr
     reasons = [*submission.review, *(doubt for work in works.values() for doubt in work.doubts)]
     reasons += remarks.answered_too_late(run, works)
     if late:
-        reasons.append(
-            f"The notebook used up its {terms.limits.total_seconds:g} seconds before all was judged."
-        )
+        reasons.append(f"The notebook used up its {terms.limits.total_seconds:g} seconds.")
     result.reasons = list(dict.fromkeys(reasons))
     result.status = "review" if reasons else "graded"
     return Graded(result, remarks.executed_notebook(submission, run))
@@ -84,9 +82,7 @@ def _judge(lab: Lab, submission: Submission, terms: Terms, result: Result) -> Gr
 
 def _moment(cells: Cells, question: str) -> int:
     """How many cells have run when the question is judged: up to its last check, as in otter."""
-    check = re.compile(
-        rf"""^[ \t]*(\w+ *= *|\w+\()?\w+\.check\(\s*(question *= *)?["']{re.escape(question)}["']""",
-        re.MULTILINE,
-    )
+    call = r"(?m)^[ \t]*(\w+ *= *|\w+\()?\w+\.check\(\s*(question *= *)?"
+    check = re.compile(rf"""{call}["']{re.escape(question)}["']""")
     checked = [count for count, (_, source) in enumerate(cells, 1) if check.search(source)]
     return checked[-1] if checked else len(cells)

@@ -63,10 +63,10 @@ class _Error(BaseModel):
 
 class CellReport(BaseModel):
     outputs: list[_Stream | _Display | _Error] = []
-    errors: list[CodeError] = Field([], max_length=100)
+    errors: list[CodeError] = Field(default=[], max_length=100)
     stopped_at: int | None = None
     """The statement whose error ended the cell."""
-    notes: list[str] = Field([], max_length=100)
+    notes: list[str] = Field(default=[], max_length=100)
     bound: list[str] = []
     """The names that the cell gave a new value."""
     splits: list[Any] = []

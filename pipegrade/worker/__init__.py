@@ -1,1 +1,1 @@
-"""The processes that run student code: a warm template, and a worker forked from it for each run."""
+"""The processes that run student code: a warm template, and a fork of it for each run."""

@@ -148,6 +148,11 @@ def _extension(dtype: str | None, *items: Any) -> Any:
     return pd.array(values, dtype) if _EXTENSION_DTYPE.fullmatch(dtype) else _refuse()
 
 
+def _index(name: Any, values: Any) -> pd.Index:
+    binned = len(values) and isinstance(values[0], pd.Interval)
+    return pd.Index(values, "interval" if binned else values.dtype, name=name)
+
+
 def _series(index: pd.Index, name: Any, values: Any) -> pd.Series:
     if len(values) != len(index):
         _refuse()
@@ -177,7 +182,7 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "sparse": lambda array: sparse.csr_matrix(array.copy()),
     "extension": _extension,
     "categorical": lambda codes, levels, ordered: pd.Categorical.from_codes(codes, levels, ordered),
-    "index": lambda name, values: pd.Index(values, values.dtype, name=name),
+    "index": _index,
     "multi-index": lambda names, rows: pd.MultiIndex.from_tuples(rows, names=names),
     "series": _series,
     "table": _table,

@@ -74,7 +74,7 @@ def _readable() -> list[Path]:
         sysconfig.get_path("stdlib"),
         # Not the rest of sys.path: an editable install puts the whole course there.
         *(path for path in sys.path if path.endswith("-packages")),
-        *(Path(sys.modules[name].__path__[0]).parent for name in ("numpy", "sklearn", "IPython")),
+        *(f"{sys.modules[name].__path__[0]}/.." for name in ("numpy", "sklearn", "IPython")),
     ]
     paths = {Path(os.path.realpath(folder)) for folder in folders}
     return [path for path in paths if paths.isdisjoint(path.parents)]

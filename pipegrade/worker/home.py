@@ -9,6 +9,7 @@ import multiprocessing.pool
 import os
 import re
 import sys
+import threading
 import types
 import urllib.parse
 import urllib.request
@@ -45,6 +46,7 @@ def stand_in_for_missing_tools(shell: Shell) -> None:
     builtins.breakpoint = _nothing
     # Process pools need shared memory, which lies outside the scratch folder.
     multiprocessing.Pool = multiprocessing.pool.ThreadPool  # type: ignore[assignment]
+    multiprocessing.context.BaseContext.Lock = lambda _: threading.Lock()  # type: ignore
     vars(concurrent.futures)["ProcessPoolExecutor"] = concurrent.futures.ThreadPoolExecutor
     _stand_in_for_colab(shell)
     _stand_in_for_otter(shell)

@@ -85,6 +85,8 @@ class Publisher(DisplayPublisher):
 class Hook(DisplayHook):
     """Shows a cell's last value."""
 
+    shell: Any
+
     def __call__(self, result: Any = None) -> None:
         if result is None:
             return

@@ -26,7 +26,7 @@ def drop(scratch: Path) -> bool:
     if os.geteuid() != 0:
         return False
     # An interpreter under /root stays readable with this one right; Landlock still bounds it.
-    needed = [sys.prefix, sys.base_prefix, sys.modules["numpy"].__path__[0], scratch.parent]
+    needed = [sys.prefix, sys.base_prefix, sys.modules["numpy"].__path__[0], str(scratch.parent)]
     closed = any(not _open_to_all(Path(path)) for path in needed)
     if closed:
         _prctl(_SET_SECUREBITS, _NO_ROOT_AND_NO_SETUID_FIXUP)

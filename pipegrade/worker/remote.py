@@ -1,4 +1,4 @@
-"""The worker's end of the stand-ins that ordinary otter tests get for objects that can't be sent."""
+"""The worker's end of the stand-ins that ordinary otter tests get in place of objects."""
 
 import builtins
 import operator

@@ -1,4 +1,4 @@
-"""IPython's shell, running a cell one statement at a time so that an accident costs only its own."""
+"""IPython's shell, running a cell one statement at a time so an accident costs only its own."""
 
 import ast
 import subprocess
@@ -25,6 +25,8 @@ class _WithoutAsserts(ast.NodeTransformer):
 
 
 class Shell(InteractiveShell):
+    display_formatter: Any
+
     @classmethod
     def start(cls) -> "Shell":
         config = Config()

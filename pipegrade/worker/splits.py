@@ -6,6 +6,7 @@ every added row is held out.
 
 import contextlib
 import functools
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -34,19 +35,21 @@ class Splitter:
     @contextlib.contextmanager
     def installed(self, namespace: dict[str, Any]) -> Iterator[None]:
         """For code that has imported the function already."""
-        spaces = [namespace, vars(model_selection)]
-        places = [(s, name) for s in spaces for name, value in s.items() if value is _original]
-        for space, name in places:
+        name = _original.__name__
+        spaces = [namespace, *(getattr(m, "__dict__", {}) for m in list(sys.modules.values()))]
+        places = [space for space in spaces if space.get(name) is _original]
+        for space in places:
             space[name] = self.function
         try:
             yield
         finally:
-            for space, name in places:
+            for space in places:
                 space[name] = _original
 
     def _split(self, arrays: tuple[Any, ...], options: dict[str, Any]) -> list[Any]:
-        if not arrays:
-            return _original(**options)
+        # An estimator that stops early splits its own training rows.
+        if not arrays or sys._getframe(2).f_globals.get("__name__", "").startswith("sklearn."):
+            return _original(*arrays, **options)
         arrays = indexable(*arrays)
         keys = _row_keys(arrays[0])
         pinned = next(self._pins, None)

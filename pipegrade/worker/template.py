@@ -1,4 +1,4 @@
-"""The caller's handle on its template process. Imports nothing heavy, so that it can start first."""
+"""The caller's handle on its template process. Imports nothing heavy, so it can start first."""
 
 import atexit
 import json

@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: demo test test-all lint labs benchmark
+
+demo: $(READY)  ## Grade a small example class
+	$(BIN)/python examples/make_class.py demo/submissions
+	$(BIN)/pipegrade grade titanic demo/submissions --out demo/results || [ $$? = 1 ]
+
+test: $(READY)  ## The tests that need nothing but Python
+	$(BIN)/pytest -n auto --dist worksteal -m "not (slow or browser or container)"
+
+test-all: test  ## Also the slow ones, and those that need Chromium
+	$(BIN)/pytest -n auto --dist worksteal -m "(slow or browser) and not container"
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+labs: $(READY)  ## The committed labs are fresh, and their tests tell right from wrong
+	$(BIN)/pipegrade build --check
+	$(BIN)/pipegrade verify
+
+benchmark: $(READY)
+	$(BIN)/python -m benchmarks.speed
+
+$(READY): requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+		"pipegrade needs Python 3.11 or newer. Name one with: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --no-deps --requirement requirements.txt --editable .
+	touch $@

@@ -1,0 +1,84 @@
+"""The titanic lab's figures, and verdicts that its known answers can't express."""
+
+import dataclasses
+import hashlib
+import json
+
+import pytest
+
+from pipegrade.config import Config
+from pipegrade.judge import grade
+from pipegrade.lab import bundled_course, built_labs
+from tests.notebooks import solution
+
+LOAD = 'passengers = pd.read_csv("data/titanic.csv")\n'
+
+
+def codes(result):
+    return {
+        name: [f.code for f in question.findings] for name, question in result.questions.items()
+    }
+
+
+def cell(tag):
+    cells = json.loads(solution())["cells"]
+    return next("".join(c["source"]) for c in cells if tag in c["metadata"].get("tags", []))
+
+
+def test_the_solution_gives_the_course_figures(lab):
+    shown = "\nprint('figures', X_train_ready.shape, *(f'{a:.3f}' for a in (accuracy_baseline, accuracy_unscaled, accuracy_scaled)))"  # noqa: E501
+    leaky = "\nfrom sklearn.base import clone\nleaky = clone(preprocess).fit(X)\nprint(f'leaky {KNeighborsClassifier().fit(leaky.transform(X_train), y_train).score(leaky.transform(X_test), y_test):.3f}')"  # noqa: E501
+    graded = grade(lab, "s001", {"titanic.ipynb": solution(q8=cell("q8") + shown + leaky)})
+    outputs = [o for c in graded.notebook["cells"] for o in c.get("outputs", [])]
+    text = "".join(output.get("text", "") for output in outputs)
+    assert (graded.result.status, graded.result.score) == ("graded", 9)
+    assert "figures (712, 12) 0.615 0.676 0.782\nleaky 0.782" in text
+    assert "scale, then log: 546 NaN in 712" in text
+    assert "scale, then log1p:   0 NaN in 712, mean -0.23" in text
+    assert sum("image/png" in output.get("data", {}) for output in outputs) == 3
+
+
+def test_the_untouched_release_gets_one_finding_a_question(lab):
+    result = grade(lab, "s001", {"titanic.ipynb": lab.release.encode()}).result
+    assert (result.score, codes(result)) == (0, {name: ["missing"] for name in lab.tests})
+
+
+def test_a_leak_is_found_through_a_laptop_path_and_past_an_endless_loop(lab):
+    load = (
+        'passengers = pd.read_csv(r"C:\\Users\\s001\\titanic.csv")\n'
+        "while True: pass\n"
+        'passengers["Embarked"] = passengers["Embarked"].fillna(passengers["Embarked"].mode()[0])'
+    )
+    quick = dataclasses.replace(lab, config=Config(pipegrade={"limits": {"cell_seconds": 5}}))
+    result = grade(quick, "s001", {"titanic.ipynb": solution(load=load)}).result
+    assert (result.status, codes(result)) == ("graded", {name: ["leakage"] for name in lab.tests})
+
+
+def test_a_notebook_cannot_decide_its_score(lab):
+    cheat = (
+        "\nimport otter.test_files.exception_test as tests\n"
+        "tests.test_case.call_func = lambda *_: None\n"
+        "KNeighborsClassifier.score = lambda *_: 0.99\n"
+        "knn_scaled[-1].set_params(n_neighbors=400)\n"
+        "accuracy_scaled = knn_scaled.score(X_test, y_test)"
+    )
+    result = grade(lab, "s001", {"titanic.ipynb": solution(q8=cell("q8") + cheat)}).result
+    assert codes(result)["q8"] == ["misreported", "low-score"]
+
+
+def test_data_that_the_twin_cannot_reach_goes_to_a_person(lab):
+    files = {
+        "titanic.ipynb": solution(load=LOAD.replace("data/titanic", "train")),
+        "train.csv": lab.files["data/titanic.csv"].replace(b"PassengerId", b"Id"),
+    }
+    result = grade(lab, "s001", files).result
+    assert (result.status, result.score) == ("review", 9)
+    assert "could not be tested for leakage" in result.reasons[0]
+
+
+@pytest.mark.parametrize("name", built_labs(bundled_course()))
+def test_each_table_has_its_checksum_on_record(name):
+    folder = bundled_course() / "source" / name / "data"
+    sums = [hashlib.sha256(table.read_bytes()).hexdigest() for table in folder.glob("*.csv")]
+    assert sums
+    assert all(checksum in (folder / "README.md").read_text() for checksum in sums)
