@@ -6,17 +6,20 @@ A check feeds tables to an answer and looks at what comes out. It returns nothin
 
 from pipegrade.checks.answer import Answer
 from pipegrade.checks.columns import has_columns, uses_every_column
+from pipegrade.checks.expansion import reshapes_before_expanding, scales_every_output
 from pipegrade.checks.failure import Failure
 from pipegrade.checks.families import suits_family
+from pipegrade.checks.folds import refits_in_each_fold
 from pipegrade.checks.imputers import (
     imputer_weighs_fairly,
     imputes_at_least,
     imputes_from_other_columns,
 )
 from pipegrade.checks.leakage import no_leakage
+from pipegrade.checks.learned import bins_by_quantile, learns_edges, learns_power, learns_scale
 from pipegrade.checks.levels import groups_rare_levels, keeps_every_level
+from pipegrade.checks.outliers import resists_outliers
 from pipegrade.checks.outputs import is_test_output, is_training_output
-from pipegrade.checks.power import learns_its_power
 from pipegrade.checks.rank import full_rank
 from pipegrade.checks.robustness import no_nan, survives_unseen_category
 from pipegrade.checks.scale import left_unscaled, on_common_scale
@@ -30,6 +33,7 @@ __all__ = [
     "Answer",
     "Failure",
     "Task",
+    "bins_by_quantile",
     "encodes_target",
     "full_rank",
     "groups_rare_levels",
@@ -40,16 +44,22 @@ __all__ = [
     "is_test_output",
     "is_training_output",
     "keeps_every_level",
-    "learns_its_power",
+    "learns_edges",
+    "learns_power",
+    "learns_scale",
     "left_unscaled",
     "matches",
     "no_leakage",
     "no_nan",
     "no_own_label",
     "on_common_scale",
+    "refits_in_each_fold",
     "reports_baseline",
     "reports_score",
+    "reshapes_before_expanding",
     "reshapes_before_scaling",
+    "resists_outliers",
+    "scales_every_output",
     "score_at_least",
     "skew_below",
     "suits_family",

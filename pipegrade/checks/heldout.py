@@ -50,7 +50,10 @@ def twin_table(data: Data, held_out: tuple[int, ...], change: Change) -> bytes:
         added[name] = table[name].max() + 1 + np.arange(len(added))
     for name in data.features if change.novel else []:
         if pd.api.types.is_string_dtype(table[name].dtype):
-            added.loc[[0, len(rows)], name] = UNSEEN
+            # Free text, such as a name, keeps its form, so that code which parses it still runs.
+            free = table[name].nunique() > len(table) / 2
+            stem = table[name].dropna().iloc[0] if free else ""
+            added.loc[[0, len(rows)], name] = f"{stem}{UNSEEN}"
     return (text.to_csv(index=False) + added.to_csv(index=False, header=False)).encode()
 
 
