@@ -1,5 +1,6 @@
 """A Dask cluster as a pool. Each worker thread lends its order to a job, as a local thread does."""
 
+import asyncio
 import logging
 import sys
 import time
@@ -56,6 +57,10 @@ def _close_idle_jobs() -> None:
     _jobs.close_idle()
 
 
+async def _running_loop() -> asyncio.AbstractEventLoop:
+    return asyncio.get_running_loop()
+
+
 class ClusterPool:
     def __init__(self, address: str, at_most: int | None) -> None:
         self._address, self._at_most = address, at_most
@@ -63,7 +68,8 @@ class ClusterPool:
         self._vetted: set[str] = set()
         self._threads, self._surveyed = 0, -float("inf")
         # Dask's own tracebacks and tables would bury our one message.
-        logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
+        for logger in ("distributed", "distributed.client"):
+            logging.getLogger(logger).setLevel(logging.CRITICAL + 1)
         dask.config.set(
             {
                 "distributed.admin.large-graph-warning-threshold": "1GB",
@@ -78,7 +84,7 @@ class ClusterPool:
                 f"Can't reach a Dask scheduler at {address}: {error}. Give the address that "
                 "`dask scheduler` printed, such as tcp://HOST:8786, or leave out --scheduler."
             ) from None
-        self._executor = self._client.get_executor(pure=False)
+        self._loop = self._client.sync(_running_loop)
 
     def capacity(self) -> int:
         if time.monotonic() - self._surveyed > SURVEY_SECONDS:
@@ -96,9 +102,12 @@ class ClusterPool:
 
     def submit(self, order: Order) -> Future[Outcome]:
         try:
-            return self._executor.submit(_grade_on_worker, order, self._wanted)
+            task = self._client.submit(_grade_on_worker, order, self._wanted, pure=False)
         except Exception as error:
             raise self._lost(error) from None
+        # Not Dask's own executor, which mishandles a worker's death while its result is fetched.
+        fetch = self._client.gather(task, asynchronous=True)
+        return asyncio.run_coroutine_threadsafe(fetch, self._loop)
 
     def outcome(self, order: Order, future: Future[Outcome]) -> Outcome:
         try:
@@ -110,15 +119,15 @@ class ClusterPool:
             if isinstance(error, KilledWorker):
                 reason = "Each worker that began on this submission died."
                 return unscored(order.lab, order.student, "grader-error", reason)
+            cause = str(error).partition(". ")[0] or type(error).__name__
             raise UserError(
-                f"The cluster at {self._address} couldn't run a task: {error!r}. Check that the "
+                f"The cluster at {self._address} couldn't run a task: {cause}. Check that the "
                 f"scheduler and the workers have the same pipegrade and Dask as here. {RESUME}"
             ) from None
 
     def close(self) -> None:
         if self._client.status == "running":
             with suppress(Exception):  # Whatever stopped the run is the error to show.
-                self._executor.shutdown(wait=False)
                 self._client.run(_close_idle_jobs, on_error="ignore")
         self._client.close()
 

@@ -114,7 +114,9 @@ class Store:
             (self.folder(student) / PAGE_NAME).unlink(missing_ok=True)
         else:
             write_atomically(self.folder(student) / PAGE_NAME, page)
-        write_atomically(self.folder(student) / RESULT_NAME, _as_json(Record(**dict(result) | own)))
+        write_atomically(
+            self.folder(student) / RESULT_NAME, _as_json(Record.model_validate(dict(result) | own))
+        )
 
     def log(self, lines: list[str]) -> list[str]:
         """Add the lines that the log of regrades lacks, and return those."""

@@ -94,7 +94,7 @@ def test_a_worker_killed_midway_costs_nothing(
 
     stored = on_each_result(kill_one)
     run = grade(handed_in, "--scheduler", dask.address)
-    assert (run.code, run.graded) == (0, [])
+    assert (run.code, run.graded) == (0, []), run.said
     assert sorted(stored) == sorted(students)
     assert results(out) == results(tmp_path / "local")
     assert "Protections active: " in run.said
