@@ -48,6 +48,8 @@ def check_release(release: NotebookNode, files: dict[str, bytes], outline: Outli
     squeezed = [(where, _squeeze(text)) for where, text in texts]
     for question in outline.questions:
         _check_public_tests(question)
+        for cell in question.solution:
+            _check_marks_whole_lines(cell)
         for cell, what, secret in _secrets(question):
             needle = _squeeze(secret)
             for where, text in squeezed:
@@ -70,6 +72,19 @@ def _check_no_marker_left(cell: NotebookNode) -> None:
     for pattern, problem in patterns.items():
         if found := re.search(pattern, cell.source, re.MULTILINE):
             raise mistake(cell, problem, cell.source[: found.end()].rstrip().count("\n") + 1)
+
+
+def _check_marks_whole_lines(cell: NotebookNode) -> None:
+    for number, line in enumerate(cell.source.split("\n"), 1):
+        code = re.sub(r"""(["']).*?\1|#.*""", "", line)
+        depth = sum(map(code.count, "([{")) - sum(map(code.count, ")]}"))
+        if cell.cell_type == "code" and depth and re.search(r"# ?SOLUTION\s*$", line):
+            raise mistake(
+                cell,
+                "`# SOLUTION` hides one line, so the rest of this statement would be in the "
+                "release. Put it between lines `# BEGIN SOLUTION` and `# END SOLUTION` instead.",
+                number,
+            )
 
 
 def _check_public_tests(question: Block) -> None:

@@ -41,6 +41,7 @@ MISTAKES = {
     "no begin": (SOLUTION_START, "", "# # END SOLUTION", "out of place"),
     "open solution": (ANSWER, f"# BEGIN SOLUTION\n{ANSWER}", None, "without END SOLUTION"),
     "marker outside a block": ("getcwd())", "getcwd())  # SOLUTION", "getcwd", "in the release"),
+    "marker on one line of two": ("sum(number", "sum(\n  number", "number for", "hides one line"),
     "lower-case marker": ("  # SOLUTION", "  # solution", ANSWER, "in capitals"),
     "solution in the prose": (
         "# # Sums",
