@@ -10,6 +10,7 @@ import pandas as pd
 from pipegrade.checks.answer import Answer, Seen
 from pipegrade.checks.rows import MOST_LEVELS, Split, is_continuous, is_number, raw_part
 from pipegrade.results import Histogram
+from pipegrade.seam.replies import bad_reply
 
 UNSEEN = "~unseen~"
 """Sorts last, so that it leaves the codes of the other categories alone."""
@@ -78,9 +79,40 @@ def curve(answer: Answer, column: str) -> Curve | None:
         return None
     inputs = table.rows[column].iloc[table.varied[column]].to_numpy(float)
     block = output[table.varied[column]]
-    closeness = [_rank_correlation(inputs, block[:, index]) for index in moved]
+    closeness = [rank_correlation(inputs, block[:, index]) for index in moved]
     best = int(moved[np.argmax(np.round(closeness, 6))])
     return Curve(best, inputs, block[:, best])
+
+
+def required_curve(answer: Answer, column: str) -> Curve:
+    if (found := curve(answer, column)) is None:
+        raise answer.failure(
+            "columns",
+            f"{answer.label} loses {column}",
+            f"Changing {column} changes nothing that comes out, so its treatment can't be judged.",
+            f"Check that {column} is listed in one of the groups.",
+        )
+    return found
+
+
+def typical_rows(answer: Answer, /, **varied: np.ndarray) -> pd.DataFrame:
+    """Rows that are alike but for the given columns."""
+    table = usual(answer)[0]
+    train = table.rows.iloc[table.train]
+    rows = train.iloc[np.zeros(len(next(iter(varied.values()))), int)].reset_index(drop=True)
+    for name in table.varied:
+        rows.loc[:, name] = typical(train[name])
+    return rows.assign(**varied)
+
+
+def features_of(answer: Answer, rows: pd.DataFrame) -> np.ndarray:
+    """For rows within the range of the training rows, which any answer must accept."""
+    features(answer)
+    seen = answer.observe(rows)
+    if seen.features is None:
+        error = seen.error or bad_reply("it is not a table of numbers").error
+        raise answer.crashed(error, "on rows like the training rows")
+    return seen.features
 
 
 def source_of(answer: Answer, output: int) -> str | None:
@@ -238,7 +270,7 @@ def _awkward_rows(split: Split, wanted: list[str]) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)
 
 
-def _rank_correlation(first: np.ndarray, second: np.ndarray) -> float:
+def rank_correlation(first: np.ndarray, second: np.ndarray) -> float:
     finite = np.isfinite(second)
     ranks = [np.unique(values[finite], return_inverse=True)[1] for values in (first, second)]
-    return abs(np.corrcoef(ranks)[0, 1]) if all(rank.any() for rank in ranks) else 0.0
+    return abs(np.asarray(np.corrcoef(ranks))[0, 1]) if all(rank.any() for rank in ranks) else 0.0

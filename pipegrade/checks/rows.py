@@ -73,12 +73,14 @@ def value_of(work: Work, name: str, *attributes: str) -> Any:
         return None
 
 
-def first_call(work: Work) -> tuple[np.ndarray, np.ndarray] | None:
-    match work.splits():
-        case [(np.ndarray(ndim=1) as train, np.ndarray(ndim=1) as test), *_]:
-            if train.dtype.kind == test.dtype.kind == "i" and len(train) and len(test):
-                return train, test
-    return None
+def split_calls(work: Work) -> list[tuple[np.ndarray, np.ndarray]]:
+    calls = []
+    for sides in work.splits():
+        match sides:
+            case (np.ndarray(ndim=1) as train, np.ndarray(ndim=1) as test):
+                if train.dtype.kind == test.dtype.kind == "i" and len(train) and len(test):
+                    calls.append((train, test))
+    return calls
 
 
 def raw_part(data: Data, positions: np.ndarray) -> Part:
@@ -128,7 +130,9 @@ def _positions(rows: pd.DataFrame, labels: np.ndarray, data: Data) -> np.ndarray
 
 
 def _from_call(work: Work, data: Data) -> Split | None:
-    sides = first_call(work)
+    # A notebook may split several tables: a call with all of this table's rows comes first.
+    calls = split_calls(work)
+    sides = min(calls, key=lambda call: sum(map(len, call)) != len(data.table), default=None)
     if sides is None or not all(np.isin(side, data.table.index).all() for side in sides):
         return None
     return Split(raw_part(data, sides[0]), raw_part(data, sides[1]), "call")

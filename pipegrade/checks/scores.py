@@ -14,6 +14,12 @@ from pipegrade.checks.rows import Data, Part, raw_part
 
 Metric = Literal["accuracy", "roc_auc", "r2"]
 _NAMES = {"accuracy": "accuracy", "roc_auc": "ROC AUC", "r2": "R²"}
+_CODES = {"accuracy": "low-score", "roc_auc": "low-auc", "r2": "low-r2"}
+_HINTS = {
+    "accuracy": "",
+    "roc_auc": " Guessing gives 0.5, and AUC needs probabilities that rank the rows.",
+    "r2": " Predicting the mean gives 0; far below that, a few extreme rows are badly missed.",
+}
 _THREE_DECIMALS = 0.001
 
 
@@ -46,6 +52,7 @@ def score_at_least(
         seen = f"In {folds}-fold cross-validation, {answer.label} has {name} {score:.3f}"
         hint = (
             "Check the model's settings, and that the informative columns reach it on a fair scale."
+            + _HINTS[metric]
         )
     elif own is not None and slack is not None and not own >= limit - slack:
         seen = f"As you fitted it, {answer.label} has {name} {own:.3f} on the test rows"
@@ -53,7 +60,7 @@ def score_at_least(
     else:
         return
     raise answer.failure(
-        "low-score",
+        _CODES[metric],
         f"{answer.label} scores too low",
         f"{seen}, and it should reach {limit:g}.",
         hint,

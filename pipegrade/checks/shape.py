@@ -15,14 +15,7 @@ _FEWEST_SLOPES = 5
 
 def skew_below(answer: Answer, column: str, limit: float) -> None:
     """The column's absolute skewness on the training rows, once prepared, is under `limit`."""
-    if (curve := probes.curve(answer, column)) is None:
-        raise answer.failure(
-            "columns",
-            f"{answer.label} loses {column}",
-            f"Changing {column} changes nothing that comes out, so its shape can't be judged.",
-            f"Check that {column} is listed in one of the groups.",
-        )
-    values = _received(answer, curve)
+    values = _received(answer, probes.required_curve(answer, column))
     skew = float(values.skew())
     answer.measure(f"skewness of {column}", abs(skew), limit, higher_is_better=False)
     if abs(skew) >= limit:

@@ -10,7 +10,7 @@ from pipegrade.checks.answer import Answer
 from pipegrade.checks.failure import Failure
 from pipegrade.checks.heldout import Change, twin_table
 from pipegrade.checks.probes import differs
-from pipegrade.checks.rows import Data, Split, first_call, split_of, value_of
+from pipegrade.checks.rows import Data, Split, split_calls, split_of, value_of
 from pipegrade.seam.run import STOPPED
 from pipegrade.seam.work import Work
 
@@ -158,11 +158,9 @@ def _same_training_rows(twin: Work, data: Data, split: Split, change: Change) ->
 
 def _compare_splits(twin: Work, data: Data, split: Split, change: Change) -> bool:
     if split.source == "call":
-        sides = first_call(twin)
-        return (
-            sides is not None
-            and np.array_equal(sides[0], split.train.rows.index)
-            and len(sides[1]) > len(split.test.rows)
+        return any(
+            np.array_equal(train, split.train.rows.index) and len(test) > len(split.test.rows)
+            for train, test in split_calls(twin)
         )
     other = split_of(twin, data)
     if change.append:
@@ -186,7 +184,7 @@ def _rows_gained(base: Answer, twin: Work) -> int:
     """Rows of the lab's table that join the training rows once rows are added to the test rows:
     a filter, such as one for outliers, took its limits from all rows."""
     split, data = base.split, base.data
-    if split.source != "variables" or split.train.positions is None or first_call(twin) is None:
+    if split.source != "variables" or split.train.positions is None or not split_calls(twin):
         return 0
     index = value_of(twin, data.split[0], "index")
     if not isinstance(index, pd.Index) or not split.train.rows.index.isin(index).all():

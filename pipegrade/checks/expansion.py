@@ -1,0 +1,96 @@
+"""Products and powers are made of reshaped columns, and scaled afterwards."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pipegrade.checks import probes
+from pipegrade.checks.answer import Answer
+
+_POINTS = 25
+_NUDGE = 1e-6
+_SAME_SCALE = 1.5
+
+
+def reshapes_before_expanding(answer: Answer, columns: Sequence[str]) -> None:
+    """Where two of these skewed columns are multiplied, each has been reshaped first.
+
+    Whatever is done to a product f(a)·g(b) afterwards, its slope along b divided by its slope along
+    a is proportional to f(a)/f'(a). That is a straight line in a when f is one, scaled or not.
+    """
+    if len(set(columns)) < 2:
+        raise ValueError("A product needs at least two columns.")
+    train = probes.split_for(answer).train.rows
+    for column, partner in zip(columns, [*columns[1:], columns[0]], strict=True):
+        if column not in train or partner not in train:
+            continue
+        grid = np.linspace(train[column].quantile(0.01), train[column].quantile(0.99), _POINTS)
+        middle, level = train[partner].quantile([0.3, 0.8])
+        values = [grid, grid + _NUDGE * np.ptp(grid), grid, grid]
+        levels = [level, level, level + _NUDGE * (level - middle), middle]
+        varied = {column: np.concatenate(values), partner: np.repeat(levels, _POINTS)}
+        outputs = probes.features_of(answer, probes.typical_rows(answer, **varied))
+        base, along, across, lower = np.split(outputs, 4)
+        moves = probes.differs(base, base[:1]).any(axis=0)
+        joint = moves & probes.differs(base, lower).any(axis=0)
+        singles = base[:, moves & ~joint].T
+        if joint.any() and all(
+            _is_raw_product(grid, base[:, at], along[:, at], across[:, at], singles)
+            for at in np.flatnonzero(joint)
+        ):
+            raise answer.failure(
+                "expand-order",
+                f"{column} is expanded before it is reshaped",
+                f"{answer.label} multiplies {partner} by {column} while that still has its tail "
+                f"(skewness {train[column].skew():.1f}). A product or a square stretches a tail "
+                "further, and reshaping it afterwards gives other columns: the log of a product is "
+                "only a sum of logs.",
+                "Order the steps: reshape, expand, scale.",
+            )
+
+
+def scales_every_output(answer: Answer) -> None:
+    """All columns that come out, new ones too, have about the same spread by some one measure."""
+    table, output = probes.features(answer)
+    output = output[table.train]
+    output = output[:, np.isfinite(output).all(axis=0)]
+    output = output[:, np.ptp(output, axis=0) > 0]
+    if not output.size:
+        return
+    deviations = output.std(axis=0)
+    if deviations.max() <= _SAME_SCALE * deviations.min():
+        return
+    tails = np.array([0, 0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.15, 0.2, 0.25, 0.35])
+    spreads = [
+        np.abs(output).max(axis=0),
+        *np.subtract(*np.quantile(output, [1 - tails, tails], 0)),
+    ]
+    if any(spread.max() <= _SAME_SCALE * spread.min() > 0 for spread in spreads):
+        return
+    raise answer.failure(
+        "unscaled",
+        f"Not every column of {answer.label} is scaled",
+        f"The standard deviations of its {len(deviations)} columns run from {deviations.min():.3g} "
+        f"to {deviations.max():.3g}. A penalty on the weights then falls unevenly on them.",
+        "Scale last, after any step that makes columns: a product of scaled values isn't scaled.",
+    )
+
+
+def _is_raw_product(
+    grid: np.ndarray, base: np.ndarray, along: np.ndarray, across: np.ndarray, singles: np.ndarray
+) -> bool:
+    with np.errstate(all="ignore"):
+        slopes = np.diff((across - base) / (along - base))
+        slopes = slopes[np.isfinite(slopes)]
+        if len(slopes) < _POINTS // 3:
+            return False
+        low, middle, high = np.quantile(slopes, [0.2, 0.5, 0.8])
+        if not high - low < 0.01 * abs(middle):
+            return False
+        # A root of a product is the product of the roots, so there the order makes no difference.
+        reshaped = [single for single in singles if not _in_line(single, grid)]
+        return not (_in_line(across - base, base) and any(_in_line(base, s) for s in reshaped))
+
+
+def _in_line(first: np.ndarray, second: np.ndarray) -> bool:
+    return bool(abs(np.corrcoef(first, second)[0, 1]) > 1 - 1e-8)

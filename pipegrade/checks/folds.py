@@ -1,0 +1,64 @@
+"""In cross-validation, every step is fitted again without the fold that it is judged on."""
+
+import numpy as np
+import pandas as pd
+
+from pipegrade.checks import probes
+from pipegrade.checks.answer import Answer
+from pipegrade.checks.heldout import far_off
+
+_ROWS, _FOLDS = 200, 5
+
+
+def refits_in_each_fold(answer: Answer) -> None:
+    """`answer` is a function of rows, labels and folds that gives each row's held-out prediction.
+
+    The folds are pairs of training and held-out positions, as scikit-learn's `cv` takes them. A
+    prediction must depend neither on its fold's labels nor on its fold's other rows.
+    """
+    data = answer.data
+    picked = np.random.RandomState(0).permutation(len(data.table))[:_ROWS]
+    table = data.table.iloc[picked].reset_index(drop=True)
+    rows, labels, positions = table[data.features], table[data.target], np.arange(len(table))
+    folds = [(np.setdiff1d(positions, held), held) for held in np.array_split(positions, _FOLDS)]
+    watched, changed = np.array_split(folds[0][1], 2)
+
+    def predictions(rows: pd.DataFrame, labels: pd.Series) -> np.ndarray:
+        result = answer.called(rows, labels, folds)
+        result.require()
+        seen = result.seen("numbers", None).features
+        if seen is None or len(seen) != len(rows) or not seen.size:
+            raise result.failure(
+                "wrong-value",
+                f"{result.label} is not one number for each row",
+                f"Given {len(rows)} rows, it returned something else than {len(rows)} predictions.",
+                "Return the predictions themselves, in the order of the rows, and not a score.",
+            )
+        return seen[watched, -1]
+
+    before = predictions(rows, labels)
+    far = far_off(rows.iloc[changed], data.table, data.features)
+    swapped = labels.mask(np.isin(positions, folds[0][1]), labels[::-1].to_numpy())
+    trials = {
+        "the labels of one held-out fold": (rows, swapped),
+        "other rows of one held-out fold": (
+            pd.concat([rows.drop(changed), far]).sort_index(),
+            labels,
+        ),
+    }
+    for what, given in trials.items():
+        after = predictions(*given)
+        if not probes.differs(before, after).any():
+            continue
+        if probes.differs(before, predictions(rows, labels)).any():
+            answer.work.doubt(f"{answer.label} could not be tested for leakage: it is random.")
+            return
+        shift = np.nan_to_num(np.abs(after - before)).max()
+        raise answer.failure(
+            "outside-cv",
+            f"{answer.label} fits a step on held-out rows",
+            f"We changed {what}, and a prediction in that fold moved by {shift:.2g}. So a step has "
+            "seen the fold that it is judged on, and the score is no longer one for unseen rows.",
+            "Cross-validate the whole pipeline, on the folds that you are given, so that the "
+            "preprocessing is fitted again in each fold and not once beforehand.",
+        )

@@ -1,0 +1,158 @@
+"""A scale, bin edges and λ are learned in `fit`, and from the training rows alone."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from pipegrade.checks import probes, twin
+from pipegrade.checks.answer import Answer
+from pipegrade.checks.leakage import WHY
+
+_MOST_POINTS = 400
+_FULLEST_BIN = 1.6
+"""Times an equal share. Tied values can't be parted, so bins are never quite equal."""
+
+Reading = Callable[[np.ndarray], np.ndarray]
+"""Takes the outputs along a grid of one column's values, and gives one number for each value."""
+
+
+def learns_scale(answer: Answer, column: str) -> None:
+    """Fitted on other rows, the answer scales the column differently."""
+    _follows_fit(answer, column, _level, f"the scale of {column}")
+
+
+def learns_edges(answer: Answer, column: str) -> None:
+    """The column's bin edges stay put with other test rows, and move with other training rows."""
+    grid, outputs = _sweep(answer, column)
+    if not _edges(outputs).any():
+        return  # `bins_by_quantile` says that there are no bins
+    if evidence := _leak(answer, column, _edges):
+        edges = grid[_edges(outputs) > 0]
+        listed = ", ".join(f"{edge:.4g}" for edge in edges[:12]) + (", …" * (len(edges) > 12))
+        moved = "one of them" if evidence.count == 1 else "them"
+        raise answer.failure(
+            "leaked-edges",
+            f"The bin edges of {column} come from test rows",
+            f"{answer.label} starts a new bin of {column} at {listed}. Running your notebook again "
+            f"with the same training rows and other test rows moved {moved}. {WHY}",
+            f"Let a step of the pipeline find the edges, and fit it on `{answer.data.split[0]}`.",
+        )
+    _follows_fit(answer, column, _edges, f"the bin edges of {column}")
+
+
+def learns_power(answer: Answer, column: str) -> None:
+    """The curve that reshapes the column, such as a power's λ, stays put with other test rows, and
+    moves with other training rows."""
+    if evidence := _leak(answer, column, _bend):
+        raise answer.failure(
+            "leaked-lambda",
+            f"The λ for {column} comes from test rows",
+            f"We ran your notebook again with the same training rows and other test rows, and "
+            f"{answer.label} bent {column} along another curve: one value moved by "
+            f"{100 * abs(evidence.after - evidence.before):.2g}% of the column's range. {WHY}",
+            "λ is a learned statistic, like a mean, and so is the choice of columns to reshape. "
+            f"Let a step of the pipeline find it, and fit that on `{answer.data.split[0]}`.",
+        )
+    _follows_fit(answer, column, _bend, f"the shape of {column}")
+
+
+def bins_by_quantile(answer: Answer, column: str, count: int) -> None:
+    """The column is cut into `count` one-hot bins that hold about equally many training rows."""
+    grid, outputs = _sweep(answer, column)
+    edges = grid[_edges(outputs) > 0]
+    known = probes.split_for(answer).train.rows[column].dropna()
+    fullest = np.bincount(np.searchsorted(edges, known, side="right")).max() / len(known)
+    flags = sum(len(np.unique(step.round(9))) == 2 for step in _steps(outputs).T)
+    if not len(edges):
+        seen = f"No column that {answer.label} makes of {column} moves in steps, so it has no bins"
+        hint = f"Send {column} through a step that cuts it into intervals."
+    elif len(edges) + 1 != count:
+        seen = f"{answer.label} cuts {column} into {len(edges) + 1} bins, not {count}"
+        hint = "Check the number of bins, and that the lowest and highest values fall into one."
+    elif flags < count - 1:
+        seen = f"The {count} bins of {column} share {_steps(outputs).shape[1]} of the columns"
+        hint = "A bin's number is a straight line again. Give each bin a 0/1 column of its own."
+    elif fullest > _FULLEST_BIN / count:
+        seen = f"One of the {count} bins of {column} holds {fullest:.0%} of the training rows"
+        hint = "Bins of equal width fill unevenly. Place the edges so that the counts are equal."
+    else:
+        return
+    raise answer.failure(
+        "bins",
+        f"{column} is not binned as asked",
+        f"{seen}. A linear model needs a column for each bin, and enough rows in each.",
+        hint,
+    )
+
+
+def _leak(answer: Answer, column: str, read: Reading) -> twin.Evidence | None:
+    probes.required_curve(answer, column)
+    rows = _grid_rows(answer, column)
+
+    def look(other: Answer) -> dict[str, np.ndarray] | None:
+        outputs = other.observe(rows).features
+        return None if outputs is None else {"reading": read(outputs)[:, None]}
+
+    return twin.dependence_on_test_rows(answer, look)
+
+
+def _follows_fit(answer: Answer, column: str, read: Reading, what: str) -> None:
+    own = read(_sweep(answer, column)[1])
+    train, rows = probes.split_for(answer).train, _grid_rows(answer, column)
+    order = np.argsort(train.rows[column].to_numpy(), kind="stable")
+    for half in map(np.sort, np.array_split(order, 2)[::-1]):
+        outputs = answer.observe(rows, fit=(train.rows.iloc[half], train.labels[half])).features
+        # Half a column may be too little to fit on, which is no sign of a frozen step.
+        if outputs is None or probes.differs(read(outputs), own).any():
+            return
+    raise answer.failure(
+        "frozen",
+        f"{answer.label} doesn't learn {what}",
+        f"We fitted a copy on the rows with high {column}, and another on those with low {column}, "
+        f"and neither changed {what}. What is fixed beforehand can't follow new data, and in "
+        "cross-validation it may have seen the held-out fold.",
+        "Use a step that finds its numbers in `fit`; don't type them in or compute them outside.",
+    )
+
+
+def _sweep(answer: Answer, column: str) -> tuple[np.ndarray, np.ndarray]:
+    """Values across the column's range, and what comes out for them in a typical row."""
+
+    def compute() -> tuple[np.ndarray, np.ndarray]:
+        probes.required_curve(answer, column)
+        rows = _grid_rows(answer, column)
+        return rows[column].to_numpy(float), probes.features_of(answer, rows)
+
+    return answer.once(("sweep", column), compute)
+
+
+def _grid_rows(answer: Answer, column: str) -> pd.DataFrame:
+    known = probes.split_for(answer).train.rows[column].dropna()
+    grid = np.unique(np.quantile(known, np.linspace(0, 1, _MOST_POINTS), method="lower"))
+    return probes.typical_rows(answer, **{column: grid})
+
+
+def _steps(outputs: np.ndarray) -> np.ndarray:
+    """The output columns that move, but mostly stand still."""
+    moves = probes.differs(outputs[1:], outputs[:-1]).mean(axis=0)
+    return outputs[:, (moves > 0) & (moves < 0.5)]
+
+
+def _edges(outputs: np.ndarray) -> np.ndarray:
+    """1 where a new bin starts."""
+    steps = _steps(outputs)
+    return np.append(0.0, probes.differs(steps[1:], steps[:-1]).any(axis=1))
+
+
+def _level(outputs: np.ndarray) -> np.ndarray:
+    """The output column that follows the grid most closely, wherever it stands."""
+    order = np.arange(len(outputs))
+    closeness = [probes.rank_correlation(order, output) for output in outputs.T]
+    return outputs[:, np.argmax(np.round(closeness, 6))] if closeness else np.zeros(len(order))
+
+
+def _bend(outputs: np.ndarray) -> np.ndarray:
+    """That column without its unit and origin. From 1 to 2, as rounding looms large near 0."""
+    level = pd.Series(_level(outputs))
+    return (1 + (level - level.min()) / ((level.max() - level.min()) or 1)).to_numpy()
