@@ -13,7 +13,7 @@ _SAME_SCALE = 1.5
 
 
 def reshapes_before_expanding(answer: Answer, columns: Sequence[str]) -> None:
-    """Where two of these skewed columns are multiplied, each has been reshaped first.
+    """Where two of these long-tailed columns are multiplied, each has been reshaped first.
 
     Whatever is done to a product f(a)·g(b) afterwards, its slope along b divided by its slope along
     a is proportional to f(a)/f'(a). That is a straight line in a when f is one, scaled or not.
@@ -88,8 +88,15 @@ def _is_raw_product(
         if not high - low < 0.01 * abs(middle):
             return False
         # A root of a product is the product of the roots, so there the order makes no difference.
-        reshaped = [single for single in singles if not _in_line(single, grid)]
+        reshaped = [single for single in singles if not _is_polynomial(grid, single)]
         return not (_in_line(across - base, base) and any(_in_line(base, s) for s in reshaped))
+
+
+def _is_polynomial(grid: np.ndarray, values: np.ndarray) -> bool:
+    """The column itself, or a power of it that the expansion has made."""
+    powers = np.vander((grid - grid.mean()) / np.ptp(grid), 5)
+    misfit = values - powers @ np.linalg.pinv(powers) @ values
+    return bool(np.abs(misfit).max() < 1e-9 * np.ptp(values))
 
 
 def _in_line(first: np.ndarray, second: np.ndarray) -> bool:

@@ -1,0 +1,84 @@
+import numpy as np
+import pytest
+from sklearn.feature_selection import SelectKBest, f_regression
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import cross_val_predict, cross_val_score
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, PowerTransformer, RobustScaler, StandardScaler
+
+from pipegrade import checks
+from tests.checks.tails import TASK, finding
+
+
+def inside(*steps):
+    return lambda rows, y, folds: cross_val_predict(make_pipeline(*steps), rows, y, cv=folds)
+
+
+def outside(step):
+    return lambda rows, y, folds: cross_val_predict(Ridge(), step.fit_transform(rows), y, cv=folds)
+
+
+def loop(refit_on_held_rows):
+    def predict(rows, labels, folds):
+        predictions = np.empty(len(rows))
+        for train, held in folds:
+            scaler = StandardScaler()
+            ridge = Ridge().fit(scaler.fit_transform(rows.iloc[train]), labels.iloc[train])
+            prepare = scaler.fit_transform if refit_on_held_rows else scaler.transform
+            predictions[held] = ridge.predict(prepare(rows.iloc[held]))
+        return list(predictions)
+
+    return predict
+
+
+def answer(function):
+    return TASK.answer({"predict": function}, "predict")
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        inside(StandardScaler(), Ridge()),
+        inside(PowerTransformer(), SelectKBest(f_regression, k=2), KNeighborsRegressor()),
+        loop(refit_on_held_rows=False),
+    ],
+)
+def test_fitting_in_each_fold_passes(function):
+    checks.refits_in_each_fold(answer(function))
+
+
+@pytest.mark.parametrize(
+    ("function", "changed"),
+    [
+        (outside(StandardScaler()), "other rows"),
+        (outside(MinMaxScaler()), "other rows"),
+        (outside(RobustScaler()), "other rows"),
+        (loop(refit_on_held_rows=True), "other rows"),
+        (lambda rows, y, folds: Ridge().fit(rows, y).predict(rows), "the labels"),
+    ],
+)
+def test_a_step_that_saw_its_fold_is_found(function, changed):
+    found = finding(checks.refits_in_each_fold, answer(function))
+    assert found.code == "outside-cv"
+    assert changed in found.message
+
+
+def test_chance_is_not_called_a_leak():
+    random = np.random.RandomState(0)
+    noisy = answer(lambda rows, y, folds: random.normal(size=len(rows)))
+    checks.refits_in_each_fold(noisy)
+    assert "random" in noisy.work.doubts[0]
+
+
+@pytest.mark.parametrize(
+    ("function", "code"),
+    [
+        (lambda rows, y, folds: cross_val_score(Ridge(), rows, y, cv=folds), "wrong-value"),
+        (lambda rows, y, folds: 0.5, "wrong-value"),
+        (lambda rows, y, folds: None, "missing"),
+        (lambda rows: rows, "error"),
+    ],
+)
+def test_other_results_are_explained(function, code):
+    assert finding(checks.refits_in_each_fold, answer(function)).code == code
