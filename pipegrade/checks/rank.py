@@ -15,8 +15,9 @@ def full_rank(answer: Answer) -> None:
     if not np.isfinite(design).all():
         robustness.no_nan(answer)
     # Centring takes the intercept out, and equal lengths keep a column's unit from mattering.
-    varying = probes.differs(design, design[:1], 1e-9).any(axis=0)
-    design = design / np.where(varying, np.abs(design).max(axis=0), np.inf)
+    largest = np.abs(design).max(axis=0)
+    varying = np.ptp(design, axis=0) > 1e-12 * largest
+    design = design / np.where(varying, largest, np.inf)
     design -= design.mean(axis=0)
     design /= np.where(varying, np.linalg.norm(design, axis=0), 1)
     _, sizes, directions = np.linalg.svd(design, full_matrices=False)

@@ -288,7 +288,7 @@ plt.show()
 # **Your task.** Build and fit `fare_shaper`. Besides the three rules:
 #
 # - It makes **one column**, from `Fare`. On the training rows, its skewness lies **between −0.2 and 0.2**.
-# - It **learns** how to reshape. Fitted again on fares of another shape, it meets the same limit.
+# - It **learns** how to reshape in its own `fit`, so that on other fares it chooses anew. Don't type λ in.
 # - It gives a finite number for a free ticket, and for a **gap** in `Fare`.
 
 # %% [raw]
@@ -335,20 +335,20 @@ test_q2_column(globals())
 
 # %%
 """ # BEGIN TEST CONFIG
-points: 0.75
+points: 1.25
 hidden: true
 """ # END TEST CONFIG
 def test_q2_leakage(env):
     """The power is learned, and from the training rows only"""
     checks.no_leakage(titanic.answer(env, "fare_shaper"))
-    checks.learns_its_power(titanic.answer(env, "fare_shaper"), "Fare", 0.2)
+    checks.learns_power(titanic.answer(env, "fare_shaper"), "Fare")
 
 
 test_q2_leakage(globals())
 
 # %%
 """ # BEGIN TEST CONFIG
-points: 0.75
+points: 0.5
 hidden: true
 """ # END TEST CONFIG
 def test_q2_shape(env):
@@ -361,7 +361,7 @@ test_q2_shape(globals())
 
 # %%
 """ # BEGIN TEST CONFIG
-points: 0.5
+points: 0.25
 hidden: true
 """ # END TEST CONFIG
 def test_q2_gaps(env):
@@ -671,7 +671,7 @@ def test_q4_title(env):
         "Doe, Prof. Jane": "Prof",
         "van der Doe, Mrs. John F. (Jane)": "Mrs",
         "Doe, the Baroness. of (Jane Roe)": "the Baroness",
-        "St. Doe, Master. John Jr.": "Master",
+        "Doe-Roe, Master. John Jr.": "Master",
     }
     for name, title in titles.items():
         hint = "Take all the text between the comma and the first full stop after it, and strip it."
@@ -789,7 +789,7 @@ def try_encoding(title, learn_codes):
     """Train on these numbers, plot them by label, and return both accuracies."""
     sides = {"training": (learn_codes, learn_flips), "test": (hold_codes, hold_flips)}
     model = LogisticRegression().fit(np.reshape(np.asarray(learn_codes), (-1, 1)), learn_flips)
-    figure, axes = plt.subplots(1, 2, figsize=(8, 2.6), layout="constrained")
+    axes = plt.figure(figsize=(8, 2.6), layout="constrained").subplots(1, 2)
     scores = {}
     for axis, (side, (numbers, labels)) in zip(axes, sides.items(), strict=True):
         numbers = np.ravel(numbers)
@@ -810,7 +810,7 @@ naive_scores = try_encoding("the ticket's mean label", learn["Ticket"].map(ticke
 # points: 2
 
 # %% [markdown]
-# No test row was used, and still something leaked. A ticket has only two or three rows, so each row's
+# No test row was used, and still something leaked. A ticket has only about two training rows, so each row's
 # **own label** is a large part of its mean. For a ticket with one row, the mean *is* the label. The model
 # learns to trust this column, and would neglect the honest ones.
 #
@@ -998,8 +998,8 @@ test_q6_other_passengers(globals())
 # %%
 five = np.array([[26, 7.93], [22, 7.25], [35, 53.10], [38, 71.28], [np.nan, 8.46]])
 print("yours:     ", nearest_age(8.46, five[:4, 1].copy(), five[:4, 0].copy(), 2))
-print("KNNImputer:", KNNImputer(n_neighbors=2).fit_transform(five)[-1, 0])
-print("the mean:  ", SimpleImputer().fit_transform(five)[-1, 0])
+print("KNNImputer:", np.asarray(KNNImputer(n_neighbors=2).fit_transform(five))[-1, 0])
+print("the mean:  ", np.asarray(SimpleImputer().fit_transform(five))[-1, 0])
 
 # %% [markdown]
 # ### Check what imputers invent
@@ -1233,7 +1233,7 @@ for name, recipe in recipes.items():
 accuracies
 
 # %% [markdown]
-# One passenger is worth about 0.006 here, so read nothing into small differences. The tree does about as
+# There are only 179 test rows, so read nothing into a difference of 0.01 or 0.02. The tree does about as
 # well on the bare columns as on the prepared ones. The other two can't even start on them.
 #
 # ## A written answer (5 minutes)

@@ -39,21 +39,21 @@ def test_q2_column(env):
     assert np.isfinite(table.astype(float)).all(), "NaN or infinity comes out. Mind the free tickets."
 
 
-@test_case(points=0.75, hidden=True)
+@test_case(points=1.25, hidden=True)
 def test_q2_leakage(env):
     """The power is learned, and from the training rows only"""
     checks.no_leakage(titanic.answer(env, "fare_shaper"))
-    checks.learns_its_power(titanic.answer(env, "fare_shaper"), "Fare", 0.2)
+    checks.learns_power(titanic.answer(env, "fare_shaper"), "Fare")
 
 
-@test_case(points=0.75, hidden=True)
+@test_case(points=0.5, hidden=True)
 def test_q2_shape(env):
     """Fare becomes one symmetric column"""
     checks.has_columns(titanic.answer(env, "fare_shaper"), 1)
     checks.skew_below(titanic.answer(env, "fare_shaper"), "Fare", 0.2)
 
 
-@test_case(points=0.5, hidden=True)
+@test_case(points=0.25, hidden=True)
 def test_q2_gaps(env):
     """A free ticket and a gap give finite numbers"""
     checks.no_nan(titanic.answer(env, "fare_shaper"))

@@ -62,7 +62,7 @@ def test_q4_title(env):
         "Doe, Prof. Jane": "Prof",
         "van der Doe, Mrs. John F. (Jane)": "Mrs",
         "Doe, the Baroness. of (Jane Roe)": "the Baroness",
-        "St. Doe, Master. John Jr.": "Master",
+        "Doe-Roe, Master. John Jr.": "Master",
     }
     for name, title in titles.items():
         hint = "Take all the text between the comma and the first full stop after it, and strip it."
