@@ -1,5 +1,6 @@
 """What a run says. Names and reasons may be a student's text, so all goes through `say`."""
 
+import os
 import shlex
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -20,7 +21,10 @@ def printable(text: str) -> str:
 
 def say(line: str = "") -> None:
     encoding = sys.stdout.encoding or "utf-8"
-    print(printable(line).encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    try:
+        print(printable(line).encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    except BrokenPipeError:  # As under `| head`, which is no reason to stop grading.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def say_list(heading: str, lines: Sequence[str], rest_in: Path) -> None:

@@ -121,6 +121,15 @@ def test_an_unchanged_run_starts_no_job_and_imports_nothing_heavy(grade, start_g
     assert not imported & {"numpy", "pandas", "sklearn", "otter", "distributed"}
 
 
+def test_a_reader_that_stops_reading_does_not_stop_the_run(grade, start_grading, handed_in, out):
+    grade(hand_in(handed_in, s001=RIGHT))
+    (out / "grades.csv").unlink()
+    again = start_grading(handed_in)
+    again.stdout.close()
+    assert again.wait() == 0
+    assert (out / "grades.csv").is_file()
+
+
 @pytest.mark.slow
 def test_a_terminal_gets_a_progress_bar(start_grading, handed_in, out):
     hand_in(handed_in, s001=RIGHT, s002=RIGHT)
