@@ -10,8 +10,8 @@ from pipegrade.authoring.answers import Answer
 from pipegrade.results import CaseResult, Measurement, Result
 
 WIDTH = 100
-NAME_WIDTH = 36
-SCORE_WIDTH = 8
+LEAST_NAME_WIDTH = 32
+SCORE_WIDTH = 6
 
 
 @dataclass
@@ -36,8 +36,9 @@ class Trial:
 def answer_table(trials: list[Trial]) -> Iterator[str]:
     """Questions that don't fit beside each other go into a further table."""
     questions = {name: q.cases for name, q in trials[0].result.questions.items()}
-    left = min(NAME_WIDTH, max(len(trial.answer.name) for trial in trials)) + 2
     widths = {name: max(len(name) + 1, 2 * len(cases)) + 1 for name, cases in questions.items()}
+    room = max(LEAST_NAME_WIDTH, WIDTH - sum(widths.values()) - SCORE_WIDTH)
+    left = min(room, max(len(trial.answer.name) for trial in trials) + 2)
     groups: list[dict[str, int]] = [{}]
     for name, width in widths.items():
         if groups[-1] and left + sum(groups[-1].values()) + width + SCORE_WIDTH > WIDTH:
@@ -62,8 +63,8 @@ def answer_table(trials: list[Trial]) -> Iterator[str]:
 
 
 def _row(label: str, left: int, widths: dict[str, int], cells: dict[str, str], last: str) -> str:
-    if len(label) > NAME_WIDTH:
-        label = f"{label[: NAME_WIDTH - 12]}~{label[-11:]}"
+    if len(label) > left - 2:
+        label = f"{label[: left - 14]}~{label[-11:]}"
     middle = "".join(cells[name].ljust(width) for name, width in widths.items())
     return f"{label:{left}}{middle}{last}".rstrip()
 

@@ -11,6 +11,7 @@ from otter.assign.blocks import is_assignment_config_cell
 from pipegrade.build.course import Source, shown
 from pipegrade.build.master import mistake, place, read_settings
 from pipegrade.lab import read_folder
+from pipegrade.routes.package import EXTRA_REQUIREMENTS
 
 REFUSED = {
     "autograder_files": "Tests see only the files that students get. Put the values in the test.",
@@ -24,9 +25,10 @@ KEPT = (
     "show_question_points",
     "strip_solutions_from_all_cells",
 )
+_FURTHER_PACKAGES = f"name further packages in autograder/{EXTRA_REQUIREMENTS}"
 UNUSED = {
-    "environment": "grading uses the libraries that pipegrade installs",
-    "requirements": "grading uses the libraries that pipegrade installs",
+    "environment": _FURTHER_PACKAGES,
+    "requirements": _FURTHER_PACKAGES,
     "save_environment": "a student's log is never read",
     "solutions_pdf": "the build makes no PDF",
     "template_pdf": "the build makes no PDF",
