@@ -25,7 +25,7 @@ def full_rank(answer: Answer) -> None:
     if rank == width:
         return
     repeated = np.flatnonzero((directions[:rank] ** 2).sum(axis=0) < 1 - _TOLERANCE)
-    sources = dict.fromkeys(filter(None, (probes.source_of(answer, at) for at in repeated)))
+    sources = dict.fromkeys(filter(None, (probes.source_of(answer, int(at)) for at in repeated)))
     cause = (
         f"Among the columns made from {', '.join(sources)}, some follow from the others"
         if sources
