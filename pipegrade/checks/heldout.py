@@ -70,7 +70,7 @@ def far_off(
         column, known = rows[name], table[name]
         if is_continuous(known):
             low, high, top = known.min(), known.quantile(0.9), known.max()
-            values = high + (column - low) / (top - low) * (top - high)
+            values = column * 0 + np.linspace(top, high, len(column))
             values.iloc[:1] += (top - low) / 2
             if low > 0 and known.dtype.kind == "f":
                 values.iloc[1:2] = values.iloc[1:2] * 0 + low / 2

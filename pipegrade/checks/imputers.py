@@ -34,11 +34,12 @@ def imputes_at_least(answer: Answer, column: str, lowest: float) -> None:
     # Follow the curve below the training range, as far as the answer allows.
     table = probes.usual(answer)[0]
     inputs, outputs = curve.inputs, curve.outputs
-    for below in (np.array([lowest]), lowest - np.geomspace(1e-3, np.ptp(inputs), 40)):
+    for below in (lowest - np.append(0, np.geomspace(1e-3, np.ptp(inputs), 40)), [lowest]):
         rows = table.rows.iloc[[table.varied[column].start] * len(below)].assign(**{column: below})
         output = answer.observe(rows).features
         if output is not None and output.shape[1] > curve.output:
             inputs, outputs = np.append(inputs, below), np.append(outputs, output[:, curve.output])
+            break
     values = _in_own_units(inputs, outputs, imputed)
     impossible = values < lowest - 1e-4
     if impossible.any():
@@ -81,9 +82,12 @@ def imputer_weighs_fairly(answer: Answer, column: str, *, wide: str) -> None:
     asked = [group | {column: np.nan} for group in (near, near | far, unlike | far)]
 
     def table(changes: list[dict[str, object]]) -> pd.DataFrame:
-        return pd.DataFrame([rows.iloc[0].to_dict() | change for change in changes])
+        first = rows.iloc[0].to_dict()
+        return pd.DataFrame([first | change for change in changes])
 
-    donors = pd.concat([rows.assign(**{column: np.nan}), table(groups * _DONORS)])
+    donors = pd.concat(
+        [rows.assign(**{column: np.nan}), table(groups).iloc[[0, 1, 2, 3] * _DONORS]]
+    )
     fit = donors, np.resize(train.labels, len(donors))
     output = answer.observe(table(asked + groups[:2]), fit=fit).features
     if output is None or output.shape[1] != probes.features(answer)[1].shape[1]:
@@ -105,14 +109,7 @@ def imputer_weighs_fairly(answer: Answer, column: str, *, wide: str) -> None:
 def _imputed(answer: Answer, column: str) -> tuple[probes.Curve, np.ndarray, np.ndarray]:
     """The column's curve, its output in rows with a gap, and which of those rows are real."""
     table, output = probes.features(answer)
-    curve = probes.curve(answer, column)
-    if curve is None:
-        raise answer.failure(
-            "columns",
-            f"{answer.label} loses {column}",
-            f"Changing {column} changes nothing that reaches the model, so nothing is imputed.",
-            f"Check that {column} is listed in one of the groups.",
-        )
+    curve = probes.required_curve(answer, column)
     gaps = np.flatnonzero(table.rows[column].isna() & np.isfinite(output[:, curve.output]))
     return curve, output[gaps, curve.output], gaps < table.train.stop
 

@@ -1,5 +1,7 @@
 """Nothing may be learned from test rows: not in `fit`, and not inside `transform`."""
 
+import functools
+
 import numpy as np
 import pandas as pd
 
@@ -7,10 +9,12 @@ from pipegrade.checks import probes, twin
 from pipegrade.checks.answer import Answer, Seen
 from pipegrade.checks.failure import Failure
 from pipegrade.checks.heldout import far_off
-from pipegrade.checks.rows import is_number
+from pipegrade.checks.rows import Split, is_number
+from pipegrade.worker import codec
 
 WHY = "A score on rows that have shaped the model says too little about rows that haven't."
 _TRAINING_ROWS, _FEATURES, _VERDICTS = "training rows", "features", "verdicts"
+Tables = dict[str, np.ndarray]
 
 
 def no_leakage(answer: Answer) -> None:
@@ -22,35 +26,44 @@ def no_leakage(answer: Answer) -> None:
         seen = answer.observe(rows, predicted=len(rows))
     _treats_rows_alone(answer, rows, seen)
     base = twin.original(answer)
-    columns = [name for name in answer.data.features if name in base.split.train.rows]
+    # Without its own variable, the twin's training rows can't be looked at.
+    named = base.split.source == "variables"
+    columns = [name for name in answer.data.features if named and name in base.split.train.rows]
 
-    def look(other: Answer) -> dict[str, np.ndarray] | None:
+    def look(other: Answer) -> Tables | None:
         found = seen if other.work is answer.work else other.observe(rows, predicted=len(rows))
-        if not (tables := _tables(found)):
+        if not (tables := _but_for_chance(answer, rows, seen, _tables(found))):
             return None
-        train = other.split.train.rows.reindex(columns=columns)
-        return {_TRAINING_ROWS: _as_numbers(train)} | tables
+        return {_TRAINING_ROWS: _training_rows(other.split, *columns)} | tables if named else tables
 
     if evidence := twin.dependence_on_test_rows(answer, look):
         raise _accusation(answer, evidence, columns)
 
 
+@functools.lru_cache(maxsize=4)
+def _training_rows(split: Split, *columns: str) -> np.ndarray:
+    return _as_numbers(split.train.rows.reindex(columns=columns))
+
+
+@functools.lru_cache(maxsize=4)
+def _in_other_company(encoded: bytes, split: Split, *features: str) -> pd.DataFrame:
+    """Every odd row among far-off ones. Length, order and gaps stay, so that random draws and
+    rounding fall the same way."""
+    rows = codec.decode(encoded)
+    far = far_off(rows[::2], split.train.rows, [name for name in features if name in rows])
+    return pd.concat([rows[1::2], far]).sort_index()
+
+
 def _treats_rows_alone(answer: Answer, rows: pd.DataFrame, seen: Seen) -> None:
-    # The same length, order and gaps, so that random draws and rounding fall the same way.
-    columns = [name for name in answer.data.features if name in rows]
-    kept = np.arange(len(rows)) % 2 == 1
-    far = far_off(rows[~kept], probes.split_for(answer).train.rows, columns)
+    others = _in_other_company(codec.encode(rows), probes.split_for(answer), *answer.data.features)
     before = _tables(seen)
-    after = _tables(answer.observe(pd.concat([rows[kept], far]).sort_index(), predicted=len(rows)))
+    found = answer.observe(others, predicted=len(rows) if seen.features is None else 0)
+    after = _but_for_chance(answer, rows, seen, _tables(found), slice(1, None, 2))
     part = next(iter(before), "")
     if part not in after:
         return
-    old, new = before[part][kept], after[part][kept]
+    old, new = before[part][1::2], after[part][1::2]
     if old.shape == new.shape and not probes.differs(old, new).any():
-        return
-    again = _tables(answer.observe(rows, predicted=len(rows))).get(part, np.empty(0))
-    if again.shape != before[part].shape or probes.differs(again, before[part]).any():
-        answer.work.doubt(f"{answer.label} treats the same rows differently from call to call.")
         return
     if old.shape != new.shape:
         what = f"with {old.shape[1]} columns in one batch and {new.shape[1]} in another"
@@ -67,6 +80,34 @@ def _treats_rows_alone(answer: Answer, rows: pd.DataFrame, seen: Seen) -> None:
         "Learn every statistic in `fit`, and only apply it in `transform`. A function in a "
         "`FunctionTransformer` must treat each row on its own.",
     )
+
+
+def _but_for_chance(
+    answer: Answer, rows: pd.DataFrame, seen: Seen, tables: Tables, compared: slice = slice(None)
+) -> Tables:
+    """`tables`, with what was `seen` put back wherever the answer draws at random.
+
+    Which draw a row gets depends on how many rows came before it, even with a fixed seed.
+    """
+    before = _tables(seen)
+    alike = [part for part in tables if part in before and tables[part].shape == before[part].shape]
+    if not any(probes.differs(tables[p][compared], before[p][compared]).any() for p in alike):
+        return tables
+    votes = 0 if seen.predictions is None else len(rows)
+    second = answer.once(
+        "second call",
+        lambda: answer.seen("observe", len(rows), votes, rows=rows, predicted=votes, again=True),
+    )
+    again, gaps = _tables(second), rows.isna().any(axis=1).to_numpy()
+    steady = dict(tables)
+    for part in (p for p in alike if p in again and again[p].shape == before[p].shape):
+        drawn = probes.differs(again[part], before[part])
+        if drawn[~gaps].any():
+            answer.work.doubt(f"{answer.label} treats the same rows differently in each call.")
+        steady[part] = np.where(drawn.any(axis=0), before[part], tables[part])
+        if drawn.any() and _VERDICTS in alike:
+            return steady | {_VERDICTS: before[_VERDICTS]}
+    return steady
 
 
 def _accusation(answer: Answer, evidence: twin.Evidence, columns: list[str]) -> Failure:
@@ -110,7 +151,7 @@ def _pair(first: float, second: float, between: str) -> str:
     return f"{first:.{digits}g} {between} {second:.{digits}g}"
 
 
-def _tables(seen: Seen) -> dict[str, np.ndarray]:
+def _tables(seen: Seen) -> Tables:
     tables = {} if seen.features is None else {_FEATURES: seen.features}
     if seen.predictions is not None:
         verdicts = pd.DataFrame({"prediction": seen.predictions}).infer_objects()

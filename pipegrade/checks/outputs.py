@@ -44,7 +44,7 @@ def _is_output(table: Answer, transformer: Answer, training: bool) -> None:
     changes: list[Change] = twin.CHANGES[1:] if training else [twin.APPEND_ONLY]
     if _same(given, refitted):
         what = f"It is what a copy of {transformer.label} gives when it is fitted on `{source}`."
-    elif given is not None and twin.dependence_on_test_rows(table, look, changes):
+    elif _in_step(given, expected) and twin.dependence_on_test_rows(table, look, changes):
         what = "Its rows changed when we ran your notebook again with more test rows."
     else:
         raise table.failure(
@@ -67,6 +67,13 @@ def _same(first: np.ndarray | None, second: np.ndarray | None) -> bool:
     if first is None or second is None or first.shape != second.shape:
         return False
     return bool(np.allclose(first, second, _TOLERANCE, _TOLERANCE, equal_nan=True))
+
+
+def _in_step(given: np.ndarray | None, expected: np.ndarray) -> bool:
+    """The right rows in the right order, or a twin would compare one row with another."""
+    if given is None or given.shape != expected.shape:
+        return False
+    return bool((pd.DataFrame(given).corrwith(pd.DataFrame(expected)) > 0.99).any())
 
 
 def _same_but_for_chance(given: np.ndarray, transformer: Answer, part: Part) -> bool:

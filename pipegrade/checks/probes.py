@@ -1,6 +1,7 @@
 """The two tables that most checks read their evidence from. A call costs the same whatever its
 size, so each holds many experiments."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pipegrade.checks.answer import Answer, Seen
-from pipegrade.checks.rows import MOST_LEVELS, Split, is_continuous, is_number, raw_part
+from pipegrade.checks.rows import MOST_LEVELS, Data, Split, is_continuous, is_number, raw_part
 from pipegrade.results import Histogram
 from pipegrade.seam.replies import bad_reply
 
@@ -125,12 +126,13 @@ def awkward(answer: Answer) -> tuple[pd.DataFrame, Seen]:
 
     def compute() -> tuple[pd.DataFrame, Seen]:
         split = split_for(answer)
-        rows = _shared(answer, split, "awkward", lambda: _awkward_rows(split, answer.data.features))
+        rows = _awkward_rows(split, answer.data)
         return rows, answer.observe(rows, predicted=len(rows))
 
     return answer.once("awkward", compute)
 
 
+@functools.lru_cache(maxsize=4)
 def real_rows(split: Split) -> pd.DataFrame:
     """Some test rows, and the training rows whose gaps a statistic may have filled."""
     train = split.train.rows
@@ -175,7 +177,7 @@ def histogram(
 
 def _prepared(answer: Answer) -> tuple[Split, Usual, Seen]:
     def look(split: Split) -> tuple[Split, Usual, Seen]:
-        table = _shared(answer, split, "usual", lambda: _usual_rows(answer, split))
+        table = _usual_rows(split, answer.data)
         return split, table, answer.observe(table.rows, predicted=table.test.stop)
 
     def compute() -> tuple[Split, Usual, Seen]:
@@ -200,7 +202,7 @@ def _require_numbers(answer: Answer, rows: pd.DataFrame, seen: Seen) -> None:
         raise answer.failure(
             "text",
             f"Text is left in {holders[0] if holders else 'the output'}",
-            f"{answer.label} lets the value `{seen.text}` through, and a model can't compute with text.",
+            f"{answer.label} lets the value `{seen.text}` through, and a model needs numbers.",
             "Send every column of categories through an encoder.",
         )
     # A model that refuses NaN is no crash to explain: the check for NaN says where it came from.
@@ -208,19 +210,13 @@ def _require_numbers(answer: Answer, rows: pd.DataFrame, seen: Seen) -> None:
         raise answer.crashed(seen.error, "on rows like the training rows")
 
 
-def _shared(answer: Answer, split: Split, name: str, build: Any) -> Any:
-    key = (name, split)
-    if key not in answer.work.memory:
-        answer.work.memory[key] = build()
-    return answer.work.memory[key]
-
-
-def _usual_rows(answer: Answer, split: Split) -> Usual:
+@functools.lru_cache(maxsize=4)
+def _usual_rows(split: Split, data: Data) -> Usual:
     train, test = split.train.rows, split.test.rows
     real = pd.concat([test, train], ignore_index=True)
-    columns = [name for name in answer.data.features if name in train and train[name].notna().any()]
+    columns = [name for name in data.features if name in train and train[name].notna().any()]
     grids = {name: _grid(train[name]) for name in columns}
-    gappy = [name for name in columns if answer.data.table[name].isna().any()]
+    gappy = [name for name in columns if data.table[name].isna().any()]
     donors = _spread_of_rows(train) + len(test)
     count = sum(map(len, grids.values()))
     extra = np.concatenate([np.full(count, len(test)), np.tile(donors, len(gappy))])
@@ -262,9 +258,10 @@ def _spread_of_rows(rows: pd.DataFrame) -> np.ndarray:
     return np.unique([*np.linspace(0, len(rows) - 1, _BLANKED).astype(int), *extremes])
 
 
-def _awkward_rows(split: Split, wanted: list[str]) -> pd.DataFrame:
+@functools.lru_cache(maxsize=4)
+def _awkward_rows(split: Split, data: Data) -> pd.DataFrame:
     train = split.train.rows
-    columns = [name for name in wanted if name in train]
+    columns = [name for name in data.features if name in train]
     parts = [real_rows(split), *(with_gap(split, name) for name in columns)]
     parts += [with_unseen(split, name) for name in columns if not is_continuous(train[name])]
     return pd.concat(parts, ignore_index=True)

@@ -1,5 +1,6 @@
 """The lab's table, and the student's own split of it."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from pipegrade.seam.replies import StudentError
 from pipegrade.seam.work import Work
+from pipegrade.worker import codec
 
 MOST_LEVELS = 12
 _FEWEST_TRAINING_ROWS = 10
@@ -88,7 +90,16 @@ def raw_part(data: Data, positions: np.ndarray) -> Part:
 
 
 def _from_variables(work: Work, data: Data) -> Split | None:
-    train, test, *labels = (value_of(work, name) for name in data.split)
+    try:
+        return _from_values(codec.encode([value_of(work, name) for name in data.split]), data)
+    except (codec.NotPlain, codec.Malformed):
+        return None
+
+
+@functools.lru_cache(maxsize=8)
+def _from_values(encoded: bytes, data: Data) -> Split | None:
+    """Most questions and most students share one split, and so the tables made from it."""
+    train, test, *labels = codec.decode(encoded)
     parts = []
     for rows, given in zip((train, test), labels, strict=True):
         if not isinstance(rows, pd.DataFrame) or not rows.columns.is_unique or not len(rows):

@@ -43,6 +43,8 @@ def reshapes_before_scaling(answer: Answer, column: str) -> None:
     broken = np.isnan(curve.outputs).mean() > 0.2
     if not broken and (len(slopes) < _FEWEST_SLOPES or _spread(np.log(slopes)) < 0.02):
         return  # a straight line, perhaps clipped, or bins
+    if _is_log1p(curve):
+        return  # the commonest answer needs no refit: its 1 is in the column's own unit
 
     table = probes.usual(answer)[0]
     grid = table.rows.iloc[table.varied[column]]
@@ -102,6 +104,14 @@ def _slopes(curve: probes.Curve) -> tuple[np.ndarray, np.ndarray]:
 def _spread(values: np.ndarray) -> float:
     """Without the extremes, which may straddle a kink."""
     return float(np.subtract(*np.quantile(values, [0.85, 0.15])))
+
+
+def _is_log1p(curve: probes.Curve) -> bool:
+    if curve.inputs.min() < 0 or not np.isfinite(curve.outputs).all():
+        return False
+    logs = np.log1p(curve.inputs)
+    line = np.polyval(np.polyfit(logs, curve.outputs, 1), logs)
+    return bool(np.abs(line - curve.outputs).max() < 1e-9 * np.ptp(curve.outputs))
 
 
 def _is_power_law(at: np.ndarray, slopes: np.ndarray) -> bool:

@@ -136,6 +136,8 @@ def _first_difference(
 ) -> Evidence | None:
     for part, old in before.items():
         new = after.get(part, old)
+        if len(new) != len(old):  # other rows: nothing to compare
+            continue
         if new.shape != old.shape:
             return Evidence(part, None, old.shape[1], new.shape[1])
         changed = differs(old, new)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pipegrade.intake.submission import read_submission
-from pipegrade.judge import remarks
+from pipegrade.judge import illustrations, remarks
 from pipegrade.judge.cases import judge_question
 from pipegrade.lab import Lab
 from pipegrade.results import Graded, Result, WrittenAnswer
@@ -46,6 +46,8 @@ def grade(
 
 def _judge(lab: Lab, submission: Submission, terms: Terms, result: Result) -> Graded:
     cells = [(n, c.source) for n, c in enumerate(submission.cells, 1) if c.kind == "code"]
+    skipped = illustrations.needless(cells, lab.release)
+    cells = [(number, source) for number, source in cells if number not in skipped]
     run = Run(cells, submission.files | lab.files, terms)
     reruns: Reruns = {}
     moments = {question.name: _moment(cells, question.name) for question in lab.autograded}
@@ -77,7 +79,7 @@ def _judge(lab: Lab, submission: Submission, terms: Terms, result: Result) -> Gr
         reasons.append(f"The notebook used up its {terms.limits.total_seconds:g} seconds.")
     result.reasons = list(dict.fromkeys(reasons))
     result.status = "review" if reasons else "graded"
-    return Graded(result, remarks.executed_notebook(submission, run))
+    return Graded(result, remarks.executed_notebook(submission, run, skipped))
 
 
 def _moment(cells: Cells, question: str) -> int:

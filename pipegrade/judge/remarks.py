@@ -11,6 +11,7 @@ from pipegrade.seam.work import PipedWork
 from pipegrade.submission import Submission
 
 _MOST_NOTES = 30
+_NOT_RUN = "[Not run: this given cell only illustrates, and no answer uses it.]"
 _CHAINED_FILL = re.compile(
     r"^[^#\n]*(\]|\w\.\w+)\.(fillna|replace|clip|interpolate)\([^\n]*inplace *= *True[^\n]*",
     re.MULTILINE,
@@ -63,7 +64,7 @@ def answered_too_late(run: Run, works: dict[int, PipedWork]) -> list[str]:
     ]
 
 
-def executed_notebook(submission: Submission, run: Run) -> dict[str, Any]:
+def executed_notebook(submission: Submission, run: Run, skipped: set[int]) -> dict[str, Any]:
     cells = []
     for number, cell in enumerate(submission.cells, 1):
         metadata = {"tags": list(cell.tags)} if cell.tags else {}
@@ -81,6 +82,8 @@ def executed_notebook(submission: Submission, run: Run) -> dict[str, Any]:
                 {"output_type": "error", "ename": STOPPED, "evalue": error.message, "traceback": []}
                 for error in run.left_out[number]
             ]
+            if number in skipped:
+                outputs = [{"output_type": "stream", "name": "stdout", "text": _NOT_RUN}]
             entry |= {"execution_count": number, "outputs": outputs}
         cells.append(entry)
     return {"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 5}

@@ -18,7 +18,7 @@ from pipegrade.config import Limits
 from pipegrade.seam.replies import CodeError, StudentError
 from pipegrade.worker import codec, pipe, template
 
-_WATCH_SECONDS = 0.5
+_WATCH_SECONDS = 1
 _MOST_FILES = 10_000
 
 
@@ -91,7 +91,7 @@ class Process:
         try:
             self._pipe.settimeout(self._terms.limits.cell_seconds)
             pipe.send(self._pipe, request)
-            self._pipe.settimeout(_WATCH_SECONDS / 2)
+            self._pipe.settimeout(_WATCH_SECONDS / 5)
             while True:
                 message = pipe.receive(self._pipe, codec.MAX_BYTES, self._watch)
                 match codec.decode(message, resolve):

@@ -3,7 +3,7 @@ and never an object of the sender's choosing."""
 
 import datetime
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import msgpack
@@ -16,6 +16,7 @@ MAX_VALUES = 500_000
 """Python objects in one message. One byte can stand for an object of a hundred."""
 _ARRAY_DTYPE = re.compile(r"[<>|](b1|[iuf][1248]|U[1-9]\d{0,3}|[Mm]8\[(D|s|ms|us|ns)\])")
 _EXTENSION_DTYPE = re.compile(r"str|string|boolean|U?Int(8|16|32|64)|Float(32|64)")
+_AS_THEY_ARE = {type(None), bool, float, str, bytes}
 _CONSTANTS = {"...": ..., "NA": pd.NA, "NaT": pd.NaT}
 _COLLECTIONS: dict[str, type] = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
 
@@ -66,8 +67,11 @@ def decode(data: bytes, resolve: Callable[[Handle], Any] | None = None) -> Any:
 
 
 def _flatten(value: Any, stand_in: Callable[[Any], Handle] | None) -> Any:
+    def each(items: list[Any]) -> Iterable[Any]:
+        return items if _AS_THEY_ARE.issuperset(map(type, items)) else map(flat, items)
+
     def flat(item: Any) -> Any:
-        if item is None or type(item) in (bool, float, str, bytes):
+        if type(item) in _AS_THEY_ARE:
             return item
         if type(item) is int:
             return item if abs(item) < 2**63 else ["integer", hex(item)]
@@ -79,7 +83,7 @@ def _flatten(value: Any, stand_in: Callable[[Any], Handle] | None) -> Any:
                 kind = "array" if isinstance(item, np.ndarray) else "scalar"
                 return [kind, array.dtype.str, flat(array.shape), array.tobytes()]
             if array.dtype == object:
-                return ["objects", flat(array.shape), *map(flat, array.ravel().tolist())]
+                return ["objects", flat(array.shape), *each(array.ravel().tolist())]
             if isinstance(item, str):
                 return str(item)
         if isinstance(item, pd.DataFrame):
@@ -95,7 +99,7 @@ def _flatten(value: Any, stand_in: Callable[[Any], Handle] | None) -> Any:
             return ["categorical", flat(item.codes), flat(item.categories), bool(item.ordered)]
         if isinstance(item, pd.api.extensions.ExtensionArray):
             name = str(item.dtype) if _EXTENSION_DTYPE.fullmatch(str(item.dtype)) else None
-            return ["extension", name, *map(flat, np.asarray(item, dtype=object).tolist())]
+            return ["extension", name, *each(np.asarray(item, dtype=object).tolist())]
         if isinstance(item, pd.Interval):
             return ["interval", flat(item.left), flat(item.right), item.closed]
         if sparse.issparse(item) and np.prod(item.shape) * 8 <= MAX_BYTES:

@@ -48,18 +48,20 @@ def describe(subject: Any) -> dict[str, str]:
     return {"kind": kind, "type": type(subject).__name__}
 
 
-def observe(subject: Any, rows: Any, fit: Any = None, predicted: int = 0) -> dict[str, Any]:
+def observe(
+    subject: Any, rows: Any, fit: Any = None, predicted: int = 0, again: bool = False
+) -> dict[str, Any]:
     """The numbers that a transformer makes of `rows`, or that a model's last step receives.
 
     With `fit`, a pair of rows and labels, a fresh copy is fitted first. A model also predicts the
-    first `predicted` rows.
+    first `predicted` rows. With `again`, it is the copy's second call that counts.
     """
     subject = _copy(subject) if fit is None else _fitted(subject, "fit", *fit)[0]
-    given = rows.copy()
-    if hasattr(subject, "predict"):
-        output, seen = feed_model(subject, given, predicted)
-    else:
-        output, seen = subject.transform(given), {}
+    for given in (rows.copy() for _ in range(1 + again)):
+        if hasattr(subject, "predict"):
+            output, seen = feed_model(subject, given, predicted)
+        else:
+            output, seen = subject.transform(given), {}
     changed = isinstance(rows, pd.DataFrame) and not given.equals(rows)
     return {**(numbers(output) if output is not None else {}), **seen, "changes_input": changed}
 

@@ -88,7 +88,7 @@ print(len(X_train), "training rows,", len(X_test), "test rows")
 # Most models refuse a gap (`NaN`). An imputer learns a stand-in with `fit` and fills it in with
 # `transform`: for example the median for a number, and the most frequent value for a category.
 
-# %%
+# %% tags=["illustration"]
 print("Gaps:", X_train.isna().sum().to_dict())
 age_imputer = SimpleImputer(strategy="median").fit(X_train[["Age"]])
 print("Learned median age:", age_imputer.statistics_[0])
@@ -100,7 +100,7 @@ print("Learned median age:", age_imputer.statistics_[0])
 # for each. `Pclass` is a category too, although it is written with digits. With
 # `handle_unknown="ignore"`, a port that the encoder never saw becomes all zeros instead of a crash.
 
-# %%
+# %% tags=["illustration"]
 port_encoder = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
 port_encoder.fit(X_train[["Embarked"]].dropna())
 ports = pd.DataFrame({"Embarked": ["S", "C", "Belfast"]})
@@ -115,7 +115,7 @@ pd.DataFrame(
 # symmetric, and a large value means a long tail. `np.log1p`, which is log(1 + x), pulls the tail in
 # and copes with free tickets.
 
-# %%
+# %% tags=["illustration"]
 fares = X_train["Fare"]
 figure, (left, right) = plt.subplots(1, 2, figsize=(8, 2.6))
 left.hist(fares, bins=30, histtype="stepfilled")
@@ -130,7 +130,7 @@ plt.show()
 # Years, pounds and head counts are different units. `StandardScaler` learns each column's mean and
 # standard deviation, and brings them to 0 and 1.
 
-# %%
+# %% tags=["illustration"]
 number_columns = ["Age", "SibSp", "Parch", "Fare"]
 recap_scaler = StandardScaler().fit(X_train[number_columns])
 pd.DataFrame(
@@ -569,7 +569,7 @@ test_q8_score(globals())
 # > **Predict before you run.** After scaling, every fare below the mean is negative. What will `log` do
 # > with those? And `log1p`, which accepts anything above −1?
 
-# %%
+# %% tags=["illustration"]
 def standardize(values):
     return (values - values.mean()) / values.std()
 
@@ -612,7 +612,7 @@ plt.show()
 # > **Predict before you run.** Which imputer shrinks the spread of `Age` most? Can any of them invent an
 # > age that no person could have?
 
-# %%
+# %% tags=["illustration"]
 family = X_train[["Age", "Pclass", "SibSp", "Parch"]]
 unknown = family["Age"].isna().to_numpy()
 imputers = {
@@ -824,7 +824,7 @@ test_q9_score(globals())
 #
 # > **Predict before you run.** How much higher will the leaky score be?
 
-# %%
+# %% tags=["illustration"]
 few = ["Age", "Fare", "Pclass"]
 for label, learn_from in [("training rows", X_train), ("all rows", X)]:
     prepare = make_pipeline(SimpleImputer(), StandardScaler()).fit(learn_from[few])

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.impute import SimpleImputer
+from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+from sklearn.impute import IterativeImputer, SimpleImputer
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -125,6 +126,27 @@ def test_chance_is_never_taken_for_leakage():
             checks.no_leakage(it)
 
 
+@pytest.mark.parametrize("leaky", [False, True])
+def test_a_split_under_other_names(leaky):
+    def run(table):
+        rows, _ = train_test_split(table.drop(columns="sold"), random_state=1)
+        return {"it": recipe().fit(table.drop(columns="sold") if leaky else rows)}
+
+    it = TASK.answer(run, "it")
+    assert finding(checks.no_leakage, it).code == "leakage" if leaky else not checks.no_leakage(it)
+
+
+@pytest.mark.parametrize("seed", [0, None])
+def test_an_imputer_that_draws_at_random_is_not_accused(seed):
+    def fit(X_train, X_test, y_train, y_test):
+        drawing = IterativeImputer(sample_posterior=True, min_value=0, random_state=seed)
+        model = knn(recipe([drawing])).fit(X_train, y_train)
+        model.score(X_test, y_test)  # uses up more draws in the twin
+        return model
+
+    assert checks.no_leakage(notebook(fit=fit)) is None
+
+
 def test_a_twin_that_crashes_asks_for_a_person():
     def fussy(table):
         return table if table["price"].sum() == FLATS["price"].sum() else 1 / 0
@@ -160,3 +182,4 @@ def test_prepared_tables():
     assert finding(checks.is_test_output, filled, it).code == "leakage"
     assert finding(checks.is_training_output, backwards, it).code == "mismatch"
     assert finding(checks.is_test_output, train, it).code == "mismatch"
+    assert finding(checks.is_training_output, test, it).code == "mismatch"

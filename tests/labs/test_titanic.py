@@ -8,7 +8,8 @@ import pytest
 
 from pipegrade.config import Config
 from pipegrade.judge import grade
-from pipegrade.lab import bundled_course, built_labs
+from pipegrade.judge.illustrations import needless
+from pipegrade.lab import built_labs, bundled_course
 from tests.notebooks import solution
 
 LOAD = 'passengers = pd.read_csv("data/titanic.csv")\n'
@@ -28,6 +29,7 @@ def cell(tag):
 def test_the_solution_gives_the_course_figures(lab):
     shown = "\nprint('figures', X_train_ready.shape, *(f'{a:.3f}' for a in (accuracy_baseline, accuracy_unscaled, accuracy_scaled)))"  # noqa: E501
     leaky = "\nfrom sklearn.base import clone\nleaky = clone(preprocess).fit(X)\nprint(f'leaky {KNeighborsClassifier().fit(leaky.transform(X_train), y_train).score(leaky.transform(X_test), y_test):.3f}')"  # noqa: E501
+    shown += "\nglobals()  # so that no illustration is left out"
     graded = grade(lab, "s001", {"titanic.ipynb": solution(q8=cell("q8") + shown + leaky)})
     outputs = [o for c in graded.notebook["cells"] for o in c.get("outputs", [])]
     text = "".join(output.get("text", "") for output in outputs)
@@ -36,6 +38,19 @@ def test_the_solution_gives_the_course_figures(lab):
     assert "scale, then log: 546 NaN in 712" in text
     assert "scale, then log1p:   0 NaN in 712, mean -0.23" in text
     assert sum("image/png" in output.get("data", {}) for output in outputs) == 3
+
+
+def test_an_illustration_runs_only_if_it_is_changed_or_used(lab):
+    def left_out(**cells):
+        notebook = json.loads(solution(**cells))["cells"]
+        code = [
+            (n, "".join(c["source"])) for n, c in enumerate(notebook) if c["cell_type"] == "code"
+        ]
+        return len(needless(code, lab.release))
+
+    assert left_out() == 7
+    assert left_out(q9="!ls\nprint(number_columns)") == left_out(q9="standardize(1)") == 6
+    assert left_out(illustration="X_train = X") == 0
 
 
 def test_the_untouched_release_gets_one_finding_a_question(lab):
