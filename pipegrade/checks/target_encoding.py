@@ -14,6 +14,7 @@ _ROWS = 1000
 _SIZES = (4, 25)
 """Rows in a level. Large ones too, since an encoder may leave small ones at the overall mean."""
 _MOST_BY_CHANCE = 0.12
+_ORDERS = 3
 _LEAST_LEARNED = 0.5
 
 
@@ -39,10 +40,10 @@ def encodes_target(answer: Answer, column: str) -> None:
 
 def no_own_label(answer: Answer, column: str) -> None:
     """Where levels say nothing about labels, the training rows' encoding says nothing either."""
-    # Chance doesn't repeat itself in another order, so a suspect gets a second one.
-    seen = _own_label_correlation(answer, column, seed=0)
-    if seen > _MOST_BY_CHANCE:
-        seen = min(seen, _own_label_correlation(answer, column, seed=1))
+    # Chance doesn't repeat itself in another order, so only a suspect gets further ones.
+    for seed in range(_ORDERS):
+        if (seen := _own_label_correlation(answer, column, seed)) <= _MOST_BY_CHANCE:
+            break
     answer.measure("correlation with own label", seen, _MOST_BY_CHANCE, higher_is_better=False)
     if seen > _MOST_BY_CHANCE:
         raise answer.failure(

@@ -116,8 +116,8 @@ CATEGORIES = ["Sex", "Embarked"]
 # Linear models and neural networks often learn by **gradient descent**: from some weights, take a small
 # step downhill on the loss, and repeat. For a linear model with squared error, the loss is a bowl.
 #
-# Put the columns in a matrix $M$ with $n$ rows, and subtract each column's mean. The eigenvalues of
-# $M^T M / n$ then say how steeply the bowl curves along each of its axes. The steepest direction limits
+# Put the columns in a matrix M with n rows, and subtract each column's mean. The eigenvalues of
+# MᵀM / n then say how steeply the bowl curves along each of its axes. The steepest direction limits
 # the size of a step, and the flattest decides how many steps it takes. So what counts is their **ratio**.
 
 # %% [raw]
@@ -127,7 +127,7 @@ CATEGORIES = ["Sex", "Embarked"]
 
 # %% [markdown]
 # **Your task.** Write `curvatures(table)`. It takes a NumPy array of floats without gaps, with any
-# number of rows and columns. It centres each column, and returns the eigenvalues of $M^T M / n$,
+# number of rows and columns. It centres each column, and returns the eigenvalues of MᵀM / n,
 # **smallest first** and not rounded. `np.linalg.eigvalsh` finds the eigenvalues of a symmetric matrix.
 
 # %% [raw]
@@ -748,7 +748,7 @@ else:
     print("The plot appears once title_of and deck_of work.")
 
 # %% [markdown]
-# A ticket has no such part to extract. Two encodings cope with any number of levels, and neither needs
+# A ticket is mostly a serial number. Two encodings cope with any number of levels, and neither needs
 # the target:
 #
 # - **Frequency encoding** replaces a level by how often it occurs: here, the size of the party that shares
@@ -1055,7 +1055,7 @@ plt.show()
 # %% [markdown]
 # **Your task.** Build and fit three transformers, without a model at the end. Each follows the three rules,
 # uses the numbers `Age`, `SibSp`, `Parch` and `Fare` and the categories `Sex` and `Embarked`, and doesn't
-# crash on an **unseen level**. Leave the other columns out.
+# crash on an **unseen level**. You don't need the other columns.
 #
 # - `distance_recipe` and `linear_recipe` let **no NaN** through, whichever column has a gap. They **scale** all
 #   four numbers, and **one-hot** encode the categories. They **reshape** `Fare` to a skewness between −1.5 and
