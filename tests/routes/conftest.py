@@ -2,7 +2,7 @@ import pytest
 
 from pipegrade.build.course import Source
 from pipegrade.lab import bundled_course
-from tests.routes.helpers import SMALL_MASTER
+from tests.routes.helpers import SMALL_MASTER, answer
 from tests.routes.runners import build
 
 
@@ -19,3 +19,11 @@ def small(tmp_path_factory):
 @pytest.fixture(scope="session")
 def titanic(tmp_path_factory):
     return build(Source(bundled_course(), "titanic"), tmp_path_factory.mktemp("titanic"))
+
+
+@pytest.fixture
+def upload(titanic, tmp_path):
+    def write(**cells):
+        return titanic.write_class(tmp_path / "class", [answer("s001", **cells)]) / "s001"
+
+    return write

@@ -1,11 +1,13 @@
 import copy
 import csv
+import dataclasses
 import subprocess
 import sys
 
 import nbformat
 import pytest
 
+from pipegrade.config import Config
 from pipegrade.routes.nbgrader import write_nbgrader_lab
 from pipegrade.routes.nbgrader_tests import HELPER_SOURCE, check_cells
 from tests.routes.runners import (
@@ -116,6 +118,14 @@ def test_the_course_is_reproducible_and_drops_files_that_are_gone(small, tmp_pat
     assert not stale.exists()
     for path in ["source/small/small.ipynb", "source/small/data/numbers.csv", "nbgrader_config.py"]:
         assert (tmp_path / path).read_bytes() == (small.course / path).read_bytes()
+
+
+def test_the_twin_gets_the_courses_seed_but_students_no_token(small, tmp_path):
+    lab = dataclasses.replace(small.draft.lab, config=Config(seed=7, token="placeholder"))
+    write_nbgrader_lab(lab, small.draft.master, tmp_path)
+    released = (tmp_path / "source/small/otter_config.json").read_bytes()
+    assert Config.model_validate_json(released) == Config(seed=7)
+    assert not (small.course / "source/small/otter_config.json").exists()
 
 
 @pytest.fixture(scope="module")

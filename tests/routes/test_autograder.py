@@ -1,14 +1,11 @@
-"""The titanic lab on every route, and its zip in a container laid out as Gradescope's."""
+"""The titanic lab's zip in a container laid out as Gradescope's."""
 
-import importlib.resources
 import json
-import pickle
 
 import pytest
 
-from pipegrade.authoring.answers import read_answers
-from tests.routes import parity, runners
-from tests.routes.helpers import GradescopeResults, answer
+from tests.routes import runners
+from tests.routes.helpers import GradescopeResults
 
 RECIPE = """
 def recipe(*fare_steps):
@@ -77,14 +74,6 @@ def image(titanic):
     return runners.image_from_zip(titanic.zip, runners.GRADESCOPE_DOCKERFILE)
 
 
-@pytest.fixture
-def upload(titanic, tmp_path):
-    def write(**cells):
-        return titanic.write_class(tmp_path / "class", [answer("s001", **cells)]) / "s001"
-
-    return write
-
-
 def on_gradescope(image, folder, *options, before="true"):
     out = folder.parent / "results"
     results = runners.gradescope_results(image, folder, out, *options, before=before)
@@ -93,30 +82,6 @@ def on_gradescope(image, folder, *options, before="true"):
 
 def points(results):
     return {test.name: test.score for test in results.tests if test.score is not None}
-
-
-def test_a_missing_or_other_score_is_a_difference():
-    seen = {"a": {"s1": {"q1": 1, "q2": 2}}, "b": {"s1": {"q1": 1.0, "q2": 1.5}}}
-    assert parity.differences(seen, ["s1"], ["q1"]) == []
-    assert parity.differences(seen, ["s1"], ["q2"]) == ["s1, q2: a 2, b 1.5"]
-    assert parity.differences(seen, ["s2"], ["q1"]) == ["s2, q1: a None, b None"]
-
-
-@pytest.mark.container
-def test_every_route_gives_the_sample_the_same_points(titanic, tmp_path):
-    sample = parity.sample(read_answers(titanic.draft.source.folder))
-    codes = {code for one in sample for found in one.expect.values() for code in found}
-    assert codes >= {*parity.SAMPLE_CODES}
-    submissions = titanic.write_class(tmp_path / "class", sample)
-
-    scores = parity.grade_everywhere(titanic, submissions, tmp_path)
-
-    assert parity.differences(scores, [one.name for one in sample], FULL) == []
-    for one in sample:
-        lost = {name for name, score in scores["runner"][one.name].items() if score < FULL[name]}
-        assert {name for name in FULL if one.is_wrong_in(name)} <= lost <= {*one.expect}
-        written = (tmp_path / "gradescope" / one.name / "results.json").read_bytes()
-        assert GradescopeResults.model_validate_json(written).seen_at_once()["total"] is None
 
 
 @pytest.mark.container
@@ -166,13 +131,3 @@ def test_results_are_written_whatever_happens(image, upload, before, status):
     assert results.extra_data["status"] == status
     assert results.output.startswith("Not graded")
     assert results.seen_at_once()["total"] is None
-
-
-@pytest.mark.container
-def test_otters_own_dockerfile_gives_a_pickle_of_otters_results(titanic, upload, tmp_path):
-    dockerfile = (importlib.resources.files("otter") / "grade/Dockerfile").read_text()
-    image = runners.image_from_zip(titanic.zip, dockerfile)
-    runners.run_autograder(image, upload(q9="pass"), tmp_path / "results")
-    results = pickle.loads((tmp_path / "results/results.pkl").read_bytes())
-    assert type(results).__module__ == "otter.test_files"
-    assert {name: found["score"] for name, found in results.to_dict().items()} == FULL | {"q9": 0}
