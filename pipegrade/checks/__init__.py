@@ -6,7 +6,11 @@ A check feeds tables to an answer and looks at what comes out. It returns nothin
 
 from pipegrade.checks.answer import Answer
 from pipegrade.checks.columns import has_columns, uses_every_column
-from pipegrade.checks.expansion import reshapes_before_expanding, scales_every_output
+from pipegrade.checks.expansion import (
+    has_derived_column,
+    reshapes_before_expanding,
+    scales_every_output,
+)
 from pipegrade.checks.failure import Failure
 from pipegrade.checks.families import suits_family
 from pipegrade.checks.folds import refits_in_each_fold
@@ -16,7 +20,7 @@ from pipegrade.checks.imputers import (
     imputes_from_other_columns,
 )
 from pipegrade.checks.leakage import no_leakage
-from pipegrade.checks.learned import bins_by_quantile, learns_edges, learns_power, learns_scale
+from pipegrade.checks.learned import has_bins, learns_edges, learns_power, learns_scale
 from pipegrade.checks.levels import groups_rare_levels, keeps_every_level
 from pipegrade.checks.outliers import resists_outliers
 from pipegrade.checks.outputs import is_test_output, is_training_output
@@ -33,11 +37,12 @@ __all__ = [
     "Answer",
     "Failure",
     "Task",
-    "bins_by_quantile",
     "encodes_target",
     "full_rank",
     "groups_rare_levels",
+    "has_bins",
     "has_columns",
+    "has_derived_column",
     "imputer_weighs_fairly",
     "imputes_at_least",
     "imputes_from_other_columns",

@@ -210,7 +210,9 @@ class Answer:
             "missing",
             f"{self.label} is not answered",
             f"{self.label} is {state} when its question is checked, so there is nothing to grade.",
-            "Define it under exactly this name, above the question's check cell.",
+            "Finish the function, and have it `return` its result; printing it isn't enough."
+            if self._steps
+            else "Define it under exactly this name, above the question's check cell.",
         )
 
     def _then(self, kind: str, detail: Any, suffix: str) -> "Answer":

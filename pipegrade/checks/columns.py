@@ -5,8 +5,13 @@ from collections.abc import Sequence
 from pipegrade.checks import probes
 from pipegrade.checks.answer import Answer
 
+_HINT = (
+    "A gap that reaches an encoder becomes a category of its own; a column in no group is "
+    "dropped; and categories written as digits need encoding too."
+)
 
-def has_columns(answer: Answer, count: int) -> None:
+
+def has_columns(answer: Answer, count: int, *, hint: str = _HINT) -> None:
     """Exactly `count` numeric columns come out, or reach the model."""
     width = probes.features(answer)[1].shape[1]
     if width == count:
@@ -20,8 +25,7 @@ def has_columns(answer: Answer, count: int) -> None:
         f"{answer.label} makes {width} columns, not {count}",
         f"By input, the columns are: {shares}. The model would learn from another table than the "
         "one that was asked for.",
-        "A gap that reaches an encoder becomes a category of its own; a column in no group is "
-        "dropped; and categories written as digits need encoding too.",
+        hint,
     )
 
 

@@ -1,8 +1,10 @@
-"""Products and powers are made of reshaped columns, and scaled afterwards."""
+"""New columns: products, powers and ratios, each made at the right point and then scaled."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from pipegrade.checks import probes
 from pipegrade.checks.answer import Answer
@@ -73,6 +75,23 @@ def scales_every_output(answer: Answer) -> None:
         f"The standard deviations of its {len(deviations)} columns run from {deviations.min():.3g} "
         f"to {deviations.max():.3g}. A penalty on the weights then falls unevenly on them.",
         "Scale last, after any step that makes columns: a product of scaled values isn't scaled.",
+    )
+
+
+def has_derived_column(answer: Answer, name: str, formula: Callable[[pd.DataFrame], Any]) -> None:
+    """Some column that comes out is `formula(rows)`, in any unit. The finding calls it `name`."""
+    table, output = probes.features(answer)
+    expected = np.asarray(formula(table.rows.iloc[table.test]), dtype=float)
+    known = np.isfinite(expected)
+    with np.errstate(all="ignore"):
+        if any(_in_line(column[known], expected[known]) for column in output[table.test].T):
+            return
+    raise answer.failure(
+        "columns",
+        f"{answer.label} lacks {name}",
+        f"None of its {output.shape[1]} columns is {name}, scaled or not, so the model learns from "
+        "something else than was asked for.",
+        "Follow one row through the steps: which values does each of them receive?",
     )
 
 

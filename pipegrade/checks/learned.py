@@ -1,13 +1,14 @@
 """A scale, bin edges and λ are learned in `fit`, and from the training rows alone."""
 
 from collections.abc import Callable
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from pipegrade.checks import probes, twin
 from pipegrade.checks.answer import Answer
-from pipegrade.checks.leakage import WHY
+from pipegrade.checks.leakage import WHY, no_leakage
 
 _MOST_POINTS = 400
 _FULLEST_BIN = 1.6
@@ -26,10 +27,9 @@ def learns_edges(answer: Answer, column: str) -> None:
     """The column's bin edges stay put with other test rows, and move with other training rows."""
     grid, outputs = _sweep(answer, column)
     if not _edges(outputs).any():
-        return  # `bins_by_quantile` says that there are no bins
+        return  # `has_bins` says that there are no bins
     if evidence := _leak(answer, column, _edges):
-        edges = grid[_edges(outputs) > 0]
-        listed = ", ".join(f"{edge:.4g}" for edge in edges[:12]) + (", …" * (len(edges) > 12))
+        listed = _listed(grid[_edges(outputs) > 0])
         moved = "one of them" if evidence.count == 1 else "them"
         raise answer.failure(
             "leaked-edges",
@@ -44,10 +44,19 @@ def learns_edges(answer: Answer, column: str) -> None:
 def learns_power(answer: Answer, column: str) -> None:
     """The curve that reshapes the column, such as a power's λ, stays put with other test rows, and
     moves with other training rows."""
+    grid, outputs = _sweep(answer, column)
+    if not probes.differs(_bend(outputs), _bend(grid[:, None])).any():
+        raise answer.failure(
+            "skew",
+            f"{column} is not reshaped",
+            f"{column} comes out of {answer.label} as a straight-line function of what went in, so "
+            "it keeps its shape and its tail.",
+            "A scaler changes units and not shape. Add a step that learns a power.",
+        )
     if evidence := _leak(answer, column, _bend):
         raise answer.failure(
             "leaked-lambda",
-            f"The λ for {column} comes from test rows",
+            f"The λ for {column}, or the choice to reshape it, comes from test rows",
             f"We ran your notebook again with the same training rows and other test rows, and "
             f"{answer.label} bent {column} along another curve: one value moved by "
             f"{100 * abs(evidence.after - evidence.before):.2g}% of the column's range. {WHY}",
@@ -57,12 +66,15 @@ def learns_power(answer: Answer, column: str) -> None:
     _follows_fit(answer, column, _bend, f"the shape of {column}")
 
 
-def bins_by_quantile(answer: Answer, column: str, count: int) -> None:
-    """The column is cut into `count` one-hot bins that hold about equally many training rows."""
+def has_bins(
+    answer: Answer, column: str, count: int, strategy: Literal["quantile", "uniform"] = "quantile"
+) -> None:
+    """The column is cut into `count` one-hot bins that are about equally full, or equally wide."""
     grid, outputs = _sweep(answer, column)
     edges = grid[_edges(outputs) > 0]
     known = probes.split_for(answer).train.rows[column].dropna()
     fullest = np.bincount(np.searchsorted(edges, known, side="right")).max() / len(known)
+    even = grid.searchsorted(np.linspace(known.min(), known.max(), count + 1)[1:-1])
     flags = sum(len(np.unique(step.round(9))) == 2 for step in _steps(outputs).T)
     if not len(edges):
         seen = f"No column that {answer.label} makes of {column} moves in steps, so it has no bins"
@@ -73,9 +85,12 @@ def bins_by_quantile(answer: Answer, column: str, count: int) -> None:
     elif flags < count - 1:
         seen = f"The {count} bins of {column} share {_steps(outputs).shape[1]} of the columns"
         hint = "A bin's number is a straight line again. Give each bin a 0/1 column of its own."
-    elif fullest > _FULLEST_BIN / count:
+    elif strategy == "quantile" and fullest > _FULLEST_BIN / count:
         seen = f"One of the {count} bins of {column} holds {fullest:.0%} of the training rows"
         hint = "Bins of equal width fill unevenly. Place the edges so that the counts are equal."
+    elif strategy == "uniform" and np.abs(grid.searchsorted(edges) - even).max() > 1:
+        seen = f"The {count} bins of {column} start at {_listed(edges)}, so their widths differ"
+        hint = "Place the edges at equal distances between the lowest and the highest value."
     else:
         return
     raise answer.failure(
@@ -86,8 +101,11 @@ def bins_by_quantile(answer: Answer, column: str, count: int) -> None:
     )
 
 
+def _listed(edges: np.ndarray) -> str:
+    return ", ".join(f"{edge:.4g}" for edge in edges[:12]) + ", …" * (len(edges) > 12)
+
+
 def _leak(answer: Answer, column: str, read: Reading) -> twin.Evidence | None:
-    probes.required_curve(answer, column)
     rows = _grid_rows(answer, column)
 
     def look(other: Answer) -> dict[str, np.ndarray] | None:
@@ -122,7 +140,13 @@ def _sweep(answer: Answer, column: str) -> tuple[np.ndarray, np.ndarray]:
     def compute() -> tuple[np.ndarray, np.ndarray]:
         probes.required_curve(answer, column)
         rows = _grid_rows(answer, column)
-        return rows[column].to_numpy(float), probes.features_of(answer, rows)
+        outputs, half = probes.features_of(answer, rows), len(rows) // 2
+        alone = answer.observe(rows[:half]).features
+        if alone is not None and (
+            alone.shape != outputs[:half].shape or probes.differs(alone, outputs[:half]).any()
+        ):
+            no_leakage(answer)  # it works from the batch, so a sweep would only show the grid
+        return rows[column].to_numpy(float), outputs
 
     return answer.once(("sweep", column), compute)
 

@@ -130,7 +130,7 @@ def other_districts(count):
 # > **Predict before you run.** The four flags say a lot about who leaves. How much will k-NN gain when
 # > we add them to the three numbers? And how will it do on the flags alone?
 
-# %%
+# %% tags=["illustration"]
 knn_aucs = {
     "three numbers": churn_auc(KNeighborsClassifier(15), customers[three_numbers]),
     "all seven columns": churn_auc(KNeighborsClassifier(15)),
@@ -144,7 +144,7 @@ pd.Series(knn_aucs, name="AUC").round(4).to_frame()
 # points: 2
 
 # %% [markdown]
-# The flags alone beat everything else, yet beside the numbers they add almost nothing. Two customers can
+# The flags alone do best of the three, yet beside the numbers they add almost nothing. Two customers can
 # differ by thousands in `total_charges`, and by at most 1 in a flag.
 #
 # **Your task.**
@@ -153,7 +153,7 @@ pd.Series(knn_aucs, name="AUC").round(4).to_frame()
 #   fraction of the sum of all the variances, in the order of the columns.
 # - `knn_model` is a pipeline that uses **all seven columns**, **scales** the three numbers (the flags too,
 #   if you like), and ends in k-NN with k = 15. Fit it on `customers_train`. It must reach an AUC of
-#   **0.80** when we fit it again in cross-validation.
+#   **0.81** when we fit it again in cross-validation.
 
 # %% [raw]
 # # BEGIN SOLUTION
@@ -225,7 +225,7 @@ def test_q1_shares(env):
     """variance_shares works on other tables"""
     for table in [other_districts(30), other_districts(50).iloc[:, :3] * [1, 2, 3]]:
         shares = telco.answer(env, "variance_shares").called(table)
-        hint = "Use variances, not standard deviations, and divide each by their sum."
+        hint = "Divide the variances (not deviations) of the table that you are given by their sum."
         checks.matches(shares, table.var() / table.var().sum(), tolerance=1e-4, hint=hint)
 
 
@@ -265,7 +265,7 @@ hidden: true
 """ # END TEST CONFIG
 def test_q1_score(env):
     """The AUC is high enough"""
-    checks.score_at_least(telco.answer(env, "knn_model"), 0.80, "roc_auc")
+    checks.score_at_least(telco.answer(env, "knn_model"), 0.81, "roc_auc")
 
 
 test_q1_score(globals())
@@ -276,9 +276,10 @@ test_q1_score(globals())
 # %% [raw]
 # # END QUESTION
 
-# %%
+# %% tags=["illustration"]
 if knn_model is not ...:  # runs once you have answered
-    print(pd.Series(variance_shares(customers), customers.columns).map("{:.2%}".format).to_string())
+    shown_shares = pd.Series(variance_shares(customers), customers.columns)
+    print(shown_shares.map("{:.2%}".format).to_string())
     print(f"\nAUC with scaling: {churn_auc(knn_model):.4f}")
 
 # %% [markdown]
@@ -292,7 +293,7 @@ if knn_model is not ...:  # runs once you have answered
 # > **Predict before you run.** Will scaling change the forest's AUC? The logistic regression's? Might it
 # > change something other than the score?
 
-# %%
+# %% tags=["illustration"]
 def forest_aucs(trees):
     forest = RandomForestClassifier(trees, random_state=42)
     return churn_auc(forest), churn_auc(make_pipeline(StandardScaler(), forest))
@@ -301,10 +302,10 @@ def forest_aucs(trees):
 # A small forest is quick. Try 120 trees: both scores rise, and stay together.
 print("Forest: AUC {:.4f} raw, {:.4f} scaled".format(*forest_aucs(15)))
 
-# %%
+# %% tags=["illustration"]
 logistic_fits = {}
-for label, scaler in [("raw", "passthrough"), ("scaled", StandardScaler())]:
-    logistic = make_pipeline(scaler, LogisticRegression(max_iter=1000))
+for label, first_step in [("raw", "passthrough"), ("scaled", StandardScaler())]:
+    logistic = make_pipeline(first_step, LogisticRegression(max_iter=1000))
     logistic.fit(customers[three_numbers], churn)
     logistic_fits[label] = {
         "AUC": churn_auc(logistic, customers[three_numbers]),
@@ -318,9 +319,24 @@ pd.DataFrame(logistic_fits).T.round(4)
 # regression reaches the same score, in about a fifth of the steps.
 #
 # Now look at its weights, in the last three columns. Raw, each is per month or per dollar, so they can't be
-# compared. Scaled, each is per standard deviation, and `tenure` clearly matters most. A **penalty** on large
-# weights, which scikit-learn applies by default, has the same trouble: count in cents, and a weight is a
-# hundred times smaller and all but escapes it.
+# compared. Scaled, each is per standard deviation, and `tenure` clearly matters most.
+#
+# A **penalty** on large weights has the same trouble. Here is a strong one (a small `C`), on unscaled columns.
+#
+# > **Predict before you run.** Counting `tenure` in years adds no information, and removes none. Will the
+# > model give a year the same effect as before?
+
+# %% tags=["illustration"]
+yearly_effects = {}
+for time_unit, in_months in [("months", 1), ("years", 12)]:
+    recounted = customers[three_numbers].assign(tenure=customers["tenure"] / in_months)
+    penalized = LogisticRegression(C=0.001, max_iter=1000).fit(recounted, churn)
+    yearly_effects[time_unit] = penalized.coef_[0, 0] * 12 / in_months
+    print(f"tenure in {time_unit}: a year changes the log-odds by {yearly_effects[time_unit]:.2f}")
+
+# %% [markdown]
+# In years, the same effect needs a weight twelve times as large, and the penalty pushes it down. Without
+# scaling, your choice of units decides which columns a penalty silences.
 #
 # ## 2. Bins (10 minutes)
 #
@@ -329,7 +345,7 @@ pd.DataFrame(logistic_fits).T.round(4)
 # > **Predict before you run.** Does the step from month 1 to month 6 matter as much as that from month 41
 # > to month 46?
 
-# %%
+# %% tags=["illustration"]
 figure, (left, right) = plt.subplots(1, 2, figsize=(9, 2.8), layout="constrained")
 leaving = churn_train.groupby(customers_train["tenure"]).mean()
 left.plot(np.log(leaving / (1 - leaving)), ".")
@@ -344,8 +360,8 @@ plt.show()
 # points: 2
 
 # %% [markdown]
-# The risk drops fast in the first months, and slowly after that. **Binning** cuts a column into intervals
-# and gives each a 0/1 column, so each gets a weight of its own. `KBinsDiscretizer` learns the edges: with
+# The risk drops fast in the first months and the last, and slowly in between. **Binning** cuts a column into
+# intervals and gives each a 0/1 column, so each gets a weight of its own. `KBinsDiscretizer` learns the edges: with
 # the strategy `"uniform"` the bins are equally wide, and with `"quantile"` equally full.
 #
 # **Your task.**
@@ -429,10 +445,10 @@ points: 0.5
 hidden: true
 """ # END TEST CONFIG
 def test_q2_bins(env):
-    """The bins are equally full, and as many as asked for"""
-    checks.bins_by_quantile(telco.answer(env, "binned_model"), "tenure", 10)
-    other = telco.answer(env, "make_binned_model").called(4, "quantile").fitted()
-    checks.bins_by_quantile(other, "tenure", 4)
+    """The bins follow their number and strategy"""
+    checks.has_bins(telco.answer(env, "binned_model"), "tenure", 10)
+    other = telco.answer(env, "make_binned_model").called(4, "uniform").fitted()
+    checks.has_bins(other, "tenure", 4, "uniform")
 
 
 test_q2_bins(globals())
@@ -473,7 +489,7 @@ test_q2_score(globals())
 #
 # > **Predict before you run.** Can bins do *worse* than the plain column?
 
-# %%
+# %% tags=["illustration"]
 tenure, charges = customers["tenure"], customers[["monthly_charges", "total_charges"]]
 periods = pd.get_dummies(pd.cut(tenure, [0, 6, 12, 24, 48, 72]), prefix="months")
 scaled_logistic = make_pipeline(StandardScaler(), LogisticRegression())
@@ -485,8 +501,8 @@ tenure_aucs = {
     "the company's edges": churn_auc(scaled_logistic, charges.join(periods)),
 }
 if binned_model is not ...:  # adds your models once you have answered
-    for n_bins, strategy in [(10, "quantile"), (5, "quantile"), (10, "uniform"), (5, "uniform")]:
-        tenure_aucs[f"{n_bins} {strategy} bins"] = churn_auc(make_binned_model(n_bins, strategy))
+    for binning in [(10, "quantile"), (5, "quantile"), (10, "uniform"), (5, "uniform")]:
+        tenure_aucs["{} {} bins".format(*binning)] = churn_auc(make_binned_model(*binning))
 pd.Series(tenure_aucs, name="AUC").sort_values(ascending=False).round(4).to_frame()
 
 # %% [markdown]
@@ -534,12 +550,12 @@ def value_r2(model, rows=districts):
 # > **Predict before you run.** After each scaler, how much room is left for the ordinary districts? And
 # > which scaler makes the lopsided `MedInc` more symmetric?
 
-# %%
+# %% tags=["illustration"]
 scalers = {"standard": StandardScaler(), "min-max": MinMaxScaler(), "robust": RobustScaler()}
 figure, axes = plt.subplots(2, 3, figsize=(9, 4.4), layout="constrained")
 scaler_effects = {}
-for (top, bottom), (label, scaler) in zip(axes.T, scalers.items(), strict=True):
-    scaled = pd.DataFrame(np.asarray(scaler.fit_transform(districts)), columns=districts.columns)
+for (top, bottom), (label, candidate) in zip(axes.T, scalers.items(), strict=True):
+    scaled = pd.DataFrame(np.asarray(candidate.fit_transform(districts)), columns=districts.columns)
     width, skew = np.ptp(scaled["AveOccup"].quantile([0.25, 0.75])), scaled["MedInc"].skew()
     scaler_effects[label] = width, skew
     top.hist(scaled["AveOccup"], np.linspace(-3, 3, 91), histtype="stepfilled")
@@ -653,7 +669,7 @@ hidden: true
 def test_q3_scale(env):
     """All six columns are on a learned common scale"""
     scaler = housing.answer(env, "district_scaler")
-    checks.has_columns(scaler, 6)
+    checks.has_columns(scaler, 6, hint="Scale each column once, and drop none.")
     checks.on_common_scale(scaler, ["HouseAge", *TAILED])
     checks.learns_scale(scaler, "AveOccup")
 
@@ -687,7 +703,7 @@ test_q3_outliers(globals())
 # > **Predict before you run.** The training rows are a random 80% of a large table. How far apart will the
 # > two standard deviations of `AveOccup` be: 0.1%, 1% or 10%?
 
-# %%
+# %% tags=["illustration"]
 ridge_pipeline = make_pipeline(StandardScaler(), Ridge()).fit(districts_train, value_train)
 stored_deviations = pd.DataFrame(
     {"training rows": ridge_pipeline[0].scale_, "all rows": StandardScaler().fit(districts).scale_},
@@ -802,14 +818,14 @@ test_q4_predictions(globals())
 # ## 5. Reshape (10 minutes)
 #
 # To change a column's shape we need a curve. A root pulls a long tail in gently, a logarithm more, and a
-# reciprocal harder still. All are powers $x^\lambda$, with the logarithm in the place of λ = 0.
+# reciprocal harder still. All are powers x<sup>λ</sup>, with the logarithm in the place of λ = 0.
 # `PowerTransformer` **learns** the λ that makes a column most bell-shaped, by one of two methods: Box-Cox or
 # Yeo-Johnson.
 #
 # > **Predict before you run.** Is the strongest curve the best for `MedInc`? Near which of the three will
 # > the learned λ lie?
 
-# %%
+# %% tags=["illustration"]
 income = districts[["MedInc"]]
 shapes = {"raw": income, "root": np.sqrt(income), "log1p": np.log1p(income), "1 / x": 1 / income}
 for method in ["box-cox", "yeo-johnson"]:
@@ -827,7 +843,7 @@ plt.show()
 # The reciprocal overshoots, and grows a new tail from the poorest districts. Both learned powers lie near the
 # logarithm. The two methods part ways on a column that isn't positive, such as California's longitudes:
 
-# %%
+# %% tags=["illustration"]
 try:
     PowerTransformer("box-cox").fit(california[["Longitude"]])
 except ValueError as refusal:
@@ -835,22 +851,27 @@ except ValueError as refusal:
 longitude_lambda = PowerTransformer("yeo-johnson").fit(california[["Longitude"]]).lambdas_[0]
 print(f"Yeo-Johnson: λ = {longitude_lambda:.2f}")
 
+# %% [markdown]
+# Yeo-Johnson accepts anything, but so wild a λ is a warning: longitude has two humps, around San Francisco
+# and Los Angeles, and no tail to pull in. Reshape only the columns that need it. Skewness tells which.
+# Looking at all rows is fine, but your pipeline must make its choice from the training rows.
+
+# %% tags=["illustration"]
+districts.skew().sort_values(ascending=False).round(2).to_frame("skewness, all rows")
+
 # %% [raw]
 # # BEGIN QUESTION
 # name: q5
 # points: 2
 
 # %% [markdown]
-# Yeo-Johnson accepts anything, but so wild a λ is a warning: longitude has two humps, around San Francisco
-# and Los Angeles, and no tail to pull in. Reshape only the columns that need it.
-#
 # **Your task.**
 #
 # - `skewed_columns(table, limit)` returns a list of the names of the columns whose skewness is above `limit`
 #   **or below `-limit`**.
 # - `power_model` is a pipeline, fitted on `districts_train`, that ends in `Ridge`:
 #   - It reshapes each column whose skewness on the training rows is above 1, with a **learned λ**, so that
-#     its skewness comes out **between −2 and 2**.
+#     its skewness comes out **between −3 and 3**.
 #   - **No scaler comes before** that, and **all six columns** reach `Ridge` scaled. (`PowerTransformer`
 #     standardizes its own output.)
 #   - It reaches an R² of **0.55** in our cross-validation.
@@ -958,7 +979,7 @@ def test_q5_shape(env):
     for column in ["MedInc", "AveOccup"]:
         checks.reshapes_before_scaling(model, column)
     for column in TAILED:
-        checks.skew_below(model, column, 2)
+        checks.skew_below(model, column, 3)
     checks.on_common_scale(model, ["HouseAge", *TAILED])
 
 
@@ -988,8 +1009,7 @@ test_q5_score(globals())
 #
 # > **Predict before you run.** Will five learned powers beat the plain logarithm?
 
-# %%
-print("Skewness:", districts.skew().sort_values(ascending=False).round(2).to_dict())
+# %% tags=["illustration"]
 scaled_ridge = make_pipeline(StandardScaler(), Ridge())
 logged_districts = np.log1p(districts).assign(HouseAge=districts["HouseAge"])
 shape_r2 = {"raw": value_r2(scaled_ridge), "logged": value_r2(scaled_ridge, logged_districts)}
@@ -1009,17 +1029,17 @@ pd.Series(shape_r2, name="R²").round(4).to_frame()
 # > **Predict before you run.** The raw columns gave an R² of about 0.53. What will they give with 21 more
 # > columns to work with? How low can R² go?
 
-# %%
+# %% tags=["illustration"]
 raw_poly_r2 = {}
 for alpha in [1, 10_000]:
-    expand = PolynomialFeatures(2, include_bias=False)
-    raw_poly_r2[alpha] = value_r2(make_pipeline(expand, StandardScaler(), Ridge(alpha)))
+    degree_two = PolynomialFeatures(2, include_bias=False)
+    raw_poly_r2[alpha] = value_r2(make_pipeline(degree_two, StandardScaler(), Ridge(alpha)))
     print(f"Degree 2 on raw columns, penalty alpha = {alpha}: R² {raw_poly_r2[alpha]:.4f}")
 
 figure, axes = plt.subplots(1, 2, figsize=(9, 2.8), layout="constrained")
 squares = {"AveOccup": districts["AveOccup"], "log1p(AveOccup)": np.log1p(districts["AveOccup"])}
-for axis, (label, values) in zip(axes, squares.items(), strict=True):
-    axis.hist(values**2 / (values**2).median(), 60, histtype="stepfilled", log=True)
+for axis, (label, people) in zip(axes, squares.items(), strict=True):
+    axis.hist(people**2 / (people**2).median(), 60, histtype="stepfilled", log=True)
     axis.set(title=f"{label}, squared", xlabel="times its median", ylabel="districts")
     axis.ticklabel_format(axis="x", style="plain")
     axis.locator_params(axis="x", nbins=5)
@@ -1116,8 +1136,10 @@ hidden: true
 """ # END TEST CONFIG
 def test_q6_columns(env):
     """The expansion follows its settings"""
-    checks.has_columns(housing.answer(env, "poly_model"), 27)
-    checks.has_columns(housing.answer(env, "make_poly_model").called(3, True).fitted(), 41)
+    hint = "Pass both settings on, expand all six columns, and leave out the constant column."
+    checks.has_columns(housing.answer(env, "poly_model"), 27, hint=hint)
+    other = housing.answer(env, "make_poly_model").called(3, True).fitted()
+    checks.has_columns(other, 41, hint=hint)
 
 
 test_q6_columns(globals())
@@ -1167,7 +1189,7 @@ test_q6_score(globals())
 # %% [markdown]
 # > **Predict before you run.** Degree 3 has 83 columns. Will it beat degree 2?
 
-# %%
+# %% tags=["illustration"]
 poly_r2 = {}
 if poly_model is not ...:  # runs once you have answered
     settings = {"products only": (2, True), "degree 2": (2, False), "degree 3": (3, False)}
@@ -1199,8 +1221,9 @@ if poly_model is not ...:  # runs once you have answered
 # - `add_ratios(table)` takes a DataFrame like `districts`. It returns a new DataFrame with these three
 #   columns added, under these names and not yet logged.
 # - `ratio_model` is a pipeline, fitted on `districts_train`, that takes the six raw columns. It adds the
-#   ratios, logs every column but `HouseAge`, brings all **9 columns** to one scale with **one scaler**, and ends
-#   in `Ridge`. It must reach an R² of **0.58** in our cross-validation.
+#   ratios, takes **`log1p`** of every column but `HouseAge`, brings all **9 columns** to one scale with **one
+#   scaler**, and ends in `Ridge`. It must reach an R² of **0.58** in our cross-validation. (A plain `log` won't
+#   do: the log of a ratio is a difference of two logs, which a linear model could form already.)
 
 # %% [raw]
 # # BEGIN SOLUTION
@@ -1310,9 +1333,14 @@ points: 0.5
 hidden: true
 """ # END TEST CONFIG
 def test_q7_columns(env):
-    """Nine scaled columns reach the model"""
-    checks.has_columns(housing.answer(env, "ratio_model"), 9)
-    checks.scales_every_output(housing.answer(env, "ratio_model"))
+    """Nine logged and scaled columns reach the model"""
+    model = housing.answer(env, "ratio_model")
+    checks.has_columns(model, 9, hint="Keep the six columns beside the three new ones.")
+    checks.has_derived_column(model, "log1p of MedInc", lambda rows: np.log1p(rows["MedInc"]))
+    checks.has_derived_column(
+        model, "log1p of rooms_per_person", lambda rows: np.log1p(rows.AveRooms / rows.AveOccup)
+    )
+    checks.scales_every_output(model)
 
 
 test_q7_columns(globals())
@@ -1335,7 +1363,7 @@ test_q7_score(globals())
 # %% [raw]
 # # END QUESTION
 
-# %%
+# %% tags=["illustration"]
 if ratio_model is not ...:  # runs once you have answered
     ratio_r2 = value_r2(ratio_model)
     print(f"Nine columns: R² {ratio_r2:.4f}")

@@ -82,3 +82,12 @@ def test_the_column_that_kept_its_tail_is_named():
 @pytest.mark.parametrize("order", ["log1p expand", "log1p standard expand", "log1p robust expand"])
 def test_unscaled_products_are_found(order):
     assert finding(checks.scales_every_output, model(order)).code == "unscaled"
+
+
+def test_a_derived_column_is_known_in_any_unit():
+    def product(rows):
+        return np.log(rows["price"]) * np.log(rows["crowd"])
+
+    checks.has_derived_column(model("log expand robust"), "the product", product)
+    found = finding(checks.has_derived_column, model("expand log"), "the product", product)
+    assert (found.code, found.title) == ("columns", "`answer` lacks the product")

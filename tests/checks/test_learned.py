@@ -35,7 +35,14 @@ def test_learned_edges_pass(recipe, column):
 def test_equally_full_bins_pass_also_beside_the_column_itself(column):
     recipe = binned(column=column)
     recipe.transformers.append(("also", "passthrough", [column]))
-    checks.bins_by_quantile(fitted(recipe), column, 5)
+    checks.has_bins(fitted(recipe), column, 5)
+
+
+@pytest.mark.parametrize("column", ["months", "price"])
+def test_equally_wide_bins_are_told_from_equally_full_ones(column):
+    checks.has_bins(fitted(binned(3, strategy="uniform", column=column)), column, 3, "uniform")
+    found = finding(checks.has_bins, fitted(binned(3, column=column)), column, 3, "uniform")
+    assert "widths differ" in found.message
 
 
 @pytest.mark.parametrize(
@@ -60,7 +67,7 @@ def test_edges_from_all_rows_are_found(build):
     ],
 )
 def test_other_bins_are_described(recipe, seen):
-    found = finding(checks.bins_by_quantile, fitted(recipe), "months", 5)
+    found = finding(checks.has_bins, fitted(recipe), "months", 5)
     assert found.code == "bins"
     assert seen in found.message
 
@@ -76,6 +83,15 @@ def test_other_bins_are_described(recipe, seen):
 def test_a_learned_curve_passes(recipe):
     checks.learns_power(fitted(recipe), "price")
     checks.learns_scale(fitted(recipe), "price")
+
+
+def test_a_scaler_alone_learns_no_power():
+    assert finding(checks.learns_power, fitted(steps.StandardScaler()), "price").code == "skew"
+
+
+def test_edges_from_the_batch_are_called_a_leak():
+    cut = steps.FunctionTransformer(lambda x: np.eye(2)[(x.months > x.months.median()) * 1])
+    assert finding(checks.learns_edges, fitted(cut), "months").code == "leakage"
 
 
 def test_lambda_from_all_rows_is_found():

@@ -62,7 +62,7 @@ def test_q1_shares(env):
     """variance_shares works on other tables"""
     for table in [other_districts(30), other_districts(50).iloc[:, :3] * [1, 2, 3]]:
         shares = telco.answer(env, "variance_shares").called(table)
-        hint = "Use variances, not standard deviations, and divide each by their sum."
+        hint = "Divide the variances (not deviations) of the table that you are given by their sum."
         checks.matches(shares, table.var() / table.var().sum(), tolerance=1e-4, hint=hint)
 
 
@@ -84,4 +84,4 @@ def test_q1_scale(env):
 @test_case(points=0.5, hidden=True)
 def test_q1_score(env):
     """The AUC is high enough"""
-    checks.score_at_least(telco.answer(env, "knn_model"), 0.80, "roc_auc")
+    checks.score_at_least(telco.answer(env, "knn_model"), 0.81, "roc_auc")

@@ -59,10 +59,10 @@ def test_q2_edges(env):
 
 @test_case(points=0.5, hidden=True)
 def test_q2_bins(env):
-    """The bins are equally full, and as many as asked for"""
-    checks.bins_by_quantile(telco.answer(env, "binned_model"), "tenure", 10)
-    other = telco.answer(env, "make_binned_model").called(4, "quantile").fitted()
-    checks.bins_by_quantile(other, "tenure", 4)
+    """The bins follow their number and strategy"""
+    checks.has_bins(telco.answer(env, "binned_model"), "tenure", 10)
+    other = telco.answer(env, "make_binned_model").called(4, "uniform").fitted()
+    checks.has_bins(other, "tenure", 4, "uniform")
 
 
 @test_case(points=0.25, hidden=True)

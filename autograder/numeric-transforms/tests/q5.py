@@ -81,7 +81,7 @@ def test_q5_shape(env):
     for column in ["MedInc", "AveOccup"]:
         checks.reshapes_before_scaling(model, column)
     for column in TAILED:
-        checks.skew_below(model, column, 2)
+        checks.skew_below(model, column, 3)
     checks.on_common_scale(model, ["HouseAge", *TAILED])
 
 

@@ -59,8 +59,10 @@ def test_q6_leakage(env):
 @test_case(points=0.25, hidden=True)
 def test_q6_columns(env):
     """The expansion follows its settings"""
-    checks.has_columns(housing.answer(env, "poly_model"), 27)
-    checks.has_columns(housing.answer(env, "make_poly_model").called(3, True).fitted(), 41)
+    hint = "Pass both settings on, expand all six columns, and leave out the constant column."
+    checks.has_columns(housing.answer(env, "poly_model"), 27, hint=hint)
+    other = housing.answer(env, "make_poly_model").called(3, True).fitted()
+    checks.has_columns(other, 41, hint=hint)
 
 
 @test_case(points=0.75, hidden=True)

@@ -78,9 +78,14 @@ def test_q7_leakage(env):
 
 @test_case(points=0.5, hidden=True)
 def test_q7_columns(env):
-    """Nine scaled columns reach the model"""
-    checks.has_columns(housing.answer(env, "ratio_model"), 9)
-    checks.scales_every_output(housing.answer(env, "ratio_model"))
+    """Nine logged and scaled columns reach the model"""
+    model = housing.answer(env, "ratio_model")
+    checks.has_columns(model, 9, hint="Keep the six columns beside the three new ones.")
+    checks.has_derived_column(model, "log1p of MedInc", lambda rows: np.log1p(rows["MedInc"]))
+    checks.has_derived_column(
+        model, "log1p of rooms_per_person", lambda rows: np.log1p(rows.AveRooms / rows.AveOccup)
+    )
+    checks.scales_every_output(model)
 
 
 @test_case(points=0.5, hidden=True)

@@ -60,6 +60,6 @@ def add_ratios(table):
     return table
 
 
-logs = make_column_transformer(("passthrough", ["HouseAge"]), remainder=FunctionTransformer(np.log))
+logs = make_column_transformer(("passthrough", [1]), remainder=FunctionTransformer(np.log1p))
 ratio_model = make_pipeline(FunctionTransformer(add_ratios), logs, StandardScaler(), Ridge())
 ratio_model.fit(districts_train, value_train)

@@ -1,6 +1,7 @@
-# The scaler doesn't come last, so columns reach the model in their own units.
+# Steps in the wrong place: no scaler at the end, and ratios of columns that are logged already.
 # expect: q2 unscaled
 # expect: q6 unscaled
+# expect: q7 columns
 # %% q2
 binned_model = make_binned_model(10, "quantile").set_params(standardscaler="passthrough")
 binned_model.fit(customers_train, churn_train)
@@ -12,3 +13,7 @@ def make_poly_model(degree, interaction_only):
 
 
 poly_model = make_poly_model(2, False).fit(districts_train, value_train)
+
+# %% q7
+log_first = FunctionTransformer(lambda rows: add_ratios(np.log1p(rows)))
+ratio_model = make_pipeline(log_first, StandardScaler(), Ridge()).fit(districts_train, value_train)
