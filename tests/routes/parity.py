@@ -65,7 +65,7 @@ def main():
 
     work = Path(tempfile.mkdtemp(prefix="parity-"))
     print(f"Each route's output is kept in {work}", flush=True)
-    built = build_named(arguments.lab, work)
+    built = build_named(arguments.lab, work / "built")
     submissions = arguments.submissions or built.write_class(
         work / "class", sample(read_answers(built.draft.source.folder))
     )

@@ -18,6 +18,7 @@ from pipegrade.authoring.answers import answer_notebook
 from pipegrade.build import notebooks
 from pipegrade.build.course import find_sources
 from pipegrade.build.steps import Draft, draft_lab
+from pipegrade.files import write_atomically
 from pipegrade.routes.engine import BASE_VARIABLE, find_engine
 from pipegrade.routes.nbgrader import write_nbgrader_lab
 from pipegrade.routes.package import write_autograder_zip
@@ -62,7 +63,7 @@ class Built:
 def build(source, folder):
     draft = draft_lab(source)
     built = Built(draft, folder / f"{source.name}-autograder.zip", folder / "nbgrader")
-    (folder / "generated.zip").write_bytes(draft.generated_zip)
+    write_atomically(folder / "generated.zip", draft.generated_zip)
     write_autograder_zip(draft.lab, folder / "generated.zip", built.zip)
     write_nbgrader_lab(draft.lab, draft.master, built.course)
     return built
