@@ -200,14 +200,14 @@ test_q1_other_tables(globals())
 # > **Predict before you run.** Both runs end at the same predictions. Which path will zigzag, and how
 # > many times as many steps will it take?
 
-# %%
-def descend(table, target):
+# %% tags=["illustration"]
+def descend(matrix, target):
     """The weights after each step, until they are within 1% of the best; and the best."""
-    best = np.linalg.lstsq(table, target, rcond=None)[0]
-    steepest, flattest = np.linalg.svd(table, compute_uv=False) ** 2
+    best = np.linalg.lstsq(matrix, target, rcond=None)[0]
+    steepest, flattest = np.linalg.svd(matrix, compute_uv=False) ** 2
     path = [np.zeros(2)]
     while np.linalg.norm(path[-1] - best) > 0.01 * np.linalg.norm(best) and len(path) < 500:
-        gradient = table.T @ (table @ path[-1] - target)
+        gradient = matrix.T @ (matrix @ path[-1] - target)
         path.append(path[-1] - 2 / (steepest + flattest) * gradient)
     return np.array(path), best
 
@@ -217,18 +217,18 @@ in_units = (aged[["Age", "Fare"]] - aged[["Age", "Fare"]].mean()).to_numpy()
 bowls = {"years and pounds": in_units, "standardized": in_units / in_units.std(axis=0)}
 
 figure, axes = plt.subplots(1, 2, figsize=(9, 3.8), layout="constrained")
-for axis, (units, table) in zip(axes, bowls.items(), strict=True):
-    path, best = descend(table, aged["Survived"].to_numpy())
+for axis, (units, matrix) in zip(axes, bowls.items(), strict=True):
+    path, best = descend(matrix, aged["Survived"].to_numpy())
     offsets = np.stack(np.meshgrid(*[np.linspace(-1.1, 1.1, 60) * np.linalg.norm(best)] * 2), -1)
-    height = np.sqrt((offsets @ (table.T @ table) * offsets).sum(axis=-1))
+    height = np.sqrt((offsets @ (matrix.T @ matrix) * offsets).sum(axis=-1))
     axis.contour(*(best + offsets).T, height.T, colors="lightgray", zorder=0)
     axis.plot(*path.T, marker=".")
     axis.annotate("start", path[0], xytext=(4, -10), textcoords="offset points")
     axis.set(title=f"{units}: {len(path) - 1} steps", aspect="equal")
     axis.set(xlabel="weight of Age", ylabel="weight of Fare")
     axis.locator_params(nbins=4)
-    if (found := curvatures(table.copy())) is not None:
-        print(f"{units}: curvatures {np.round(found, 2)}, ratio {np.max(found) / np.min(found):.1f}")
+    if (eigenvalues := curvatures(matrix.copy())) is not None:
+        print(f"{units}: curvatures {np.round(eigenvalues, 2)}, ratio {np.max(eigenvalues) / np.min(eigenvalues):.1f}")
 plt.show()
 
 # %% [markdown]
@@ -250,8 +250,8 @@ plt.show()
 # > **Predict before you run.** Fifteen passengers paid nothing. One tool will refuse them, and one will
 # > do something odd with them. Which?
 
-# %%
-fares = passengers[["Fare"]]
+# %% tags=["illustration"]
+all_fares = passengers[["Fare"]]
 tools = {
     "raw": FunctionTransformer(),
     "log1p": FunctionTransformer(np.log1p),
@@ -260,17 +260,17 @@ tools = {
     "quantiles": QuantileTransformer(n_quantiles=891, output_distribution="normal"),
 }
 reshaped = {}
-for tool, step in tools.items():
+for tool, reshaper in tools.items():
     try:
-        reshaped[tool] = pd.Series(np.ravel(step.fit_transform(fares)))
+        reshaped[tool] = pd.Series(np.ravel(reshaper.fit_transform(all_fares)))
     except ValueError as error:
         print(f"{tool} refuses: {error}")
 print(f"Yeo-Johnson chose λ = {tools['Yeo-Johnson'].lambdas_[0]:.3f}")
 
 figure, axes = plt.subplots(1, 4, figsize=(10, 2.6), layout="constrained")
-for axis, (tool, values) in zip(axes, reshaped.items(), strict=False):
-    axis.hist(values, bins=30, histtype="stepfilled")
-    axis.set_title(f"{tool}\nskewness {values.skew():.2f}")
+for axis, (tool, shaped) in zip(axes, reshaped.items(), strict=False):
+    axis.hist(shaped, bins=30, histtype="stepfilled")
+    axis.set_title(f"{tool}\nskewness {shaped.skew():.2f}")
 axes[0].set_ylabel("passengers")
 plt.show()
 
@@ -385,12 +385,12 @@ test_q2_gaps(globals())
 #
 # > **Predict before you run.** Three ports and an intercept make four columns. What is their rank?
 
-# %%
+# %% tags=["illustration"]
 ports = pd.get_dummies(passengers["Embarked"].dropna(), dtype=float)
 ports.insert(0, "intercept", 1.0)
 designs = {"every port": ports, "without C": ports.drop(columns="C")}
-for label, design in designs.items():
-    print(f"{label}: rank {np.linalg.matrix_rank(design)} of {design.shape[1]} columns")
+for caption, design in designs.items():
+    print(f"{caption}: rank {np.linalg.matrix_rank(design)} of {design.shape[1]} columns")
 ports.drop_duplicates()
 
 # %% [markdown]
@@ -404,19 +404,19 @@ ports.drop_duplicates()
 # > **Predict before you run.** A port that the encoder never saw becomes all zeros. Once C is dropped,
 # > how far is a passenger from Belfast from one who boarded at C?
 
-# %%
+# %% tags=["illustration"]
 places = ["C", "Q", "S", "Belfast"]
-codes = np.vstack([np.eye(3), np.zeros(3)])
+corners = np.vstack([np.eye(3), np.zeros(3)])
 
 figure, axes = plt.subplots(1, 2, figsize=(7, 3.2), layout="constrained")
-for axis, label, kept in zip(axes, designs, [codes, codes[:, 1:]], strict=True):
-    distances = np.linalg.norm(kept[:, None] - kept, axis=-1)
-    axis.imshow(distances, cmap="Blues", vmax=3)
-    for (row, column), distance in np.ndenumerate(distances):
-        axis.text(column, row, f"{distance:.2f}", ha="center", va="center")
+for axis, caption, kept in zip(axes, designs, [corners, corners[:, 1:]], strict=True):
+    apart = np.linalg.norm(kept[:, None] - kept, axis=-1)
+    axis.imshow(apart, cmap="Blues", vmax=3)
+    for (down, across), length in np.ndenumerate(apart):
+        axis.text(across, down, f"{length:.2f}", ha="center", va="center")
     axis.set_xticks(range(4), places)
     axis.set_yticks(range(4), places)
-    axis.set_title(f"distances, {label}")
+    axis.set_title(f"distances, {caption}")
 plt.show()
 
 # %% [raw]
@@ -552,10 +552,10 @@ test_q3_leakage(globals())
 # > **Predict before you run.** How many columns would one-hot encoding make of `Ticket`? How many
 # > passengers would a typical one of those columns describe?
 
-# %%
-for column in ["Name", "Ticket", "Cabin"]:
-    counts = passengers[column].value_counts()
-    print(f"{column}: {len(counts)} levels, {(counts == 1).sum()} of them with a single passenger")
+# %% tags=["illustration"]
+for heading in ["Name", "Ticket", "Cabin"]:
+    tally = passengers[heading].value_counts()
+    print(f"{heading}: {len(tally)} levels, {(tally == 1).sum()} of them with a single passenger")
 passengers[["Name", "Ticket", "Cabin"]].head(4)
 
 # %% [raw]
@@ -732,15 +732,15 @@ test_q4_leakage(globals())
 # %% [markdown]
 # Here is what your two functions find. Over all 891 rows, a limit of 10 keeps 4 titles and merges 13.
 
-# %%
+# %% tags=["illustration"]
 extracted = {"title": passengers["Name"].map(title_of), "deck": passengers["Cabin"].map(deck_of)}
-if all(levels.notna().all() for levels in extracted.values()):
+if all(parts.notna().all() for parts in extracted.values()):
     figure, axes = plt.subplots(1, 2, figsize=(10, 3.2), width_ratios=[2, 1], layout="constrained")
-    for axis, (part, levels) in zip(axes, extracted.items(), strict=True):
-        counts = levels.value_counts().head(20)
-        axis.bar(counts.index, counts, color=np.where(counts >= 10, "tab:blue", "lightgray"), log=True)
+    for axis, (part, parts) in zip(axes, extracted.items(), strict=True):
+        tally = parts.value_counts().head(20)
+        axis.bar(tally.index, tally, color=np.where(tally >= 10, "tab:blue", "lightgray"), log=True)
         axis.axhline(10, color="black", linestyle=":")
-        axis.set(title=f"{part}: {(counts >= 10).sum()} kept, {(counts < 10).sum()} rare", ylim=(0.5, None))
+        axis.set(title=f"{part}: {(tally >= 10).sum()} kept, {(tally < 10).sum()} rare", ylim=(0.5, None))
         axis.tick_params(axis="x", rotation=90)
     axes[0].set_ylabel("passengers (log scale)")
     plt.show()
@@ -756,12 +756,12 @@ else:
 # - **Hashing** sends each level to one of a fixed number of columns, by a formula on its text. It learns
 #   nothing and takes unseen levels, but unrelated levels land in the same column.
 
-# %%
-tickets = passengers["Ticket"]
-party_size = tickets.map(tickets.value_counts())
+# %% tags=["illustration"]
+all_tickets = passengers["Ticket"]
+party_size = all_tickets.map(all_tickets.value_counts())
 hasher = FeatureHasher(n_features=32, input_type="string", alternate_sign=False)
-hashed = hasher.transform([[ticket] for ticket in tickets]).toarray()
-print(f"Hashing puts {tickets.nunique()} tickets into {hashed.shape[1]} columns.")
+hashed = hasher.transform([[one_ticket] for one_ticket in all_tickets]).toarray()
+print(f"Hashing puts {all_tickets.nunique()} tickets into {hashed.shape[1]} columns.")
 print("Survival by the frequency of the ticket:")
 passengers["Survived"].groupby(party_size.rename("party size")).mean().round(2).to_frame().T
 
@@ -774,7 +774,7 @@ passengers["Survived"].groupby(party_size.rename("party size")).mean().round(2).
 #
 # > **Predict before you run.** What accuracy will a model reach on its training rows? And on the test rows?
 
-# %%
+# %% tags=["illustration"]
 chance = np.random.RandomState(0)
 lottery = pd.DataFrame({"Ticket": chance.randint(800, size=2000).astype(str)})
 flips = pd.Series(chance.randint(2, size=2000))
@@ -785,17 +785,17 @@ ticket_means = learn_flips.groupby(learn["Ticket"]).mean()
 hold_codes = hold["Ticket"].map(ticket_means).fillna(learn_flips.mean())
 
 
-def try_encoding(title, learn_codes):
+def try_encoding(caption, learn_codes):
     """Train on these numbers, plot them by label, and return both accuracies."""
     sides = {"training": (learn_codes, learn_flips), "test": (hold_codes, hold_flips)}
-    model = LogisticRegression().fit(np.reshape(np.asarray(learn_codes), (-1, 1)), learn_flips)
+    guesser = LogisticRegression().fit(np.reshape(np.asarray(learn_codes), (-1, 1)), learn_flips)
     axes = plt.figure(figsize=(8, 2.6), layout="constrained").subplots(1, 2)
     scores = {}
-    for axis, (side, (numbers, labels)) in zip(axes, sides.items(), strict=True):
-        numbers = np.ravel(numbers)
-        scores[side] = model.score(numbers.reshape(-1, 1), labels)
-        axis.hist([numbers[labels == 0], numbers[labels == 1]], 7, label=["label 0", "label 1"])
-        axis.set(title=f"{side} rows: accuracy {scores[side]:.3f}", xlabel=title)
+    for axis, (side, (encoded, outcomes)) in zip(axes, sides.items(), strict=True):
+        encoded = np.ravel(encoded)
+        scores[side] = guesser.score(encoded.reshape(-1, 1), outcomes)
+        axis.hist([encoded[outcomes == 0], encoded[outcomes == 1]], 7, label=["label 0", "label 1"])
+        axis.set(title=f"{side} rows: accuracy {scores[side]:.3f}", xlabel=caption)
     axes[0].set_ylabel("rows")
     axes[0].legend(fontsize="small")
     plt.show()
@@ -902,7 +902,7 @@ test_q5_own_label(globals())
 # %% [markdown]
 # Now the coin flips again, with your function. An honest encoding scores about 0.5 on both sides.
 
-# %%
+# %% tags=["illustration"]
 honest_codes = encode_tickets(learn.copy(), learn_flips.copy())
 if honest_codes is None:
     print("The plot appears once encode_tickets works.")
@@ -995,7 +995,7 @@ test_q6_other_passengers(globals())
 # %% [raw]
 # # END QUESTION
 
-# %%
+# %% tags=["illustration"]
 five = np.array([[26, 7.93], [22, 7.25], [35, 53.10], [38, 71.28], [np.nan, 8.46]])
 print("yours:     ", nearest_age(8.46, five[:4, 1].copy(), five[:4, 0].copy(), 2))
 print("KNNImputer:", np.asarray(KNNImputer(n_neighbors=2).fit_transform(five))[-1, 0])
@@ -1010,21 +1010,21 @@ print("the mean:  ", np.asarray(SimpleImputer().fit_transform(five))[-1, 0])
 # > **Predict before you run.** Which imputer shrinks the spread of `Age` most? Can any of them invent an
 # > age that no person could have?
 
-# %%
+# %% tags=["illustration"]
 family = passengers[["Age", "Pclass", "SibSp", "Parch"]]
-unknown = family["Age"].isna().to_numpy()
+ageless = family["Age"].isna().to_numpy()
 imputers = {"mean": SimpleImputer(), "k-NN": KNNImputer(), "iterative": IterativeImputer(random_state=0)}
-filled = {kind: np.asarray(imputer.fit_transform(family))[:, 0] for kind, imputer in imputers.items()}
+filled = {method: np.asarray(filler.fit_transform(family))[:, 0] for method, filler in imputers.items()}
 
 print(f"{'observed':>9}: deviation {family['Age'].std():.2f}")
 figure, axes = plt.subplots(1, 3, figsize=(9, 2.6), sharey=True, layout="constrained")
 bins = np.arange(-12, 84, 4)
-for axis, (kind, ages) in zip(axes, filled.items(), strict=True):
-    print(f"{kind:>9}: deviation {ages.std(ddof=1):.2f}, {(ages < 0).sum()} negative ages")
-    axis.hist(ages[~unknown], bins, histtype="stepfilled", color="lightgray", label="observed")
-    axis.hist(ages[unknown], bins, histtype="step", linewidth=2, label="invented")
+for axis, (method, all_ages) in zip(axes, filled.items(), strict=True):
+    print(f"{method:>9}: deviation {all_ages.std(ddof=1):.2f}, {(all_ages < 0).sum()} negative ages")
+    axis.hist(all_ages[~ageless], bins, histtype="stepfilled", color="lightgray", label="observed")
+    axis.hist(all_ages[ageless], bins, histtype="step", linewidth=2, label="invented")
     axis.axvline(0, color="black", linestyle=":")
-    axis.set(title=kind, xlabel="Age")
+    axis.set(title=method, xlabel="Age")
 axes[0].set_ylabel("passengers")
 axes[0].legend(loc="upper right")
 plt.show()
@@ -1215,7 +1215,7 @@ test_q7_leakage(globals())
 #
 # > **Predict before you run.** Which model hardly cares what it is given? Which pairs won't run at all?
 
-# %%
+# %% tags=["illustration"]
 recipes = {"distance_recipe": distance_recipe, "linear_recipe": linear_recipe, "tree_recipe": tree_recipe}
 models = {
     "k-NN": KNeighborsClassifier(),
@@ -1223,13 +1223,13 @@ models = {
     "tree": DecisionTreeClassifier(max_depth=4, random_state=0),
 }
 accuracies = pd.DataFrame("not built yet", index=list(recipes), columns=list(models))
-for name, recipe in recipes.items():
-    for kind, model in models.items() if recipe is not ... else []:
+for recipe_name, candidate in recipes.items():
+    for model_name, model in models.items() if candidate is not ... else []:
         try:
-            model.fit(recipe.transform(X_train.copy()), y_train)
-            accuracies.loc[name, kind] = f"{model.score(recipe.transform(X_test.copy()), y_test):.3f}"
+            model.fit(candidate.transform(X_train.copy()), y_train)
+            accuracies.loc[recipe_name, model_name] = f"{model.score(candidate.transform(X_test.copy()), y_test):.3f}"
         except ValueError as error:
-            accuracies.loc[name, kind] = "refuses NaN" if "NaN" in str(error) else "fails"
+            accuracies.loc[recipe_name, model_name] = "refuses NaN" if "NaN" in str(error) else "fails"
 accuracies
 
 # %% [markdown]

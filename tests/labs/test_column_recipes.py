@@ -1,9 +1,5 @@
 """The column-recipes solution gives the course's figures, and those that its prose quotes."""
 
-import contextlib
-import json
-
-import matplotlib
 import numpy as np
 import pytest
 from pytest import approx
@@ -11,23 +7,14 @@ from sklearn.preprocessing import QuantileTransformer
 
 from pipegrade.judge import grade
 from pipegrade.lab import bundled_course, read_lab
+from tests.labs.solved import solved_variables
 
 NAME = "column-recipes"
 
 
 @pytest.fixture(scope="module")
 def solved():
-    """The variables that the solution's cells leave behind."""
-    matplotlib.use("agg")
-    course, names = bundled_course(), {}
-    notebook = json.loads((course / "solutions" / NAME / f"{NAME}.ipynb").read_bytes())
-    cells = ["".join(cell["source"]) for cell in notebook["cells"] if cell["cell_type"] == "code"]
-    with contextlib.chdir(course / "source" / NAME), pytest.MonkeyPatch.context() as patch:
-        patch.setattr("matplotlib.pyplot.show", lambda: names["plt"].close())
-        for source in cells:
-            if "grader.check(" not in source and "import otter" not in source:
-                exec(source, names)
-    return names
+    return solved_variables(NAME)
 
 
 def test_scaling_rounds_the_bowl(solved):
@@ -45,14 +32,14 @@ def test_each_tool_reshapes_fare(solved):
     expected = {"raw": 4.79, "log1p": 0.39, "Yeo-Johnson": -0.04, "quantiles": -0.93}
     assert skews == approx(expected, abs=0.005)  # and Box-Cox is absent, as it refused
     assert solved["tools"]["Yeo-Johnson"].lambdas_ == approx([-0.098], abs=0.0005)
-    free = solved["reshaped"]["quantiles"][solved["fares"]["Fare"] == 0]
+    free = solved["reshaped"]["quantiles"][solved["all_fares"]["Fare"] == 0]
     assert list(free) == approx([-5.20] * 15, abs=0.005)
 
 
 def test_the_quantiles_skewness_depends_on_their_number(solved):
     """The course's -0.94 comes from 100 quantiles; the lab takes one for each row."""
     coarse = QuantileTransformer(n_quantiles=100, output_distribution="normal")
-    fares = coarse.set_output(transform="pandas").fit_transform(solved["fares"])
+    fares = coarse.set_output(transform="pandas").fit_transform(solved["all_fares"])
     assert fares["Fare"].skew() == approx(-0.94, abs=0.005)
 
 
@@ -63,7 +50,8 @@ def test_dropping_a_port_restores_the_rank(solved):
 
 def test_many_levels(solved):
     passengers = solved["passengers"]
-    assert (len(passengers), len(solved["X_test"]), solved["tickets"].nunique()) == (891, 179, 681)
+    assert (len(passengers), len(solved["X_test"])) == (891, 179)
+    assert solved["all_tickets"].nunique() == 681
     assert solved["hashed"].shape == (891, 32)
     counts = solved["extracted"]["title"].value_counts()
     assert ((counts >= 10).sum(), (counts < 10).sum()) == (4, 13)
@@ -88,7 +76,7 @@ def test_the_nearest_fares_give_the_age(solved):
 def test_what_imputers_invent(solved):
     spreads = {kind: ages.std(ddof=1) for kind, ages in solved["filled"].items()}
     negative = {kind: (ages < 0).sum() for kind, ages in solved["filled"].items()}
-    assert (solved["unknown"].sum(), negative) == (177, {"mean": 0, "k-NN": 0, "iterative": 7})
+    assert (solved["ageless"].sum(), negative) == (177, {"mean": 0, "k-NN": 0, "iterative": 7})
     assert solved["family"]["Age"].std() == approx(14.53, abs=0.005)
     assert [spreads["mean"], spreads["iterative"]] == approx([13.00, 13.60], abs=0.005)
     # Many distances tie, and the machine's sort picks among them. The course saw 13.29.
