@@ -19,9 +19,11 @@ class Change(NamedTuple):
     relabel: bool = True
     novel: bool = False
     """Give a few added rows a category that no other row has."""
+    sham: bool = False
+    """Add as many rows, but mere copies of the held-out ones."""
 
 
-@functools.lru_cache(maxsize=8)
+@functools.lru_cache(maxsize=12)
 def twin_table(data: Data, held_out: tuple[int, ...], change: Change) -> bytes:
     """`held_out` are positions in the table; without `replace` they only serve as patterns."""
     table, target, positions = data.table, data.target, list(held_out)
@@ -31,6 +33,8 @@ def twin_table(data: Data, held_out: tuple[int, ...], change: Change) -> bytes:
     rows = table.iloc[positions]
     far = far_off(rows, table, moving, spared=4)
     wrong = _other_labels(data, rows[target])
+    if change.sham:
+        far, wrong = rows, rows[target].to_numpy()
     if change.replace:
         replaced = far.assign(**{target: wrong}) if change.relabel else far
         text.iloc[positions] = _as_text(replaced.to_csv(index=False).encode()).to_numpy()

@@ -24,6 +24,7 @@ def no_leakage(answer: Answer) -> None:
     if seen.error or seen.text is not None:  # other checks say why; go on with what it accepts
         rows = probes.real_rows(probes.split_for(answer))
         seen = answer.observe(rows, predicted=len(rows))
+    _ignores_the_target(answer, rows, seen)
     _treats_rows_alone(answer, rows, seen)
     base = twin.original(answer)
     # Without its own variable, the twin's training rows can't be looked at.
@@ -52,6 +53,25 @@ def _in_other_company(encoded: bytes, split: Split, *features: str) -> pd.DataFr
     rows = codec.decode(encoded)
     far = far_off(rows[::2], split.train.rows, [name for name in features if name in rows])
     return pd.concat([rows[1::2], far]).sort_index()
+
+
+def _ignores_the_target(answer: Answer, rows: pd.DataFrame, seen: Seen) -> None:
+    target = answer.data.target
+    if target not in rows:
+        return
+    shuffled = rows.assign(**{target: rows[target].iloc[np.roll(np.arange(len(rows)), 1)].array})
+    before = _tables(seen)
+    after = _but_for_chance(
+        answer, rows, seen, _tables(answer.observe(shuffled, predicted=len(rows)))
+    )
+    if twin.first_difference(before, after):
+        raise answer.failure(
+            "leakage",
+            f"{answer.label} reads the label that is to be predicted",
+            f"Changing {target} in the rows changed what comes out. New rows come without it, and "
+            "a test score means nothing if the test rows carry their answers.",
+            f"Leave {target} out of `{answer.data.split[0]}`.",
+        )
 
 
 def _treats_rows_alone(answer: Answer, rows: pd.DataFrame, seen: Seen) -> None:

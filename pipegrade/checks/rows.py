@@ -112,7 +112,9 @@ def _from_values(encoded: bytes, data: Data) -> Split | None:
         answers = pd.Series(answers).infer_objects().to_numpy()
         parts.append(Part(rows, answers, _positions(rows, answers, data)))
     usable = set(train) == set(test) and not set(train).isdisjoint(data.features)
-    if not usable or len(train) < _FEWEST_TRAINING_ROWS:
+    # With some columns gone and others new, the name has been reused for the prepared rows.
+    prepared = set(data.features) - set(train) and set(train) - set(data.table)
+    if not usable or prepared or len(train) < _FEWEST_TRAINING_ROWS:
         return None
     return Split(parts[0], parts[1], "variables")
 

@@ -37,6 +37,8 @@ def score_at_least(
     fitted may fall short on the student's test rows by `slack`; None leaves it untried.
     """
     name, data = _NAMES[metric], answer.data
+    if metric != "r2" and data.labels.dtype.kind == "f" and not data.is_classification:
+        raise ValueError(f"{data.target} is a quantity, so give score_at_least metric='r2'")
     answer.require("model")
     own = None if slack is None else _test_score(answer, metric)
     try:

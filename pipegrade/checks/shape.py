@@ -62,12 +62,18 @@ def reshapes_before_scaling(answer: Answer, column: str) -> None:
             > 0.9
         )
 
+    def with_stray_low_value(values: pd.Series) -> pd.Series:
+        return values.mask(np.arange(len(values)) == 0, low - width / 4)
+
     low, width = train.rows[column].min(), train.rows[column].std()
-    if not blind_to(lambda values: values * 4, 1e-3):
-        return
-    if not blind_to(lambda values: values + width, 1e-3) and _is_power_law(at, slopes):
-        return
-    if not broken and blind_to(lambda values: (values - low + 1) ** 2, 0.05):
+    blind_to_origin = blind_to(lambda values: values + width, 1e-3)
+    if blind_to(lambda values: values * 4, 1e-3):
+        if not blind_to_origin and _is_power_law(at, slopes):
+            return
+        if not broken and blind_to(lambda values: (values - low + 1) ** 2, 0.05):
+            return
+    # Centring is half a scaler. Subtracting the minimum isn't, and follows one stray low value.
+    elif not blind_to_origin or not blind_to(with_stray_low_value, 0.1):
         return
     values = _received(answer, curve)
     lost = len(train.rows) - len(values)

@@ -24,6 +24,8 @@ CHANGES = [
 ]
 """The strongest first. The next is only tried when the notebook can't run with this one."""
 
+_SPLIT_AGAIN = "the notebook splits more than once, and it has seen rows of the latest test set"
+
 Look = Callable[[Answer], dict[str, np.ndarray] | None]
 """Reads tables of numbers off an answer in any run, each depending only on those before it."""
 
@@ -65,10 +67,7 @@ def dependence_on_test_rows(
             continue
         if not change.append and split.source != "variables":
             continue
-        patterns = split.test.positions
-        if patterns is None:
-            patterns = np.arange(0, len(data.table), 5)
-        twin = base.work.rerun(data.path, twin_table(data, tuple(patterns.tolist()), change))
+        twin = _twin(base, change)
         if errors := twin.new_errors():
             obstacle = f"with other test rows, cell {errors[0].cell} fails ({errors[0].summary})"
             if any(error.type == STOPPED for error in errors):
@@ -83,16 +82,45 @@ def dependence_on_test_rows(
         if before is None or after is None:
             obstacle = "it fails after a run with other test rows"
             continue
-        found = _first_difference(before, after)
+        found = first_difference(before, after)
         if found and found.column is None and change.novel:
             # Counting a column's categories to tell its kind is no leak; a column for ours is.
             learned_category = found if found.after > found.before else None
             continue
         if found is None and learned_category is None:
+            if obstacle == _SPLIT_AGAIN:
+                break
             return None
+        if change.replace and _may_have_split_again(base):
+            obstacle = _SPLIT_AGAIN
+            continue
+        if found and change.append:
+            # The number of rows is no secret: k may be the root of the table's length.
+            sham = _looked(look, base.within(_twin(base, Change(append=True, sham=True))))
+            if sham and not first_difference(sham, after):
+                return None
         return _beyond_chance(answer, base, look, before, after, found or learned_category)
     answer.work.doubt(f"{answer.label} could not be tested for leakage: {obstacle}.")
     return None
+
+
+def _twin(base: Answer, change: Change) -> Work:
+    held_out, data = base.split.test.positions, base.data
+    if held_out is None:  # any rows will do as patterns for those that are added
+        held_out = np.arange(0, len(data.table), 5)
+    return base.work.rerun(data.path, twin_table(data, tuple(held_out.tolist()), change))
+
+
+def _may_have_split_again(answer: Answer) -> bool:
+    """Then today's test rows may have been its honest training rows, and only added rows count."""
+    work, split = answer.work, answer.split
+    split_in, answered_in = work.cell_of(answer.data.split[0]), work.cell_of(answer.name)
+    whole = len(split.train.rows) + len(split.test.rows)
+    return bool(split_in and answered_in and split_in >= answered_in) or any(
+        len(train) + len(test) >= whole and split.test.rows.index.isin(train).any()
+        for train, test in split_calls(work)
+        if len(train) + len(test) <= len(answer.data.table)
+    )
 
 
 def _beyond_chance(
@@ -113,7 +141,7 @@ def _beyond_chance(
         steady = ~differs(table, control[part]).any(axis=0)
         if part in after and after[part].shape == table.shape:
             masked = np.where(steady, after[part], table)
-            if evidence := _first_difference({part: table}, {part: masked}):
+            if evidence := first_difference({part: table}, {part: masked}):
                 return evidence
         if not steady.all():
             break
@@ -131,7 +159,7 @@ def _looked(look: Look, answer: Answer) -> dict[str, np.ndarray] | None:
         return None
 
 
-def _first_difference(
+def first_difference(
     before: dict[str, np.ndarray], after: dict[str, np.ndarray]
 ) -> Evidence | None:
     for part, old in before.items():

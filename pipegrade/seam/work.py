@@ -108,5 +108,6 @@ class PipedWork(Work):
         errors = [(number, error) for number, error in self.run.errors() if number >= since]
         for pattern in (assignment, mention):
             if found := [error for number, error in errors if pattern.search(sources[number])]:
-                return found[0]
+                # An accident was passed over, so it explains less than an error that wasn't.
+                return next((error for error in found if not error.accident), found[0])
         return None

@@ -19,8 +19,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import matplotlib
 import numpy as np
 import pandas as pd
+import requests
 
 from pipegrade.worker.shell import Shell
 
@@ -43,7 +45,7 @@ def stand_in_for_missing_tools(shell: Shell) -> None:
         return ""
 
     builtins.input = getpass.getpass = answer_nothing
-    builtins.breakpoint = _nothing
+    builtins.breakpoint = matplotlib.use = _nothing
     # Process pools need shared memory, which lies outside the scratch folder.
     multiprocessing.Pool = multiprocessing.pool.ThreadPool  # type: ignore[assignment]
     multiprocessing.context.BaseContext.Lock = lambda _: threading.Lock()  # type: ignore
@@ -85,6 +87,13 @@ def map_paths(folder: Path, files: list[str], note: Callable[[str], None]) -> No
         ours = mapped(getattr(url, "full_url", url))
         return real(Path(ours).as_uri() if os.path.isabs(ours) else url, *rest, **options)
 
+    def get(url: Any, *rest: Any, real: Any = requests.get, **options: Any) -> Any:
+        if (ours := mapped(url)) is url:
+            return real(url, *rest, **options)
+        response = requests.Response()
+        response.status_code, response.raw = 200, io.BytesIO(Path(ours).read_bytes())
+        return response
+
     def change_folder(path: Any) -> None:
         if isinstance(path, int) or (_inside(path, folder.parent) and os.path.isdir(path)):
             chdir(path)
@@ -95,7 +104,7 @@ def map_paths(folder: Path, files: list[str], note: Callable[[str], None]) -> No
         setattr(module, name, reading(getattr(module, name)))
     os.stat, os.chdir = reading(stat), change_folder
     builtins.open = io.open = open_file
-    urllib.request.urlopen = open_url
+    urllib.request.urlopen, requests.get = open_url, get
     if shell := Shell.instance():
         shell.user_ns["open"] = open_file  # IPython keeps a version of its own there
 

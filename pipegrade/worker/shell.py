@@ -13,7 +13,7 @@ from pipegrade.worker import errors
 from pipegrade.worker.outputs import Hook, Outputs, Publisher, Stream
 
 # These come from where the notebook runs, not from what it says: at home the cell went on.
-_ACCIDENTS = (ModuleNotFoundError, OSError, EOFError)
+_ACCIDENTS = (ImportError, OSError, EOFError)
 _MOST_ERRORS = 20
 
 

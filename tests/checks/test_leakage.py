@@ -147,6 +147,51 @@ def test_an_imputer_that_draws_at_random_is_not_accused(seed):
     assert checks.no_leakage(notebook(fit=fit)) is None
 
 
+def test_the_target_as_an_input():
+    def keeping_the_target(table):
+        rows = split(table)
+        return rows | {name: table.loc[rows[name].index] for name in ("X_train", "X_test")}
+
+    def passing_it_on(X_train, y_train, **_):
+        return recipe().set_params(remainder="passthrough").fit(X_train)
+
+    checks.no_leakage(notebook(divide=keeping_the_target))
+    leaky = notebook(divide=keeping_the_target, fit=passing_it_on)
+    assert "Changing sold" in finding(checks.no_leakage, leaky).message
+
+
+def test_a_later_split_is_no_ground_for_an_accusation():
+    def run(table, leaky=False):
+        X, y = table.drop(columns="sold"), table["sold"]
+        it = recipe().fit(X if leaky else split(table)["X_train"])
+        X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=9)
+        return locals()
+
+    with pytest.warns(UserWarning, match="splits more than once"):
+        checks.no_leakage(TASK.answer(run, "it"))
+    assert finding(checks.no_leakage, TASK.answer(lambda t: run(t, True), "it")).code == "leakage"
+
+
+def test_the_length_of_the_table_is_no_secret():
+    def run(table):
+        rows = split(table)
+        model = knn(recipe(), k=int(len(table) ** 0.5))
+        return rows | {"it": model.fit(rows["X_train"], rows["y_train"])}
+
+    assert checks.no_leakage(TASK.answer(run, "it")) is None
+
+
+def test_names_reused_for_the_prepared_rows():
+    def run(table):
+        rows, it = split(table), recipe().set_params(verbose_feature_names_out=False)
+        it.set_output(transform="pandas").fit(rows["X_train"])
+        return (
+            rows | {name: it.transform(rows[name]) for name in ("X_train", "X_test")} | {"it": it}
+        )
+
+    assert checks.no_leakage(TASK.answer(run, "it")) is None
+
+
 def test_a_twin_that_crashes_asks_for_a_person():
     def fussy(table):
         return table if table["price"].sum() == FLATS["price"].sum() else 1 / 0

@@ -24,6 +24,11 @@ GAPS_LEFT = recipe(["passthrough"], ["passthrough"])
 NO_PRICE = make_column_transformer((make_pipeline(FILL, SCALE), ["age", "rooms"]))
 
 
+class AboveZero(prep.MinMaxScaler):
+    def transform(self, X):
+        return X - self.data_min_ + 1
+
+
 class Remembers(DummyClassifier):
     def predict(self, X):
         return X.merge(FLATS.drop_duplicates("price"), "left", "price")["sold"].fillna(0)
@@ -56,6 +61,13 @@ class Remembers(DummyClassifier):
             lambda it: checks.reshapes_before_scaling(it, "price"),
             knn(recipe()),
             knn(recipe(price=[FILL, prep.MinMaxScaler(), log(), SCALE])),
+            "shape-order",
+            "with mean",
+        ),
+        (
+            lambda it: checks.reshapes_before_scaling(it, "price"),
+            recipe(price=[FILL, AboveZero(), prep.PowerTransformer("box-cox")]),
+            recipe(price=[FILL, StandardScaler(with_std=False), prep.PowerTransformer()]),
             "shape-order",
             "with mean",
         ),

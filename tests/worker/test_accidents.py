@@ -85,6 +85,7 @@ def test_a_bad_call_fails_alone(body):
         "pd.read_csv(filepath_or_buffer='~/lab/table.csv')",
         "pd.read_csv('https://example.invalid/raw/table.csv?raw=true')",
         "pd.read_csv(urllib.request.urlopen('https://example.invalid/table.csv'))",
+        "pd.read_csv(io.StringIO(requests.get('https://example.invalid/table.csv').text))",
         "pd.read_csv(open('table.csv'))",
         "pd.read_csv(io.StringIO(Path('/home/s001/table.csv').read_text()))",
         "pd.read_csv('table.csv') if os.path.exists('table.csv') else None",
@@ -95,7 +96,7 @@ def test_a_bad_call_fails_alone(body):
 )
 def test_a_path_from_home_leads_to_the_lab_data(source):
     imports = (
-        "import io, os, urllib.request, pandas as pd\nfrom pathlib import Path\n"
+        "import io, os, requests, urllib.request, pandas as pd\nfrom pathlib import Path\n"
         "from google.colab import drive, files"
     )
     with running(imports, f"table = {source}") as run:
@@ -119,7 +120,7 @@ def test_home_habits_work():
         "import helper, sklearn, shutil\nshutil.copy2('helper.py', 'copy.py')",
         "import multiprocessing, joblib\npooled = multiprocessing.Pool(2).map(abs, [-1])",
         "jobs = joblib.Parallel(n_jobs=-1)(joblib.delayed(lambda: 4)() for _ in 'ab')",
-        "import matplotlib.pyplot as plt\nplt.plot([1, 2]);",
+        "import matplotlib.pyplot as plt, matplotlib\nmatplotlib.use('TkAgg')\nplt.plot([1, 2]);",
         "import sys, warnings\nwarnings.simplefilter('error'); sys.stdout = None; list = len = 0",
         "print('back')\nfound = [timed, captured, name, helper.x, sklearn.__name__, pooled, jobs, *listed]",  # noqa: E501
     ]
