@@ -118,7 +118,7 @@ def test_chance_is_never_taken_for_leakage():
         return knn(recipe([SimpleImputer(strategy="constant", fill_value=fill)]))
 
     def shifted(X_train, y_train, X_test, y_test):
-        np.random.rand(len(X_test))  # so the forest's draws depend on the number of test rows
+        np.random.rand(int(X_test["price"].sum()))  # moves the forest's draws, and teaches nothing
         return make_pipeline(recipe(), RandomForestClassifier(3)).fit(X_train, y_train)
 
     for it in (fitted(noisy), notebook(fit=shifted)):
