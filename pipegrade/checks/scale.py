@@ -49,7 +49,7 @@ def _received(answer: Answer, column: str) -> np.ndarray | None:
 
 def _description(answer: Answer, column: str, values: np.ndarray) -> str:
     return (
-        f"{column} comes out of {answer.label}'s steps with mean {values.mean():.2f} and standard "
+        f"{column} leaves the steps of {answer.label} with mean {values.mean():z.2f} and standard "
         f"deviation {values.std():.2f}."
     )
 

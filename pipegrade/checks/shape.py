@@ -80,9 +80,10 @@ def reshapes_before_scaling(answer: Answer, column: str) -> None:
     raise answer.failure(
         "shape-order",
         f"{column} is scaled before it is reshaped",
-        f"{column} comes out of {answer.label}'s steps with mean {values.mean():.2f} and skewness "
-        f"{values.skew():.2f}{f', and as NaN in {lost} training rows' if lost else ''}. The "
-        "reshaping step received scaled values, and not those that it was chosen for.",
+        f"{column} leaves the steps of {answer.label} with mean {values.mean():z.2f} and skewness "
+        f"{values.skew():.2f}{f', and as NaN in {lost} training rows' if lost else ''}. A log or "
+        "a power is meant for the raw values: on scaled ones it straightens less, and spoils the "
+        "scaling.",
         "Order the steps for each column: fill gaps, reshape, scale.",
         _plot(column, values),
     )

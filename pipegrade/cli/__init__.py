@@ -32,10 +32,7 @@ def _options(
 
 
 for _name in COMMANDS:
-    try:
-        app.command()(getattr(import_module(f"pipegrade.cli.{_name}"), _name))
-    except ModuleNotFoundError:
-        continue
+    app.command()(getattr(import_module(f"pipegrade.cli.{_name}"), _name))
 
 
 def main() -> None:
@@ -46,5 +43,7 @@ def main() -> None:
         sys.exit(COULD_NOT_RUN)
     except Exception:  # Python's own exit code, 1, would read as "some need a person"
         traceback.print_exc()
-        print("error: this is a fault in pipegrade. Please report the lines above.", file=sys.stderr)
+        print(
+            "error: this is a fault in pipegrade. Please report the lines above.", file=sys.stderr
+        )
         sys.exit(COULD_NOT_RUN)

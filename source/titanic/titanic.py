@@ -632,7 +632,7 @@ for axis, (kind, imputer) in zip(axes, imputers.items(), strict=True):
     axis.axvline(0, color="black", linestyle=":")
     axis.set(title=kind, xlabel="Age")
 axes[0].set_ylabel("passengers")
-axes[0].legend(loc="upper right")
+axes[-1].legend(loc="upper right")
 plt.show()
 
 # %% [raw]
@@ -831,6 +831,10 @@ for label, learn_from in [("training rows", X_train), ("all rows", X)]:
     voter = KNeighborsClassifier().fit(prepare.transform(X_train[few]), y_train)
     accuracy = voter.score(prepare.transform(X_test[few]), y_test)
     print(f"learned from {label}: mean age {prepare[0].statistics_[0]:.2f}, score {accuracy:.3f}")
+
+# %% [markdown]
+# The two scores differ by a few of the 179 test passengers. Another random split would move either
+# of them by more than that, so nobody could spot this leak from the score.
 
 # %% [raw]
 # # BEGIN QUESTION

@@ -76,9 +76,9 @@ class Remembers(DummyClassifier):
             recipe(price=[FILL, log(), StandardScaler(with_mean=False)]),
             recipe(price=[FILL, log()]),
             "unscaled",
-            "price comes out",
+            "price leaves",
         ),
-        (lambda it: checks.left_unscaled(it, ["age"]), RAW, recipe(), "unscaled", "age comes out"),
+        (lambda it: checks.left_unscaled(it, ["age"]), RAW, recipe(), "unscaled", "age leaves"),
         (
             lambda it: checks.left_unscaled(it, ["age"]),
             knn(RAW),
