@@ -101,4 +101,4 @@ class Result(BaseModel):
 class Graded:
     result: Result
     notebook: dict[str, Any] | None = None
-    """The cells with the outputs of our run, in nbformat 4. Outputs are the student's: untrusted."""
+    """The cells with the outputs of our run, in nbformat 4. Outputs are untrusted."""

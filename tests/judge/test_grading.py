@@ -64,7 +64,8 @@ def test_ordinary_tests_work_across_the_pipe():
 
 def test_a_hidden_doctest_does_not_show_its_expected_value():
     case = {"code": ">>> x + 40\n42\n", "hidden": True}
-    source = f"OK_FORMAT = True\ntest = {dict(name='q1', points=1, suites=[{'cases': [case]}])}"
+    spec = {"name": "q1", "points": 1, "suites": [{"cases": [case]}]}
+    source = f"OK_FORMAT = True\ntest = {spec}"
     assert graded([None], "x = 2", source=source).score == 1
     [finding] = graded([None], "x = 1", source=source).questions["q1"].findings
     assert finding.message == "Your answer gave: 41"
@@ -99,7 +100,8 @@ def test_an_error_is_one_finding_with_its_cell_and_line(line, hint):
 def test_a_chained_fill_is_explained():
     cell = (
         "from sklearn.preprocessing import FunctionTransformer\ndef fill(table):\n"
-        "    table['a'].fillna(0, inplace=True)\n    return table\nx = z = FunctionTransformer(fill)"
+        "    table['a'].fillna(0, inplace=True)\n    return table\n"
+        "x = z = FunctionTransformer(fill)"
     )
     finding = checked(cell).questions["q1"].findings[0]
     assert finding.code == "nan"
@@ -129,7 +131,8 @@ def test_a_forged_reply_fails_the_check_and_not_the_grader(reply):
     cell = (
         "import sys, numpy as np\nfrom sklearn.preprocessing import StandardScaler\n"
         "x = z = StandardScaler()\n"
-        f"sys.modules['pipegrade.worker.operations']._OPERATIONS['observe'] = lambda *a, **k: {reply}"
+        "operations = sys.modules['pipegrade.worker.operations']._OPERATIONS\n"
+        f"operations['observe'] = lambda *a, **k: {reply}"
     )
     result = checked(cell)
     assert (result.status, result.score) == ("graded", 0)
