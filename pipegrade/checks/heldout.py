@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pipegrade.checks.probes import UNSEEN
 from pipegrade.checks.rows import MOST_LEVELS, Data, is_continuous, is_number
+from pipegrade.checks.tables import UNSEEN
 
 
 class Change(NamedTuple):

@@ -6,6 +6,7 @@ import pandas as pd
 from pipegrade.checks import probes
 from pipegrade.checks.answer import Answer
 from pipegrade.checks.rows import is_continuous, is_number
+from pipegrade.checks.tables import typical
 
 _DONORS = 50
 _LARGEST_WEIGHT = 10
@@ -68,7 +69,7 @@ def imputer_weighs_fairly(answer: Answer, column: str, *, wide: str) -> None:
     rows = train.rows
     if wide not in rows or not is_number(rows[wide]):
         return
-    near = {name: probes.typical(rows[name]) for name in probes.usual(answer)[0].varied}
+    near = {name: typical(rows[name]) for name in probes.usual(answer)[0].varied}
     narrow = [name for name in near if not is_continuous(rows[name]) and rows[name].nunique() > 1]
     unlike = near | {name: rows[name].value_counts().index[1] for name in narrow}
     step, far = rows[wide].std() / _LARGEST_WEIGHT, {wide: rows[wide].quantile(0.95)}

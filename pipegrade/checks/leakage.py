@@ -10,6 +10,7 @@ from pipegrade.checks.answer import Answer, Seen
 from pipegrade.checks.failure import Failure
 from pipegrade.checks.heldout import far_off
 from pipegrade.checks.rows import Split, is_number
+from pipegrade.checks.tables import real_rows
 from pipegrade.worker import codec
 
 WHY = "A score on rows that have shaped the model says too little about rows that haven't."
@@ -22,7 +23,7 @@ def no_leakage(answer: Answer) -> None:
     the same in any batch."""
     rows, seen = probes.awkward(answer)
     if seen.error or seen.text is not None:  # other checks say why; go on with what it accepts
-        rows = probes.real_rows(probes.split_for(answer))
+        rows = real_rows(probes.split_for(answer))
         seen = answer.observe(rows, predicted=len(rows))
     _ignores_the_target(answer, rows, seen)
     _treats_rows_alone(answer, rows, seen)

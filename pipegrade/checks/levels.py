@@ -10,6 +10,7 @@ from pipegrade.checks import probes
 from pipegrade.checks.answer import Answer
 from pipegrade.checks.failure import Failure
 from pipegrade.checks.robustness import survives_unseen_category
+from pipegrade.checks.tables import with_unseen
 from pipegrade.seam.replies import CodeError
 
 _COMMON_SHARE = 0.05
@@ -102,7 +103,7 @@ def level_codes(answer: Answer, column: str) -> tuple[pd.Series, np.ndarray]:
 def unseen_code(answer: Answer, column: str) -> np.ndarray:
     """The output for a level that no training row has. It may hold NaN."""
     width = level_codes(answer, column)[1].shape[1]
-    stranger = probes.with_unseen(probes.split_for(answer), column)[column]
+    stranger = with_unseen(probes.split_for(answer), column)[column]
     code = _encoded(answer, column, stranger)[0]
     if len(code) != width:
         raise _broken(answer, column, "")

@@ -1,7 +1,5 @@
-"""The two tables that most checks read their evidence from. A call costs the same whatever its
-size, so each holds many experiments."""
+"""What an answer makes of the shared tables, from which most checks read their evidence."""
 
-import functools
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,27 +7,11 @@ import numpy as np
 import pandas as pd
 
 from pipegrade.checks.answer import Answer, Seen
-from pipegrade.checks.rows import MOST_LEVELS, Data, Split, is_continuous, is_number, raw_part
+from pipegrade.checks.failure import Failure
+from pipegrade.checks.rows import Split, is_continuous, is_number, raw_part
+from pipegrade.checks.tables import Usual, awkward_rows, typical, usual_rows
 from pipegrade.results import Histogram
-from pipegrade.seam.replies import bad_reply
-
-UNSEEN = "~unseen~"
-"""Sorts last, so that it leaves the codes of the other categories alone."""
-_GRID = 24
-_REPEATS = 4
-_MOST_TEST_ROWS = 200
-_BLANKED = 40
-
-
-@dataclass(frozen=True, eq=False)
-class Usual:
-    """Test rows, training rows, then a typical row with one column varied, and rows with a gap
-    where real rows have gaps. Nothing here is new to a fitted answer."""
-
-    rows: pd.DataFrame
-    test: slice
-    train: slice
-    varied: dict[str, slice]
+from pipegrade.seam.replies import CodeError, bad_reply
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,32 +108,10 @@ def awkward(answer: Answer) -> tuple[pd.DataFrame, Seen]:
 
     def compute() -> tuple[pd.DataFrame, Seen]:
         split = split_for(answer)
-        rows = _awkward_rows(split, answer.data)
+        rows = awkward_rows(split, answer.data)
         return rows, answer.observe(rows, predicted=len(rows))
 
     return answer.once("awkward", compute)
-
-
-@functools.lru_cache(maxsize=4)
-def real_rows(split: Split) -> pd.DataFrame:
-    """Some test rows, and the training rows whose gaps a statistic may have filled."""
-    train = split.train.rows
-    gaps = {row for _, column in train.items() for row in np.flatnonzero(column.isna())[:10]}
-    return pd.concat(
-        [split.test.rows[:_MOST_TEST_ROWS], train.iloc[sorted(gaps)]], ignore_index=True
-    )
-
-
-def with_gap(split: Split, column: str) -> pd.DataFrame:
-    rows = split.train.rows[:_REPEATS]
-    values = rows[column].astype(object) if rows[column].dtype == bool else rows[column]
-    return rows.assign(**{column: values.where(np.zeros(len(rows), bool))})
-
-
-def with_unseen(split: Split, column: str) -> pd.DataFrame:
-    known = split.train.rows[column]
-    value: Any = known.max() + 1 if is_number(known) else UNSEEN
-    return split.train.rows[:_REPEATS].assign(**{column: value})
 
 
 def is_sound(seen: Seen) -> bool:
@@ -177,7 +137,7 @@ def histogram(
 
 def _prepared(answer: Answer) -> tuple[Split, Usual, Seen]:
     def look(split: Split) -> tuple[Split, Usual, Seen]:
-        table = _usual_rows(split, answer.data)
+        table = usual_rows(split, answer.data)
         return split, table, answer.observe(table.rows, predicted=table.test.stop)
 
     def compute() -> tuple[Split, Usual, Seen]:
@@ -190,10 +150,36 @@ def _prepared(answer: Answer) -> tuple[Split, Usual, Seen]:
             )
             if is_sound(again[2]):
                 split, table, seen = again
+        if seen.error and seen.features is None:
+            _blame_new_category(answer, split, seen.error)
         _require_numbers(answer, table.rows, seen)
         return split, table, seen
 
     return answer.once("usual", compute)
+
+
+def _blame_new_category(answer: Answer, split: Split, error: CodeError) -> None:
+    train, test = split.train.rows, split.test.rows
+    for name in (name for name in answer.data.features if name in train):
+        new = test[~test[name].isin(train[name]) & test[name].notna()][:1]
+        if is_continuous(train[name]) or not len(new):
+            continue
+        known = answer.observe(new.assign(**{name: typical(train[name])}))
+        if not known.error and answer.observe(new).error:
+            raise unseen_category(answer, name, new[name].iloc[0], "fails", error)
+
+
+def unseen_category(
+    answer: Answer, column: str, value: Any, outcome: str, error: CodeError | None
+) -> Failure:
+    return answer.failure(
+        "unseen-category",
+        f"An unseen category of {column} breaks {answer.label}",
+        f"Given a row whose {column} is `{value}`, {answer.label} {outcome}. A rare category can "
+        "be missing from the training rows and turn up later.",
+        "Look up what your encoder can do with a category that it doesn't know.",
+        error=error,
+    )
 
 
 def _require_numbers(answer: Answer, rows: pd.DataFrame, seen: Seen) -> None:
@@ -208,63 +194,6 @@ def _require_numbers(answer: Answer, rows: pd.DataFrame, seen: Seen) -> None:
     # A model that refuses NaN is no crash to explain: the check for NaN says where it came from.
     if seen.error and (seen.features is None or np.isfinite(seen.features).all()):
         raise answer.crashed(seen.error, "on rows like the training rows")
-
-
-@functools.lru_cache(maxsize=4)
-def _usual_rows(split: Split, data: Data) -> Usual:
-    train, test = split.train.rows, split.test.rows
-    real = pd.concat([test, train], ignore_index=True)
-    columns = [name for name in data.features if name in train and train[name].notna().any()]
-    grids = {name: _grid(train[name]) for name in columns}
-    gappy = [name for name in columns if data.table[name].isna().any()]
-    donors = _spread_of_rows(train) + len(test)
-    count = sum(map(len, grids.values()))
-    extra = np.concatenate([np.full(count, len(test)), np.tile(donors, len(gappy))])
-    rows = real.iloc[np.concatenate([np.arange(len(real)), extra])].reset_index(drop=True)
-    varied, start = {}, len(real)
-    for name in columns:
-        values = rows[name].copy()
-        varied[name] = slice(start, start := start + len(grids[name]))
-        values.iloc[len(real) : len(real) + count] = typical(train[name])
-        values.iloc[varied[name]] = grids[name]
-        if name in gappy:
-            first = len(real) + count + gappy.index(name) * len(donors)
-            values = values.mask(np.isin(np.arange(len(rows)), np.arange(len(donors)) + first))
-        rows[name] = values
-    return Usual(rows, slice(0, len(test)), slice(len(test), len(real)), varied)
-
-
-def typical(column: pd.Series) -> Any:
-    if is_continuous(column):
-        return column.quantile(0.5, interpolation="lower")
-    return column.value_counts().index[0]
-
-
-def _grid(column: pd.Series) -> np.ndarray:
-    """For a continuous column: values across its range, then each a little higher, for slopes."""
-    if not is_continuous(column):
-        return np.asarray(column.value_counts().index[:MOST_LEVELS])
-    levels = np.unique(column.dropna().to_numpy())
-    points = np.unique(np.quantile(levels[:-1], np.linspace(0, 1, _GRID), method="lower"))
-    spread = np.subtract(*np.quantile(levels, [0.75, 0.25]))
-    nudge = 1 if levels.dtype.kind in "iu" else spread / 500
-    return np.concatenate([points, np.minimum(points + nudge, levels[-1])]).astype(levels.dtype)
-
-
-def _spread_of_rows(rows: pd.DataFrame) -> np.ndarray:
-    """Rows from all over the table, with each number's extremes."""
-    numbers = [c for _, c in rows.items() if is_number(c) and c.notna().any()]
-    extremes = [position for column in numbers for position in (column.argmin(), column.argmax())]
-    return np.unique([*np.linspace(0, len(rows) - 1, _BLANKED).astype(int), *extremes])
-
-
-@functools.lru_cache(maxsize=4)
-def _awkward_rows(split: Split, data: Data) -> pd.DataFrame:
-    train = split.train.rows
-    columns = [name for name in data.features if name in train]
-    parts = [real_rows(split), *(with_gap(split, name) for name in columns)]
-    parts += [with_unseen(split, name) for name in columns if not is_continuous(train[name])]
-    return pd.concat(parts, ignore_index=True)
 
 
 def rank_correlation(first: np.ndarray, second: np.ndarray) -> float:

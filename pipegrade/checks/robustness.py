@@ -7,6 +7,7 @@ import pandas as pd
 
 from pipegrade.checks import probes
 from pipegrade.checks.answer import Answer, Seen
+from pipegrade.checks.tables import Usual, with_gap, with_unseen
 
 _WHY = "Most models refuse such a row."
 
@@ -19,7 +20,7 @@ def no_nan(answer: Answer) -> None:
     if probes.is_sound(probes.awkward(answer)[1]):
         return
     split = probes.split_for(answer)
-    gaps = {name: probes.with_gap(split, name) for name in table.varied}
+    gaps = {name: with_gap(split, name) for name in table.varied}
     if probes.is_sound(_try(answer, pd.concat(gaps.values()))):
         return
     for name, rows in gaps.items():
@@ -47,7 +48,7 @@ def survives_unseen_category(answer: Answer, columns: Sequence[str]) -> None:
     if probes.is_sound(tried) and _width(tried) == _width(known):
         return
     for name in (name for name in columns if name in split.train.rows):
-        rows = probes.with_unseen(split, name)
+        rows = with_unseen(split, name)
         seen = _try(answer, rows)
         if probes.is_sound(seen) and _width(seen) == _width(known):
             continue
@@ -58,17 +59,10 @@ def survives_unseen_category(answer: Answer, columns: Sequence[str]) -> None:
             if probes.is_sound(seen)
             else _outcome(seen)
         )
-        raise answer.failure(
-            "unseen-category",
-            f"An unseen category of {name} breaks {answer.label}",
-            f"Given a row whose {name} is `{rows[name].iloc[0]}`, {answer.label} {outcome}. A rare "
-            "category can be missing from the training rows and turn up later.",
-            "Look up what your encoder can do with a category that it doesn't know.",
-            error=seen.error,
-        )
+        raise probes.unseen_category(answer, name, rows[name].iloc[0], outcome, seen.error)
 
 
-def _explain_real_rows(answer: Answer, table: probes.Usual, output: np.ndarray) -> None:
+def _explain_real_rows(answer: Answer, table: Usual, output: np.ndarray) -> None:
     bad = ~np.isfinite(output)
     column = int(bad.sum(axis=0).argmax())
     rows = bad[:, column]

@@ -73,5 +73,5 @@ def _grade(
     if container:
         from pipegrade.routes.container import grade_in_container
 
-        return grade_in_container(name, lab, submissions, out, jobs)
+        return grade_in_container(lab, submissions, out, jobs)
     return NEEDS_A_PERSON if grade_class(lab, submissions, out, jobs, address).attention else 0

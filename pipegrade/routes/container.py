@@ -24,9 +24,7 @@ JUDGE_MB, JUDGE_PROCESSES = 512, 32
 OUR_EXIT_CODES = (0, 1, 2, 130)
 
 
-def grade_in_container(
-    lab_argument: str, lab: Lab, submissions: Path, out: Path, jobs: int | None
-) -> int:
+def grade_in_container(lab: Lab, submissions: Path, out: Path, jobs: int | None) -> int:
     """Returns the exit code of `pipegrade grade` in there."""
     if not submissions.exists():
         raise UserError(f"There is no {submissions}. Give a notebook, a folder or a zip.")

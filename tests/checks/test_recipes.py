@@ -140,6 +140,14 @@ def test_prerequisites():
     assert "ends in an underscore" in found({"it": recipe()}).hint
 
 
+def test_a_crash_on_a_category_of_the_test_rows_is_named_as_such():
+    rows = split(FLATS)
+    rows["X_test"] = rows["X_test"].replace({"kind": {"loft": "barn"}})
+    it = recipe(kind=[MODE, OneHotEncoder()]).fit(rows["X_train"])
+    found = finding(checks.no_nan, TASK.answer(rows | {"it": it}, "it"))
+    assert (found.code, "`barn`" in found.message) == ("unseen-category", True)
+
+
 def test_reported_numbers():
     rows = split(FLATS)
     model = knn(recipe()).fit(rows["X_train"], rows["y_train"])
