@@ -79,6 +79,10 @@ class PipedWork(Work):
     def rerun(self, path: str, content: bytes | None) -> Work:
         key, run = (path, content), self.run
         if key not in self._reruns:
+            # Another table's reruns give their memory back; one that is asked again starts anew.
+            for (other, _), rerun in self._reruns.items():
+                if other != path:
+                    rerun.close()
             files = run.files if content is None else run.files | {path: content}
             self._reruns[key] = Run(run.cells, files, run.terms, run, reseed=content is None)
         if key not in self.memory:
