@@ -14,13 +14,12 @@ from sklearn.base import clone
 
 from pipegrade.worker.tap import feed_model
 
-Step = tuple[str, Any]
-Route = tuple[str, tuple[Step, ...]]
-"""A variable's name, then the attributes, items, calls and fits that lead from it to the object."""
-
 
 def perform(namespace: dict[str, Any], operation: str, arguments: dict[str, Any]) -> Any:
-    """Quietly, and whatever the notebook has made of warnings."""
+    """Quietly, and whatever the notebook has made of warnings.
+
+    The route is a variable's name, then the steps that lead from it to the object.
+    """
     name, steps = arguments.pop("route")
     if name not in namespace and operation == "describe":
         return {"kind": "undefined", "type": ""}

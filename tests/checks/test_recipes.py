@@ -148,6 +148,18 @@ def test_a_crash_on_a_category_of_the_test_rows_is_named_as_such():
     assert (found.code, "`barn`" in found.message) == ("unseen-category", True)
 
 
+def test_an_answer_leads_to_others():
+    env = split(FLATS) | {"make": lambda scale: {"it": recipe([FILL, SCALE] if scale else [FILL])}}
+    make = TASK.answer(env, "make")
+    scaled, raw = (make.called(scale=scale).item("it") for scale in (True, False))
+    checks.on_common_scale(scaled.fitted(), ["age"])
+    assert scaled.fitted().attribute("n_features_in_").value() == 4
+    assert (
+        "`make(scale=False)['it']`"
+        in finding(checks.on_common_scale, raw.fitted(), ["age"]).message
+    )
+
+
 def test_reported_numbers():
     rows = split(FLATS)
     model = knn(recipe()).fit(rows["X_train"], rows["y_train"])
