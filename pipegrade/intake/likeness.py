@@ -14,7 +14,7 @@ Verdict = Literal["this lab", "unclear", "other"]
 ANSWER_TAG = "otter_answer_cell"
 DEFINITION = re.compile(r"(?:def|class) +(\w+)|([\w, ()]++)(?::[^=]*+)?=(?!=) *+(\.\.\.)?")
 CHECKED = re.compile(r"""grader\.check\( *["']([^"'\n]+)""")
-OPENED_AS = re.compile(r"""otter\.Notebook\( *["']([^"'\n]{1,100})\.ipynb""")
+OPENED_AS = re.compile(r"""(?:otter\.Notebook\(|_notebook =) *["']([^"'\n]{1,100})\.ipynb""")
 # Code that may define names which its own text doesn't show.
 INDIRECT = re.compile(r"import \*|%run|'run'|\bexec\(|globals\(\)")
 MOST_OWN_PROSE = 30
@@ -75,12 +75,12 @@ class Release:
             return "unclear" if answers_a_question else "other"
         if answers_a_question or most_text:
             return "this lab"
-        if whole or checked or notebook.assignment or not all(self.asked):
+        if whole or notebook.assignment or not all(self.asked):
             return "unclear"
-        # Pages of other prose around a shared name or two are another lab's, not an attempt.
+        # Pages of other prose around a shared name or a q1 are another lab's, not an attempt.
         prose = plain_lines([cell for cell in notebook.cells if cell.kind == "markdown"])
         has_own_story = len(set(prose) - self.lines) > MOST_OWN_PROSE
-        hinted = used or INDIRECT.search(notebook.code)
+        hinted = used or checked or INDIRECT.search(notebook.code)
         return "unclear" if hinted and not has_own_story else "other"
 
     def other_name(self, notebook: Notebook) -> str:

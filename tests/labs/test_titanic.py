@@ -49,7 +49,7 @@ def test_an_illustration_runs_only_if_it_is_changed_or_used(lab):
         return len(needless(code, lab.release))
 
     assert left_out() == 7
-    assert left_out(q9="!ls\nprint(number_columns)") == left_out(q9="standardize(1)") == 6
+    assert left_out(q9="!ls\nprint(number_columns)") == left_out(q9="print(port_encoder)") == 6
     assert left_out(illustration="X_train = X") == 0
 
 
