@@ -118,7 +118,11 @@ class Answer:
         return kind
 
     def observe(
-        self, rows: pd.DataFrame, fit: tuple[Any, Any] | None = None, predicted: int = 0
+        self,
+        rows: pd.DataFrame,
+        fit: tuple[Any, Any] | None = None,
+        predicted: int = 0,
+        scored: bool = True,
     ) -> Seen:
         """With `fit`, a pair of rows and labels, a fresh copy is fitted on them first. A model
         also predicts the first `predicted` rows. An exception is returned, not raised."""
@@ -127,7 +131,8 @@ class Answer:
             fit = fit[0].reset_index(drop=True), pd.Series(fit[1], name=self.data.target)
         # Without its index, a row's label can't be looked up.
         arguments = {"rows": rows.reset_index(drop=True), "fit": fit, "predicted": predicted}
-        return self.seen("observe", len(rows), predicted if kind == "model" else 0, **arguments)
+        votes = predicted if kind == "model" else 0
+        return self.seen("observe", len(rows), votes, scored=scored, **arguments)
 
     def seen(self, operation: str, length: int | None, votes: int = 0, /, **arguments: Any) -> Seen:
         """An operation's reply, which must have `length` rows and `votes` predictions."""

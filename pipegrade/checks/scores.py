@@ -168,7 +168,8 @@ def _cross_validate(answer: Answer, part: Part, metric: Metric, folds: int) -> f
     for fold in range(folds):
         labels = _altered(answer.data, part.labels) if fold == folds - 1 else part.labels
         held = fold_of == fold
-        seen = answer.observe(part.rows[held], (part.rows[~held], labels[~held]), int(held.sum()))
+        fit = part.rows[~held], labels[~held]
+        seen = answer.observe(part.rows[held], fit, int(held.sum()), scored=metric == "roc_auc")
         if seen.error:
             raise answer.crashed(seen.error, "when we fitted it again on other rows")
         scores.append(_score(metric, labels[held], seen))

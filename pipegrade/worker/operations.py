@@ -48,17 +48,22 @@ def describe(subject: Any) -> dict[str, str]:
 
 
 def observe(
-    subject: Any, rows: Any, fit: Any = None, predicted: int = 0, again: bool = False
+    subject: Any,
+    rows: Any,
+    fit: Any = None,
+    predicted: int = 0,
+    again: bool = False,
+    scored: bool = True,
 ) -> dict[str, Any]:
     """The numbers that a transformer makes of `rows`, or that a model's last step receives.
 
     With `fit`, a pair of rows and labels, a fresh copy is fitted first. A model also predicts the
-    first `predicted` rows. With `again`, it is the copy's second call that counts.
+    first `predicted` rows, with probabilities if `scored`. With `again`, its second call counts.
     """
     subject = _copy(subject) if fit is None else _fitted(subject, "fit", *fit)[0]
     for given in (rows.copy() for _ in range(1 + again)):
         if hasattr(subject, "predict"):
-            output, seen = feed_model(subject, given, predicted)
+            output, seen = feed_model(subject, given, predicted, scored)
         else:
             output, seen = subject.transform(given), {}
     changed = isinstance(rows, pd.DataFrame) and not given.equals(rows)

@@ -26,6 +26,7 @@ def main(descriptor: int, folder: str) -> None:
 
     worker = Worker()
     gc.freeze()  # or each fork's collections would copy every page
+    gc.set_threshold(20_000)  # a worker lives for seconds, and a collection gains it little
     gc.enable()
     try:
         while True:

@@ -16,7 +16,7 @@ _TRANSFORMING = {"transform", "fit_transform", "fit"}
 _WRAPPED = {"estimator", "estimators", "regressor", "steps"}
 
 
-def feed_model(model: Any, rows: Any, predicted: int) -> tuple[Any, dict[str, Any]]:
+def feed_model(model: Any, rows: Any, predicted: int, scored: bool) -> tuple[Any, dict[str, Any]]:
     """The last step's input (None if it can't be seen), and predictions for the first rows."""
     raw = rows
     while True:
@@ -29,9 +29,9 @@ def feed_model(model: Any, rows: Any, predicted: int) -> tuple[Any, dict[str, An
     if type(model).__module__.startswith("sklearn.") and not _WRAPPED & vars(model).keys():
         if not predicted:
             return rows, {}
-        return rows, _predict(model, _safe_indexing(rows, slice(predicted)), predicted)
+        return rows, _predict(model, _safe_indexing(rows, slice(predicted)), predicted, scored)
     tap = _Tap()
-    seen = _predict(model, rows, predicted, tap)
+    seen = _predict(model, rows, predicted, scored, tap)
     for candidate in (tap.received, tap.transformed):
         same_rows = getattr(candidate, "shape", [0])[:1] == raw.shape[:1]
         if same_rows and not (hasattr(raw, "equals") and raw.equals(candidate)):
@@ -39,7 +39,9 @@ def feed_model(model: Any, rows: Any, predicted: int) -> tuple[Any, dict[str, An
     return None, seen
 
 
-def _predict(model: Any, rows: Any, count: int, tap: "_Tap | None" = None) -> dict[str, Any]:
+def _predict(
+    model: Any, rows: Any, count: int, scored: bool, tap: "_Tap | None" = None
+) -> dict[str, Any]:
     """A failure is part of the reply, since the input then usually tells why."""
     tracer = sys.gettrace()
     try:
@@ -51,7 +53,7 @@ def _predict(model: Any, rows: Any, count: int, tap: "_Tap | None" = None) -> di
     except Exception as error:
         return {"error": describe_error(error)}
     seen = {"predictions": predictions.reshape(len(predictions), -1)[:count, 0]}
-    for method in ("predict_proba", "decision_function"):
+    for method in ("predict_proba", "decision_function") if scored else ():
         try:
             scores = np.asarray(getattr(model, method)(copy.copy(rows)), dtype=float)
         except Exception:
