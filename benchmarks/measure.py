@@ -42,7 +42,7 @@ def measured(submissions: int) -> Iterator[Cost]:
                 with contextlib.suppress(psutil.Error):
                     memory = process.memory_full_info()
                     total += getattr(memory, "pss", memory.uss)
-                    if "pipegrade.batch.serve" in process.cmdline():
+                    if "pipegrade.batch.job_process" in process.cmdline():
                         cost.judge_mb = max(cost.judge_mb, memory.rss / 2**20)
             cost.peak_mb = max(cost.peak_mb, total / 2**20)
 

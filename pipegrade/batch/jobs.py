@@ -31,11 +31,11 @@ class Order:
 
 
 class Job(Child):
-    """One process running `pipegrade.batch.serve`."""
+    """One process running `pipegrade.batch.job_process`."""
 
     def __init__(self) -> None:
         # -P: a student's pandas.py in the current folder must not be imported.
-        super().__init__([sys.executable, "-P", "-m", "pipegrade.batch.serve"], os.environ)
+        super().__init__([sys.executable, "-P", "-m", "pipegrade.batch.job_process"], os.environ)
 
     def grade(self, order: Order, say: Callable[[str], None]) -> Graded:
         """Raises TimeoutError if the process is stuck, and ChildProcessError if it has ended.

@@ -102,7 +102,7 @@ def _grade(
         given.remember(out, lab.name)
         return grade_in_container(lab, submissions or out, out, jobs)
 
-    from pipegrade.batch.run import grade_class
+    from pipegrade.batch.grade_class import grade_class
 
     grades = grade_class(lab, submissions, out, jobs, address, given)
     return NEEDS_A_PERSON if grades.attention else 0

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from pipegrade.intake.archive import HAND_IN_ALONE, File, Unpacked
-from pipegrade.intake.formats import (
+from pipegrade.intake.file_types import (
     DOWNLOAD_IT,
     is_notebook,
     may_be_script,
@@ -12,7 +12,7 @@ from pipegrade.intake.formats import (
     wrong_format,
 )
 from pipegrade.intake.likeness import Likeness, Release
-from pipegrade.intake.notebook import Notebook
+from pipegrade.intake.notebook_file import Notebook
 from pipegrade.intake.paths import base_name, is_checkpoint
 from pipegrade.submission import Unreadable
 

@@ -23,10 +23,22 @@ from pipegrade.intake.listing import (
 )
 from pipegrade.intake.paths import CHECKPOINTS, safe_name
 from pipegrade.intake.student import Student
-from pipegrade.intake.systems import blackboard, canvas, folder, gradescope, moodle, nbgrader
+from pipegrade.intake.systems import (
+    blackboard,
+    canvas,
+    gradescope_export,
+    moodle,
+    nbgrader_folder,
+    plain_folder,
+)
 
 # Canvas's pattern is the loosest, so it comes after those that it could mistake for its own.
-SYSTEMS = {"gradescope": gradescope, "moodle": moodle, "blackboard": blackboard, "canvas": canvas}
+SYSTEMS = {
+    "gradescope": gradescope_export,
+    "moodle": moodle,
+    "blackboard": blackboard,
+    "canvas": canvas,
+}
 PLAIN = "folder"
 NAMES_A_CLASS = re.compile(r"(?<![a-z])(submissions|submitted|class)(?![a-z])", re.IGNORECASE)
 
@@ -101,7 +113,7 @@ def _read_layout(path: Path, lab_name: str, stack: ExitStack, out: Path | None =
         if found := _class_layout(items, path.stem, lab_name, ignored, expected=expected):
             return found
     item = list_file(path)
-    alone = Download(PLAIN, [_alone(folder.owner(item.path), [item])], {})
+    alone = Download(PLAIN, [_alone(plain_folder.owner(item.path), [item])], {})
     return lms_layout([item], lab_name, {}) or alone
 
 
@@ -130,14 +142,14 @@ def _class_layout(
         if found:
             return found
 
-    if folder.is_one_students(items, lab_name, by_default=not expected):
+    if plain_folder.is_one_students(items, lab_name, by_default=not expected):
         return None
-    stamped = any(item.path.endswith(f"/{nbgrader.TIMESTAMP}") for item in items)
+    stamped = any(item.path.endswith(f"/{nbgrader_folder.TIMESTAMP}") for item in items)
     if (name == "submitted" or stamped) and (
-        entries := nbgrader.find_entries(items, lab_name, own_ignored)
+        entries := nbgrader_folder.find_entries(items, lab_name, own_ignored)
     ):
         return _with_added_work("nbgrader", entries, items, lab_name, own_ignored)
-    return Download(PLAIN, folder.find_entries(items, lab_name, own_ignored), own_ignored)
+    return Download(PLAIN, plain_folder.find_entries(items, lab_name, own_ignored), own_ignored)
 
 
 def _enclosing_folder(items: list[Item]) -> str | None:
@@ -148,7 +160,7 @@ def _enclosing_folder(items: list[Item]) -> str | None:
     folders = [name for name in tops if name.endswith("/")]
     loose = [item for item in items if "/" not in item.path]
     # A zip that was unpacked where it lay is no student.
-    if len(folders) == 1 and not folder.holds_work(
+    if len(folders) == 1 and not plain_folder.holds_work(
         [item for item in loose if item.path != f"{folders[0][:-1]}.zip"]
     ):
         return folders[0]
@@ -172,10 +184,10 @@ def _with_added_work(
     rest = [item for item in items if item.origin not in known and (item.open or item.problem)]
     for name, own in by_top_name(rest).items():
         is_download = name.lower().endswith(".zip") and NAMES_A_CLASS.search(name)
-        if not folder.holds_work(own) or is_download:
+        if not plain_folder.holds_work(own) or is_download:
             ignored |= {item.origin: f"not named as in a {system} download" for item in own}
             continue
-        for added in folder.find_entries(own, lab_name, ignored):
+        for added in plain_folder.find_entries(own, lab_name, ignored):
             added.student.lms_id = ""
             added.student.review.append(
                 f"`{safe_name(name)}` is not part of the {system} download: find out whose it is."

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from pipegrade.intake.notebook import Notebook, parse_notebook
+from pipegrade.intake.notebook_file import Notebook, parse_notebook
 from pipegrade.lab import Lab
 from pipegrade.submission import Cell
 from pipegrade.text import printable

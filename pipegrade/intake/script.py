@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from pipegrade.intake import colab
-from pipegrade.intake.notebook import Notebook, notebook_cells, refuse_conflict
-from pipegrade.intake.statements import statement_cells
+from pipegrade.intake.notebook_file import Notebook, notebook_cells, refuse_conflict
+from pipegrade.intake.script_cells import statement_cells
 from pipegrade.submission import Cell, Unreadable
 
 MAX_MARKED_LINES = 20_000

@@ -14,6 +14,8 @@ RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGN
 
 
 class Student(BaseModel):
+    """A student with one submission, to which the lateness, the time and the digest belong."""
+
     id: str
     """It is safe as a folder's name, and unique in the class even once folded."""
     name: str = ""
@@ -37,6 +39,17 @@ class Student(BaseModel):
     """The path of the download that this submission came from, seen from the results folder."""
     replaced: list[str] = []
     """The digests of this student's earlier submissions."""
+    earlier_sources: list[str] = []
+    """The downloads that those came from."""
+    order: float | None = None
+    """A number that rises with each of the student's uploads: Canvas's attachment id, or a time.
+
+    Added work keeps the number of the upload that it replaced.
+    """
+    file_time: float | None = None
+    """When the files were last changed, by the download's own dates, in seconds since 1970."""
+    added: bool = False
+    """Whether a TA added these files to an LMS's class, so the LMS doesn't know when they came."""
 
     @field_validator("submitted_at")
     @classmethod

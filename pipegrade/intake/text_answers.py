@@ -2,7 +2,7 @@
 
 from pipegrade.intake.colab import AFTER_CELL_MAGIC
 from pipegrade.intake.likeness import ANSWER_TAG, Release, defined_names, plain, words
-from pipegrade.intake.statements import statement_cells
+from pipegrade.intake.script_cells import statement_cells
 from pipegrade.submission import Cell
 
 

@@ -11,11 +11,11 @@ from pathlib import Path
 from pipegrade.intake.archive import File, unpack
 from pipegrade.intake.download import list_path, lms_layout
 from pipegrade.intake.entry import read_items
-from pipegrade.intake.formats import is_notebook, read_cells
+from pipegrade.intake.file_types import is_notebook, read_cells
 from pipegrade.intake.likeness import words
 from pipegrade.intake.listing import Item, list_file
 from pipegrade.intake.paths import base_name, folder_of, is_checkpoint, safe_path
-from pipegrade.intake.submission import without_collisions
+from pipegrade.intake.reading import without_collisions
 from pipegrade.submission import Submission, Unreadable
 from pipegrade.text import decode
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import compress
 
 from pipegrade.intake.likeness import ANSWER_TAG, plain, plain_lines
-from pipegrade.intake.statements import uncommented
+from pipegrade.intake.script_cells import uncommented
 from pipegrade.lab import Question
 from pipegrade.submission import Cell
 from pipegrade.text import normalized

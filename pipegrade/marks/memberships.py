@@ -36,6 +36,16 @@ class WorksheetRow(Membership):
     other_ids: list[str] = []
     submitted_at: str = ""
     """In ISO 8601, or as the worksheet has it where that can't be read."""
+    due_at: str = ""
+    """Their own due time in Moodle, after any extension, in the same form."""
+    is_draft: bool = False
+    """Whether they uploaded files, but never pressed Submit."""
+    digest: str = ""
+    """The submission that `submitted_at` and `is_draft` belong to. Older folders have none."""
+
+    def describes(self, submission: Student) -> bool:
+        """Tell whether the time and the status are those of this submission, and no earlier one."""
+        return not submission.added and self.digest in ("", submission.digest)
 
 
 def read_groups_file(path: Path) -> list[Membership]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from pipegrade.batch import run
+from pipegrade.batch import grade_class
 from pipegrade.batch.pool import LocalPool
 from pipegrade.cli import main
 from tests.batch.helpers import tiny_lab, write_zip
@@ -52,7 +52,7 @@ def handed_in(tmp_path):
 @pytest.fixture
 def command(warm_pool, monkeypatch, capsys):
     """Runs `pipegrade ...` in this process."""
-    monkeypatch.setattr(run, "LocalPool", lambda jobs: warm_pool)
+    monkeypatch.setattr(grade_class, "LocalPool", lambda jobs: warm_pool)
 
     def invoke(*arguments):
         warm_pool.ordered.clear()

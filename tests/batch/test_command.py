@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pytest
 
-from pipegrade.batch import pool, run, terminal
+from pipegrade.batch import grade_class, pool, terminal
 from pipegrade.marks.folder import locked
 from pipegrade.runner.worker.confine import PROTECTIONS
 from tests.batch.helpers import RIGHT, hand_in, notebook, results, scores, tiny_lab
@@ -29,7 +29,7 @@ def test_a_missing_protection_is_named_and_points_to_the_container(grade, handed
     monkeypatch.setattr(terminal, "CONTAINER_MARKS", [])
     missing, *held = PROTECTIONS
     available = {missing: False} | dict.fromkeys(held, True)
-    monkeypatch.setattr(run, "available_protections", lambda: available)
+    monkeypatch.setattr(grade_class, "available_protections", lambda: available)
     said = grade(hand_in(handed_in, s001=RIGHT)).said
     assert f"Protections active: {', '.join(held)}." in said
     assert PROTECTIONS[missing] in said
@@ -139,7 +139,7 @@ def test_an_unchanged_run_starts_no_job_and_imports_nothing_heavy(grade, start_g
     said = again.communicate()[0]
     imported = {line.rpartition("|")[2].strip() for line in said.splitlines()}
     assert "1 graded already" in said
-    assert "pipegrade.batch.run" in imported
+    assert "pipegrade.batch.grade_class" in imported
     assert not imported & {"numpy", "pandas", "sklearn", "otter", "distributed"}
 
 

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from pipegrade.batch import inputs, run
+from pipegrade.batch import grade_class, inputs
 from pipegrade.text import folded
 from tests.batch.helpers import (
     HALF,
@@ -105,9 +105,9 @@ def test_a_grader_error_is_retried_and_an_unreadable_file_is_not(grade, handed_i
 def test_a_result_from_an_unconfined_run_is_replaced(grade, handed_in, out, monkeypatch):
     grade(hand_in(handed_in, s001=RIGHT))
     edit_result(out, "s001", protections={"network": False})
-    monkeypatch.setattr(run, "available_protections", lambda: {"network": False})
+    monkeypatch.setattr(grade_class, "available_protections", lambda: {"network": False})
     assert grade(handed_in).graded == []
-    monkeypatch.setattr(run, "available_protections", lambda: {"network": True})
+    monkeypatch.setattr(grade_class, "available_protections", lambda: {"network": True})
     assert grade(handed_in).graded == ["s001"]
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pipegrade.intake.entry import Entry
 from pipegrade.intake.listing import Item
 from pipegrade.intake.student import Student
-from pipegrade.intake.systems.folder import is_most_of
+from pipegrade.intake.systems.plain_folder import is_most_of
 from pipegrade.text import decode
 
 NAME = re.compile(

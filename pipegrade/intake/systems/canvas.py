@@ -9,7 +9,7 @@ from statistics import median
 from pipegrade.intake.entry import Entry
 from pipegrade.intake.listing import Item
 from pipegrade.intake.student import Student
-from pipegrade.intake.systems.folder import is_most_of
+from pipegrade.intake.systems.plain_folder import is_most_of
 
 # Under anonymous grading there is no name. A text or a link has no attachment id.
 NAME = re.compile(

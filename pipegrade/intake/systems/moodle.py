@@ -5,7 +5,7 @@ import re
 from pipegrade.intake.entry import Entry
 from pipegrade.intake.listing import Item
 from pipegrade.intake.student import Student
-from pipegrade.intake.systems.folder import is_most_of
+from pipegrade.intake.systems.plain_folder import is_most_of
 
 # Only the default group of a group assignment has no number.
 NAME = re.compile(

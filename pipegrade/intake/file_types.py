@@ -3,7 +3,7 @@
 import re
 
 from pipegrade.intake.archive import HAND_IN_ALONE, MAX_BYTES, File
-from pipegrade.intake.notebook import Notebook, parse_notebook
+from pipegrade.intake.notebook_file import Notebook, parse_notebook
 from pipegrade.intake.paths import base_name
 from pipegrade.intake.script import parse_script
 from pipegrade.submission import Unreadable

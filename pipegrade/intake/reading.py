@@ -4,9 +4,9 @@ from pathlib import PurePosixPath
 
 from pipegrade.intake.archive import File, Unpacked, unpack
 from pipegrade.intake.choice import choose, listed
-from pipegrade.intake.formats import is_notebook
+from pipegrade.intake.file_types import is_notebook
 from pipegrade.intake.likeness import Release
-from pipegrade.intake.notebook import CONFLICT
+from pipegrade.intake.notebook_file import CONFLICT
 from pipegrade.intake.paths import base_name, folder_of, is_checkpoint
 from pipegrade.intake.text_answers import answers_in_text, with_exported_answers
 from pipegrade.intake.written import QuestionPlace, find_places, written_answer
