@@ -1,0 +1,351 @@
+"""Placeholders for libraries that audited code imports and that the environment doesn't have.
+
+What a model is given can be seen without training it. So a placeholder takes any call, and gives
+another placeholder. It never becomes data: whatever asks for its values gets `AbsentLibraryError`.
+"""
+
+import ast
+import builtins
+import dis
+import inspect
+import linecache
+import numbers
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator
+from types import FrameType
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from pipegrade.runner.worker import offline_libraries
+from pipegrade.runner.worker.student_code import is_student_code
+
+_MOST_TIMES_TRUE = 100
+"""A condition on a placeholder holds this often in one place, so that a loop on it ends."""
+_MOST_CLASSES = 100
+_OPERATORS = "add sub mul matmul truediv floordiv mod pow and or xor lshift rshift".split()  # noqa: SIM905
+_OTHER_OPERATIONS = "neg pos abs invert round lt le gt ge getitem enter".split()  # noqa: SIM905
+_listeners: list[Callable[[str], None]] = []
+_times_true: Counter[tuple[str, int]] = Counter()
+
+
+class AbsentLibraryError(ImportError):
+    """The code needs values that only the real library could have worked out."""
+
+
+def why_needed(library: str) -> str:
+    """Say why code that needs a library's results is untested, and what to do next."""
+    return (
+        f"The code needs what `{library}` works out, and the environment doesn't have it. If it is "
+        "the student's own module, put it beside their file. If it is a library, add it to "
+        "`libraries` in otter_config.json in the current folder, and run the command again."
+    )
+
+
+def is_placeholder(value: object) -> bool:
+    return issubclass(type(value), Placeholder)
+
+
+def library_of(placeholder: "Placeholder") -> str:
+    return placeholder._path.partition(".")[0]
+
+
+def install(on_use: Callable[[str], None]) -> None:
+    """From now on, student code that imports an absent library gets a placeholder.
+
+    `on_use` gets a library's name whenever one of its placeholders is called. Placeholders stay
+    out of `sys.modules`, so a real library that looks for an optional one still finds none.
+    """
+    _listeners.append(on_use)
+    real_import = builtins.__import__
+
+    def import_or_placeholder(
+        name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+    ) -> Any:
+        frame = sys._getframe(1)
+        if level or not is_student_code(frame.f_code.co_filename):
+            return real_import(name, globals, locals, fromlist, level)
+        try:
+            module = real_import(name, globals, locals, fromlist, level)
+        except ModuleNotFoundError as error:
+            if not _is_whole_library(error.name or "", name) or _expects_failure(frame):
+                raise
+        else:
+            offline_libraries.adapt(name.partition(".")[0], on_use)
+            return module
+        placeholder = _placeholder(name if fromlist else name.partition(".")[0])
+        if fromlist and "*" in fromlist:
+            frame.f_globals["__builtins__"] = _NamesFromStar(placeholder)
+        return placeholder
+
+    builtins.__import__ = import_or_placeholder
+
+
+def lines_that_may_not_import(tree: ast.AST) -> set[int]:
+    """Find the lines under a `try` whose author has provided for a library that is absent."""
+    lines: set[int] = set()
+    for node in ast.walk(tree):
+        if not isinstance(node, ast.Try):
+            continue
+        caught = " ".join(ast.unparse(handler.type) for handler in node.handlers if handler.type)
+        if "ImportError" in caught or "ModuleNotFoundError" in caught:
+            lines.update(range(node.lineno, node.handlers[0].lineno))
+    return lines
+
+
+def _is_whole_library(missing: str, imported: str) -> bool:
+    """A part that an installed library lacks is a matter of versions, and stays an error."""
+    if not f"{imported}.".startswith(f"{missing}."):
+        return False
+    parent = sys.modules.get(missing.rpartition(".")[0])
+    return getattr(parent, "__file__", None) is None
+
+
+def _expects_failure(frame: FrameType) -> bool:
+    try:
+        tree = ast.parse("".join(linecache.getlines(frame.f_code.co_filename)))
+    except (SyntaxError, ValueError):
+        return False
+    return frame.f_lineno in lines_that_may_not_import(tree)
+
+
+class _NamesFromStar(dict[str, Any]):
+    """The built-in names. After `from absent import *`, any other name may be that library's."""
+
+    def __init__(self, module: "Placeholder") -> None:
+        super().__init__(vars(builtins))
+        self._module = module
+
+    def __missing__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise KeyError(name)
+        return getattr(self._module, name)
+
+
+class _Classifier(ClassifierMixin, BaseEstimator):
+    pass
+
+
+class Placeholder:
+    """Stands for an absent library, or for anything that came from it."""
+
+    _path = "library"
+    """The dotted name by which the code reached it."""
+    classes_ = np.array([0, 1])
+    """The distinct labels that it was fitted on."""
+    _is_network = False
+    """It was compiled, so it predicts a column for each output, as a neural network does."""
+    __pandas_priority__ = 5000  # so that pandas leaves arithmetic with a table to us
+
+    def __init__(self, *_: Any, **__: Any) -> None:
+        pass
+
+    def __init_subclass__(cls, **_: Any) -> None:
+        pass
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "__all__":
+            return []
+        if name == "__name__":
+            return self._path.rpartition(".")[2]
+        if name.startswith("_") and name != "__version__":
+            raise AttributeError(name)
+        return _placeholder(f"{self._path}.{name}")
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        self._note_use()
+        if len(arguments) == 1 and not options and _is_definition(arguments[0]):
+            return arguments[0]
+        return _placeholder(self._path)
+
+    def __mro_entries__(self, _: Any) -> tuple[type]:
+        return (type("Placeholder", (Placeholder,), {"_path": self._path}),)
+
+    def __instancecheck__(self, value: object) -> bool:
+        return is_placeholder(value)
+
+    def __repr__(self) -> str:
+        return f"<placeholder for {self._path}>"
+
+    def __format__(self, _: str) -> str:
+        return repr(self)
+
+    def __setitem__(self, *_: Any) -> None:
+        pass
+
+    def __exit__(self, *_: Any) -> None:
+        pass
+
+    def __eq__(self, other: object) -> Any:
+        return self._another() if _is_asked_by_student() else self is other
+
+    def __ne__(self, other: object) -> Any:
+        return self._another() if _is_asked_by_student() else self is not other
+
+    __hash__ = object.__hash__
+
+    def __bool__(self) -> bool:
+        if not _is_asked_by_student():
+            return True
+        frame = sys._getframe(1)
+        place = frame.f_code.co_name, frame.f_lineno
+        _times_true[place] += 1
+        return _times_true[place] <= _MOST_TIMES_TRUE
+
+    def __len__(self) -> int:
+        if not _is_asked_by_student():
+            raise self._no_values()
+        return 1
+
+    def __iter__(self) -> Iterator[Any]:
+        """Give as many items as an assignment such as `loss, accuracy = ...` unpacks, or one."""
+        if not _is_asked_by_student():
+            raise self._no_values()
+        instruction = _running_instruction(sys._getframe(1))
+        count = instruction.argval if instruction.opname == "UNPACK_SEQUENCE" else 1
+        return iter([self._another() for _ in range(count)])
+
+    def __float__(self) -> float:
+        """It is a number only to be printed, as in `"%.2f" % loss`."""
+        if _running_instruction(sys._getframe(1)).argrepr != "%":
+            raise self._no_values()
+        return 0.0
+
+    def __int__(self) -> int:
+        if _running_instruction(sys._getframe(1)).argrepr != "%":
+            raise self._no_values()
+        return 0
+
+    def __array__(self, *_: Any, **__: Any) -> np.ndarray:
+        raise self._no_values()
+
+    def _another(self, *_: Any, **__: Any) -> "Placeholder":
+        return _placeholder(self._path)
+
+    __array_ufunc__ = __array_function__ = _another
+
+    def _no_values(self) -> AbsentLibraryError:
+        return AbsentLibraryError(why_needed(library_of(self)), name=library_of(self))
+
+    def _note_use(self) -> None:
+        for listener in _listeners:
+            listener(library_of(self))
+
+    # As a model. It learns nothing but the labels, so that metrics of its predictions run.
+
+    def compile(self, *_: Any, **__: Any) -> "Placeholder":
+        self._is_network = True
+        return self
+
+    def fit(self, *arguments: Any, **options: Any) -> "Placeholder":
+        self._note_use()
+        given = [*arguments, *options.values()][:2]
+        tables = [each for each in given if not is_placeholder(each) and _row_count(each)]
+        if len(tables) == 2:
+            self.classes_ = _distinct(tables[1])
+        return self
+
+    def predict(self, *arguments: Any, **options: Any) -> Any:
+        labels = self.classes_
+        if self._is_network and labels.ndim == 1:
+            labels = _as_outputs(labels)
+        return self._repeated(labels, [*arguments, *options.values()])
+
+    forecast = predict
+
+    def predict_proba(self, *arguments: Any, **options: Any) -> Any:
+        certainties = np.eye(min(len(self.classes_), _MOST_CLASSES))
+        return self._repeated(certainties, [*arguments, *options.values()])
+
+    def decision_function(self, *arguments: Any, **options: Any) -> Any:
+        certainties = self.predict_proba(*arguments, **options)
+        return certainties[:, -1] if len(self.classes_) <= 2 else certainties
+
+    def score(self, *_: Any, **__: Any) -> float:
+        return 0.5
+
+    def get_params(self, *_: Any, **__: Any) -> dict[str, Any]:
+        return {}
+
+    def set_params(self, **_: Any) -> "Placeholder":
+        return self
+
+    def __sklearn_clone__(self) -> "Placeholder":
+        return self._another()
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def __sklearn_tags__(self) -> Any:
+        model = _Classifier() if "Classifier" in self._path else BaseEstimator()
+        return model.__sklearn_tags__()
+
+    def _repeated(self, answers: np.ndarray, given: list[Any]) -> Any:
+        """Give one answer for each row. A forecast is given a number of rows instead."""
+        self._note_use()
+        if not given or is_placeholder(given[0]):
+            return self._another()
+        count = given[0] if isinstance(given[0], numbers.Integral) else _row_count(given[0])
+        if not count:
+            return self._another()
+        return answers[np.arange(int(count)) % len(answers)]
+
+
+for _name in [*_OPERATORS, *(f"r{name}" for name in _OPERATORS), *_OTHER_OPERATIONS]:
+    setattr(Placeholder, f"__{_name}__", Placeholder._another)
+
+
+def _placeholder(path: str) -> Placeholder:
+    placeholder = Placeholder()
+    placeholder._path = path
+    return placeholder
+
+
+def _is_definition(value: object) -> bool:
+    """A decorator must give back the student's function."""
+    if not inspect.isfunction(value):
+        return False
+    # The code of a decorated function begins at its first decorator.
+    first_line = linecache.getline(value.__code__.co_filename, value.__code__.co_firstlineno)
+    return first_line.lstrip().startswith("@")
+
+
+def _is_asked_by_student() -> bool:
+    """A call of theirs may pass through the recorder."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame and frame.f_globals.get("__name__", "").startswith("pipegrade."):
+        frame = frame.f_back
+    return frame is not None and is_student_code(frame.f_code.co_filename)
+
+
+def _running_instruction(frame: FrameType) -> dis.Instruction:
+    begun = [each for each in dis.get_instructions(frame.f_code) if each.offset <= frame.f_lasti]
+    return begun[-1]
+
+
+def _row_count(value: Any) -> int:
+    """A list of tables is the several inputs of one network. What is no table has no rows."""
+    if isinstance(value, list | tuple) and value and getattr(value[0], "ndim", 0) == 2:
+        value = value[0]
+    if isinstance(value, list | tuple):
+        return len(value)
+    shape = getattr(value, "shape", ())
+    return shape[0] if isinstance(shape, tuple) and shape else 0
+
+
+def _distinct(labels: Any) -> np.ndarray:
+    values = np.asarray(labels)
+    if values.ndim > 1:
+        return np.unique(values.astype(float), axis=0)
+    if values.dtype == object:
+        return np.array(sorted(set(values), key=str), dtype=object)
+    return np.unique(values)
+
+
+def _as_outputs(labels: np.ndarray) -> np.ndarray:
+    """A network has an output for each of several classes, and otherwise a single one."""
+    if labels.dtype.kind in "iu" and 2 < len(labels) <= _MOST_CLASSES:
+        return np.eye(len(labels))
+    return labels.reshape(-1, 1)
