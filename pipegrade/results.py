@@ -21,6 +21,14 @@ class Histogram(BaseModel):
     mark_label: str = ""
 
 
+class Worth(BaseModel):
+    """A notebook's own score as it is, and in a run in which one leak was repaired."""
+
+    metric: str
+    with_leak: float
+    without_leak: float
+
+
 class Finding(BaseModel):
     """A mistake that costs points. Texts are plain, with names in backticks."""
 
@@ -37,8 +45,10 @@ class Finding(BaseModel):
     line: int | None = None
     """Counted from 1 within the cell's source."""
     excerpt: str = ""
-    """The student's own line and its error, to be shown as preformatted text."""
+    """The student's own lines, from `line` on, and then their error if they raised one."""
     plot: Histogram | None = None
+    worth: Worth | None = None
+    """For a leak: the score with it and without it, where both could be measured."""
 
 
 class Note(BaseModel):

@@ -15,7 +15,7 @@ from pipegrade.config import CONFIG_NAME, Config, parse_config
 from pipegrade.runner.replies import CodeError, StudentError
 from pipegrade.runner.run import Cells, Run
 from pipegrade.runner.settings import RunSettings
-from pipegrade.runner.work import CodePlace, PipedWork, Rerun, Reruns, Work, place_in
+from pipegrade.runner.work import CodePlace, PipedWork, Rerun, Reruns, Source, Work, place_in
 from pipegrade.runner.worker import codec, errors
 
 _SEED = Config().seed
@@ -66,8 +66,10 @@ class FunctionWork(LocalWork):
         rerun: Rerun | None = None,
         original: list[Any] | None = None,
     ) -> None:
+        from pipegrade.runner.worker.origins import start_noting
         from pipegrade.runner.worker.seeding import seeded
 
+        start_noting()
         super().__init__({}, rerun=rerun)
         self._function, self._content, self._read_table = function, content, read_table
         self._errors: list[CodeError] = []
@@ -102,13 +104,19 @@ class FunctionWork(LocalWork):
     def recorded(self) -> list[Any]:
         return self._recorded
 
-    def place_of(self, name: str) -> CodePlace:
+    def sources(self) -> list[Source]:
         try:
             lines, start = inspect.getsourcelines(getattr(self._function, "func", self._function))
         except (OSError, TypeError):
-            return CodePlace()
-        place = place_in(textwrap.dedent("".join(lines)), None, name)
-        return place._replace(line=place.line + start - 1) if place.line else place
+            return []
+        return [Source(None, textwrap.dedent("".join(lines)), start)]
+
+    def place_of(self, name: str) -> CodePlace:
+        for source in self.sources():
+            place = place_in(source.text, None, name)
+            if place.line:
+                return place._replace(line=place.line + source.first_line - 1)
+        return CodePlace()
 
     def request_review(self, reason: str) -> None:
         warnings.warn(reason, stacklevel=2)
@@ -185,6 +193,13 @@ class KernelWork(LocalWork):
 
     def recorded(self) -> list[Any]:
         return self.original().recorded()
+
+    def sources(self) -> list[Source]:
+        return [Source(None, text) for _, text in self._kernel.cells]
+
+    def ask_for_place(self, operation: str, **arguments: Any) -> Any:
+        # The kernel made its estimators before any test was there to note where.
+        return self.original().ask(operation, **arguments)
 
     def place_of(self, name: str) -> CodePlace:
         places = [place_in(source, None, name) for _, source in self._kernel.cells]

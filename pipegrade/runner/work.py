@@ -38,6 +38,14 @@ class CodePlace(NamedTuple):
     excerpt: str = ""
 
 
+class Source(NamedTuple):
+    """A cell that has run, or the function that a pytest test gave."""
+
+    cell: int | None
+    text: str
+    first_line: int = 1
+
+
 Reruns = dict[Rerun, Run]
 _lasting_memories: weakref.WeakKeyDictionary[Run, dict[Any, Any]] = weakref.WeakKeyDictionary()
 
@@ -101,6 +109,14 @@ class Work(ABC):
         """Return the statement that gave the variable its value."""
         return CodePlace()
 
+    def sources(self) -> list[Source]:
+        """Return the code that has run so far, in its order."""
+        return []
+
+    def ask_for_place(self, operation: str, **arguments: Any) -> Any:
+        """Like `ask`, in a run that has noted where each estimator was made."""
+        return self.ask(operation, **arguments)
+
     def error_behind(self, name: str) -> CodeError | None:
         """The error that most likely left this variable undefined or unfitted."""
         return None
@@ -153,6 +169,9 @@ class PipedWork(Work):
     def place_of(self, name: str) -> CodePlace:
         cell = self.cell_of(name)
         return place_in(dict(self.run.cells)[cell], cell, name) if cell else CodePlace()
+
+    def sources(self) -> list[Source]:
+        return [Source(*cell) for cell in self.run.cells[: self.run.position]]
 
     def error_behind(self, name: str) -> CodeError | None:
         sources, since = dict(self.run.cells), self.cell_of(name) or 0

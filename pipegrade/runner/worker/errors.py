@@ -1,10 +1,14 @@
 """An exception in student code, as plain data."""
 
 import traceback
+from types import FrameType
 from typing import Any
 
 CELLS: dict[str, tuple[int, list[str]]] = {}
 """The number and the lines of each cell that has run, by the file name that its code carries."""
+_failed_estimators: dict[tuple[int, int, str], Any] = {}
+"""For the cell, line and message of each recent error, the estimator whose call raised it."""
+_MOST_KEPT = 20
 # A missing library, file, network or keyboard comes from where the notebook runs.
 _ENVIRONMENT_ERRORS = {"ImportError", "OSError", "EOFError", "UsageError"}
 
@@ -22,10 +26,30 @@ def describe_error(error: BaseException) -> dict[str, Any]:
         "message": message,
         "environment_error": not _ENVIRONMENT_ERRORS.isdisjoint(bases),
     }
+    called = None
     for frame, line in traceback.walk_tb(error.__traceback__):
         if frame.f_code.co_filename in CELLS:
             described |= place(*CELLS[frame.f_code.co_filename], line)
+            called = None
+        elif called is None and "cell" in described:
+            called = _estimator_in(frame)
+    if called is not None:
+        _failed_estimators[described["cell"], described["line"], message] = called
+        if len(_failed_estimators) > _MOST_KEPT:
+            del _failed_estimators[next(iter(_failed_estimators))]
     return described
+
+
+def failed_estimator(cell: int, line: int, message: str) -> Any:
+    return _failed_estimators.get((cell, line, message))
+
+
+def _estimator_in(frame: FrameType) -> Any:
+    """A method has it as `self`, and a function such as `cross_val_score` as `estimator`."""
+    for name in ("self", "estimator"):
+        if hasattr(type(frame.f_locals.get(name)), "get_params"):
+            return frame.f_locals[name]
+    return None
 
 
 def place(cell: int, lines: list[str], line: int | None) -> dict[str, Any]:

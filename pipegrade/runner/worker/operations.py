@@ -14,6 +14,7 @@ from sklearn import model_selection
 from sklearn.base import clone, is_classifier
 from sklearn.utils import _safe_indexing
 
+from pipegrade.runner.worker import errors, following
 from pipegrade.runner.worker.model_input import feed_model, last_step
 from pipegrade.runner.worker.seeding import seed_everything
 from pipegrade.runner.worker.text_input import as_taken, dense, may_take_column
@@ -35,6 +36,10 @@ def perform(namespace: dict[str, Any], operation: str, arguments: dict[str, Any]
     ):
         warnings.resetwarnings()  # scikit-learn sets every filter anew for each group of columns
         warnings.simplefilter("ignore")
+        if operation == "follow_error":
+            return _follow_error(namespace, **arguments)
+        if operation == "follow":
+            arguments["namespace"] = namespace
         subject = namespace[name]
         for kind, detail in steps:
             subject = _STEPS[kind](subject, detail)
@@ -182,6 +187,15 @@ def numbers(table: Any) -> dict[str, Any]:
     return {"text": str(cells.iat[tuple(text[0])])[:80], "text_column": int(text[0][1])}
 
 
+def _follow_error(namespace: dict[str, Any], error: Any, **arguments: Any) -> Any:
+    """Follow rows through the estimator whose call in a cell raised the error, if one did."""
+    failed = errors.failed_estimator(*error)
+    if failed is None:
+        return None
+    names = [name for name, value in namespace.items() if value is failed and name[0] != "_"]
+    return following.follow(failed, namespace, **arguments) | {"variables": names}
+
+
 def _copy(subject: Any) -> Any:
     try:
         return copy.deepcopy(subject)
@@ -229,4 +243,7 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "fit_transform": fit_transform,
     "predict": predict,
     "folds": folds,
+    "follow": following.follow,
+    "returned_at": following.returned_at,
+    "shared_step": following.shared_step,
 }
