@@ -38,7 +38,7 @@ def _check_requirement(line: str) -> str:
     try:
         return str(Requirement(line))
     except InvalidRequirement:
-        raise ValueError('name a library as pip does, such as "statsmodels==0.15.0"') from None
+        raise ValueError('name a library as pip does, such as "statsmodels==0.14.6"') from None
 
 
 def _check_python(version: str) -> str:
@@ -76,6 +76,10 @@ class CourseConfig(BaseModel):
     hidden_visibility: Visibility = "after_published"
     limits: Limits = Limits()
     # Unset keys aren't written, so that a configuration without them keeps its digest.
+    audit_points: float = Field(
+        default=0, ge=0, strict=True, allow_inf_nan=False, exclude_if=_is_unset
+    )
+    """What a further question is worth, which a notebook passes if the audit finds no leak."""
     libraries: Libraries = Field(default=[], exclude_if=_is_unset)
     environments: dict[EnvironmentName, EnvironmentConfig | None] = Field(
         default={}, exclude_if=_is_unset
