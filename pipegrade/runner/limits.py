@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import stat
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ from pathlib import Path
 
 import psutil
 
+from pipegrade.runner import usage
 from pipegrade.runner.settings import WALL_FACTOR, RunSettings
 
 POLL_SECONDS = 0.5
@@ -61,22 +61,20 @@ class Watch:
 
     def check_resources(self) -> None:
         limits = self._limits
-        with contextlib.suppress(psutil.Error):
-            family = self._family = [self._worker, *self._worker.children(recursive=True)]
-            if len(family) > limits.processes:
-                raise UsedTooMuch(f"it started more than {limits.processes} processes")
-            # Resident memory counts shared pages once for each process, but is far quicker to ask.
-            most = limits.memory_mb * 2**20
-            if sum(member.memory_info().rss for member in family) > most and (
-                sum(member.memory_full_info().uss for member in family) > most
-            ):
-                raise UsedTooMuch(f"it used more than {limits.memory_mb} MB of memory")
+        with contextlib.suppress(psutil.NoSuchProcess):
+            self._family = [self._worker, *self._worker.children(recursive=True)]
+        if len(self._family) > limits.processes:
+            raise UsedTooMuch(f"it started more than {limits.processes} processes")
+        most = limits.memory_mb * 2**20
+        may_be_over = sum(map(usage.resident_bytes, self._family)) > most
+        if may_be_over and sum(map(usage.private_bytes, self._family)) > most:
+            raise UsedTooMuch(f"it used more than {limits.memory_mb} MB of memory")
         self.check_files()
 
     def check_files(self) -> None:
         room = self._given_bytes + self._limits.file_mb * 2**20
         try:
-            files = [*_files_in(self._scratch), *self._deleted_open_files()]
+            files = [*_files_in(self._scratch), *usage.deleted_open_files(self._family)]
         except OSError:
             raise UsedTooMuch("it made folders that are too deep or can't be read") from None
         if len(files) > _MOST_FILES or sum(map(_size, files)) > room:
@@ -117,17 +115,6 @@ class Watch:
             return all(member.status() == psutil.STATUS_SLEEPING for member in self._family)
         return False
 
-    def _deleted_open_files(self) -> list[os.stat_result]:
-        """A temporary file has no name in any folder, but takes up room while it is open."""
-        files = {}
-        for member in self._family:
-            for descriptor in Path(f"/proc/{member.pid}/fd").glob("*"):
-                with contextlib.suppress(OSError):
-                    file = descriptor.stat()
-                    if file.st_nlink == 0 and stat.S_ISREG(file.st_mode):
-                        files[file.st_ino] = file
-        return list(files.values())
-
 
 def room_taken(folder: Path) -> int:
     return sum(map(_size, _files_in(folder)))
@@ -146,7 +133,8 @@ def _files_in(folder: Path) -> Iterator[os.stat_result]:
             for entry in entries:
                 with contextlib.suppress(FileNotFoundError):
                     yield entry.stat(follow_symlinks=False)
-                if (count := count + 1) > _MOST_FILES:
+                count += 1
+                if count > _MOST_FILES:
                     return
                 if entry.is_dir(follow_symlinks=False):
                     waiting.append(entry.path)
