@@ -1,7 +1,7 @@
 """`pipegrade audit`"""
 
-import json
 import sys
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -32,15 +32,26 @@ def audit(
         Path | None, typer.Option(metavar="FILE", help="Also write a web page of all verdicts.")
     ] = None,
     seconds: Annotated[
-        int, typer.Option(min=1, metavar="N", help="The CPU time that one cell may take.")
+        int,
+        typer.Option(
+            min=1,
+            metavar="N",
+            help="The CPU time that one cell may take. A file may take five times that.",
+        ),
     ] = 120,
+    jobs: Annotated[
+        int | None,
+        typer.Option(
+            min=1, metavar="N", help="How many files to audit at once. Default: one for each core."
+        ),
+    ] = None,
 ) -> None:
     """Find leakage in any notebook or script. No lab is needed.
 
     Exit code: 0 all clean, 1 a leak or an untested file, 2 could not run.
     """
     try:
-        code = _audit(paths, data or [], as_json, page, seconds)
+        code = _audit(paths, data or [], as_json, page, seconds, jobs)
     except KeyboardInterrupt:
         print("\nInterrupted.", file=sys.stderr)
         code = INTERRUPTED
@@ -52,11 +63,19 @@ def audit(
 
 
 def _audit(
-    paths: list[Path], data: list[Path], as_json: bool, page: Path | None, seconds: int
+    paths: list[Path],
+    data: list[Path],
+    as_json: bool,
+    page: Path | None,
+    seconds: int,
+    jobs: int | None,
 ) -> int:
-    from pipegrade.audit import terminal
-    from pipegrade.audit.files import read_data
-    from pipegrade.audit.run import audit_paths
+    from pipegrade.audit.given_tables import read_data
+    from pipegrade.audit.many_files import audit_files, count_files
+    from pipegrade.audit.printing import Listing
+    from pipegrade.audit.verdict import AuditOptions
+    from pipegrade.batch.pool import default_jobs
+    from pipegrade.lab import course_config
     from pipegrade.runner.child import require_unix
 
     if page and (page.suffix.lower() not in (".html", ".htm") or not page.parent.is_dir()):
@@ -65,20 +84,25 @@ def _audit(
         )
     require_unix()
     _warn_of_missing_protections()
-    reports = []
-    for report in audit_paths(paths, read_data(data), seconds):
-        reports.append(report)
-        if not as_json:
-            print(terminal.describe(report), flush=True)
-    if as_json:
-        print(json.dumps([report.as_json() for report in reports], indent=2))
-    else:
-        print(f"\n{terminal.summary(reports)}")
+    options = AuditOptions(paths, read_data(data), seconds, course_config(Path.cwd()))
+    total = count_files(paths)
+    listing = Listing(total, as_json)
+    finished = audit_files(options, jobs or default_jobs())
+    with suppress(KeyboardInterrupt), listing.bar, closing(finished):
+        for position, report in finished:
+            listing.add(position, report)
+    reports = listing.finish()
     if page:
         from pipegrade.audit.page import class_page
 
         page.write_text(class_page(reports), encoding="utf-8")
         print(printable(f"The page is {page}."), file=sys.stderr)
+    if len(reports) < total:
+        print(
+            f"Interrupted after {len(reports)} of {total} files. Run the same command to go on.",
+            file=sys.stderr,
+        )
+        return INTERRUPTED
     return NEEDS_A_PERSON if any(report.verdict != "clean" for report in reports) else 0
 
 

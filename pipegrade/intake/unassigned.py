@@ -1,26 +1,34 @@
 """Every notebook and script in a file, a folder or a zip, read with no lab to compare it with."""
 
 import io
-import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from pipegrade.intake.archive import File, unpack
-from pipegrade.intake.download import list_path, lms_layout
+from pipegrade.intake.download import list_path
 from pipegrade.intake.entry import read_items
 from pipegrade.intake.file_types import is_notebook, read_cells
 from pipegrade.intake.likeness import words
 from pipegrade.intake.listing import Item, list_file
-from pipegrade.intake.paths import base_name, folder_of, is_checkpoint, safe_path
+from pipegrade.intake.own_files import (
+    ARCHIVE,
+    CODE,
+    Share,
+    share_of_all,
+    share_of_file,
+    shares_of_class,
+)
+from pipegrade.intake.paths import base_name, folder_of, safe_path
 from pipegrade.intake.reading import without_collisions
 from pipegrade.submission import Submission, Unreadable
 from pipegrade.text import decode
 
-CODE = re.compile(r"\.(ipynb|py)$", re.IGNORECASE)
-ARCHIVE = re.compile(r"\.(zip|tar|tgz|tar\.\w+)$", re.IGNORECASE)
+LARGEST_FILE = 100 * 2**20
+_MOST_UNNAMED_TABLES = 3
 
 
 @dataclass(frozen=True)
@@ -28,66 +36,71 @@ class Found:
     name: str
     """The given path, followed by the file's path in that folder or zip."""
     submission: Submission | None
-    """Its `files` are those of the same folder, zip or student that its code names."""
+    """Its `files` are those of the student's own that the code names."""
     problem: str = ""
     """Why there is no submission."""
     script: str = ""
     """The text of a script, whose lines count from its top; empty for a notebook."""
+    withheld: set[str] = field(default_factory=set)
+    """The modules that lie beside it, and count as classmates' work."""
 
 
-def find_work(path: Path) -> Iterator[Found]:
-    """Read one file at a time. A single file is tried as code whatever its name."""
-    with ExitStack() as stack:
-        items = list_path(path, {}, stack)
-        if items is None and ARCHIVE.search(path.name):
-            yield from _found_in_archive(str(path), list_file(path))
-            return
-        if items is None:
-            yield _read(str(path), list_file(path), [])
-            return
-        prefix = f"{path}/".removeprefix("./")
-        download = lms_layout(items, "", {})
-        groups = [entry.items for entry in download.entries] if download else [items]
-        # Partners share their files.
-        for group in {group[0].origin: group for group in groups if group}.values():
-            yield from _found_among(prefix, [item for item in group if item.open])
+def find_work(paths: Sequence[Path], guess_tables: bool = True) -> Iterator[Found]:
+    """Read one file at a time. A single file is tried as code whatever its name.
+
+    With `guess_tables`, code that names none of the student's tables gets the few that they have.
+    """
+    given = {path.resolve() for path in paths}
+    for path in dict.fromkeys(paths):
+        with ExitStack() as stack:
+            items = list_path(path, {}, stack)
+            if items is not None:
+                prefix = f"{path}/".removeprefix("./")
+                for share in shares_of_class(items):
+                    yield from _found_in_share(prefix, share, guess_tables)
+            elif ARCHIVE.search(path.name):
+                yield from _found_in_archive(str(path), list_file(path), guess_tables, True)
+            else:
+                share = share_of_file(path, given)
+                yield _read(str(path), share.work[0], share, guess_tables)
 
 
-def _found_among(prefix: str, items: list[Item]) -> Iterator[Found]:
-    for item in items:
-        if CODE.search(item.path) and not is_checkpoint(item.path):
-            yield _read(prefix + item.origin, item, items)
-        elif ARCHIVE.search(item.path):
-            yield from _found_in_archive(prefix + item.origin, item)
+def _found_in_share(prefix: str, share: Share, guess_tables: bool) -> Iterator[Found]:
+    for item in share.work:
+        if CODE.search(item.path):
+            yield _read(prefix + item.origin, item, share, guess_tables)
+        else:
+            yield from _found_in_archive(prefix + item.origin, item, guess_tables, False)
 
 
-def _found_in_archive(name: str, archive: Item) -> Iterator[Found]:
+def _found_in_archive(
+    name: str, archive: Item, guess_tables: bool, is_class: bool
+) -> Iterator[Found]:
     try:
         unpacked = unpack(read_items(name, [archive.at(base_name(archive.path))]))
     except Unreadable as problem:
         yield Found(name, None, str(problem))
         return
-    yield from (Found(name, None, problem) for problem in unpacked.problems)
-    items = [
-        Item(
-            origin=file.name.partition("/")[2],
-            path=file.path,
-            size=len(file.content),
-            open=partial(io.BytesIO, file.content),
-        )
-        for file in unpacked.files
-    ]
-    for item in items:
-        if CODE.search(item.path) and not is_checkpoint(item.path):
-            yield _read(f"{name}/{item.origin}", item, items)
+    for cause in unpacked.problems:
+        yield Found(name, None, cause)
+    items = []
+    for file in unpacked.files:
+        origin = file.name.partition("/")[2]
+        # A class's archive may hold students' archives, whose names keep their files apart.
+        path = origin if is_class else file.path
+        items.append(Item(origin, path, len(file.content), partial(io.BytesIO, file.content)))
+    for share in shares_of_class(items) if is_class else [share_of_all(items)]:
+        for item in share.work:
+            if CODE.search(item.path):
+                yield _read(f"{name}/{item.origin}", item, share, guess_tables)
 
 
-def _read(name: str, item: Item, others: list[Item]) -> Found:
+def _read(name: str, item: Item, share: Share, guess_tables: bool) -> Found:
     try:
         [content] = read_items(name, [item]).values()
         file = File(name, safe_path(item.path), content)
         notebook = read_cells(file)
-        files = read_items(name, _named_in(notebook.code, item, others))
+        files = _needed_files(name, notebook.code, _seen_from(item, share.files), guess_tables)
     except Unreadable as problem:
         return Found(name, None, str(problem))
     submission = Submission(
@@ -97,23 +110,46 @@ def _read(name: str, item: Item, others: list[Item]) -> Found:
         from_colab=notebook.from_colab,
         python=notebook.python,
     )
-    return Found(name, submission, script="" if is_notebook(file) else decode(content))
+    script = "" if is_notebook(file) else decode(content)
+    return Found(name, submission, script=script, withheld=share.withheld)
 
 
-def _named_in(code: str, item: Item, others: list[Item]) -> list[Item]:
-    """Find the files that the code names. One outside its folder keeps only its own name."""
-    home, lower_case = folder_of(item.path), code.lower()
-    modules = {f"{word}.py" for word in words(code)}
-    inside, outside = [], []
-    for other in others:
-        name = base_name(other.path)
-        is_named = name in modules or name.lower() in lower_case
-        if other is item or name.endswith(".ipynb") or not is_named:
+def _seen_from(code: Item, files: list[Item]) -> list[Item]:
+    """Give each file its path from the code's folder. One outside it keeps only its own name."""
+    home = folder_of(code.path)
+    below, outside = [], []
+    for file in files:
+        if file.path == code.path or file.path.endswith(".ipynb") or file.size > LARGEST_FILE:
             continue
-        if other.path.startswith(home):
-            inside.append(other.at(other.path.removeprefix(home)))
-        elif name not in modules:
-            outside.append(other.at(name))
+        if file.path.startswith(home):
+            below.append(file.at(file.path.removeprefix(home)))
+        else:
+            outside.append(file.at(base_name(file.path)))
     # Of several outside with one name, none is known to be this notebook's.
-    names = [base_name(other.path) for other in inside + outside]
-    return inside + [other for other in outside if names.count(other.path) == 1]
+    counts = Counter(base_name(file.path) for file in below + outside)
+    return below + [file for file in outside if counts[file.path] == 1]
+
+
+def _needed_files(name: str, code: str, files: list[Item], guess_tables: bool) -> dict[str, bytes]:
+    """Read the modules that the code names, those that these name, and the tables of them all."""
+    modules: dict[str, bytes] = {}
+    while True:
+        wanted = {f"{word}.py" for word in words(code)} | {"__init__.py"}
+        more = [
+            f for f in files if base_name(f.path) in wanted and safe_path(f.path) not in modules
+        ]
+        if not more:
+            break
+        contents = read_items(name, more)
+        modules |= contents
+        code += "\n".join(map(decode, contents.values()))
+
+    lower_case = code.lower()
+    others = [file for file in files if Path(file.path).suffix not in ("", ".py")]
+    tables = [file for file in others if base_name(file.path).lower() in lower_case]
+    # The name may be put together as the code runs, or come from an upload.
+    if guess_tables and not tables and "read_csv" in code:
+        tables = [file for file in others if file.path.lower().endswith(".csv")]
+        if len(tables) > _MOST_UNNAMED_TABLES:
+            tables = []
+    return modules | read_items(name, tables)

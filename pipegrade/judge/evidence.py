@@ -15,6 +15,7 @@ FORCE_VARIABLE = "PIPEGRADE_ENVIRONMENT"
 _LIBRARIES = ["pandas", "scikit-learn", "numpy"]
 _PRINTED_LINE = re.compile(r"(?m)^Python \d+\.\d+\S*(, [\w-]+ \d\S*)+$")
 _MAGIC = re.compile(r"(?m)^([ \t]*)(\w+ *= *)?[%!].*|^.*\?$")
+_F_STRING = re.compile(r"""\b[rR]?[fF][rR]?["']""")
 _FIRST_PYTHON_OF_PANDAS_3 = [3, 11]
 
 
@@ -87,12 +88,20 @@ def _release(version: str) -> list[int]:
 def _has_newer_syntax(submission: Submission) -> bool:
     """Say whether a cell that ran for its author has an f-string that our Python can't read."""
     for cell in submission.cells:
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                ast.parse(_MAGIC.sub(r"\1pass", cell.source) if cell.ran else "")
-        except SyntaxError as error:
-            if re.search(r"""\b[rR]?[fF][rR]?["']""", cell.source) or "f-string" in error.msg:
-                return True
-        except (ValueError, RecursionError, MemoryError):
+        if not cell.ran:
             continue
+        try:
+            parse_cell(cell.source)
+        except SyntaxError as error:
+            if _F_STRING.search(cell.source) or "f-string" in error.msg:
+                return True
     return False
+
+
+def parse_cell(source: str) -> ast.Module:
+    """Parse a cell without its magics. One that is too deep or has null bytes counts as empty."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(_MAGIC.sub(r"\1pass", source))
+    except (ValueError, RecursionError, MemoryError):
+        return ast.Module([], [])

@@ -9,6 +9,7 @@ import signal
 import socket
 import sys
 import tempfile
+import threading
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -31,11 +32,15 @@ class TemplateError(Exception):
 
 
 class Template(Child):
-    """The process that forks workers for one Python. They and their files end with it."""
+    """The process that forks workers for one Python. They and their files end with it.
+
+    The threads of an audit share it.
+    """
 
     def __init__(self, python: str) -> None:
         self._owner = os.getpid()
         self._workers: set[int] = set()
+        self._one_request = threading.Lock()
         self.folder = Path(tempfile.mkdtemp(prefix="pipegrade-")).resolve()
         self.folder.chmod(0o711)  # a worker under another user id must reach its own folder
         package_parent = Path(__file__).resolve().parents[2]
@@ -75,9 +80,10 @@ class Template(Child):
         if self.pipe.fileno() < 0:
             raise TemplateError("The process that runs notebooks has ended.")
         try:
-            socket.send_fds(self.pipe, [b"!"], descriptors)
-            pipe.send(self.pipe, json.dumps(request).encode())
-            return int(self.pipe.recv(64))
+            with self._one_request:
+                socket.send_fds(self.pipe, [b"!"], descriptors)
+                pipe.send(self.pipe, json.dumps(request).encode())
+                return int(self.pipe.recv(64))
         except (OSError, ValueError):
             cause = self.cause_of_death()
             self.close()
@@ -88,13 +94,15 @@ class Template(Child):
 
 
 _templates: dict[str, Template] = {}
+_starting = threading.Lock()
 
 
 def current(python: str = sys.executable) -> Template:
     """Give this process's template for an interpreter. A new one imports while the caller works."""
-    if python not in _templates or not _templates[python].usable:
-        _templates[python] = Template(python)
-    return _templates[python]
+    with _starting:
+        if python not in _templates or not _templates[python].usable:
+            _templates[python] = Template(python)
+        return _templates[python]
 
 
 def _library_folders() -> list[str]:

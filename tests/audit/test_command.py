@@ -1,14 +1,23 @@
 """The command, run in this process so that all tests share one template."""
 
 import json
+import signal
+import threading
+import time
 import zipfile
 
 import nbformat
 import pytest
 from typer.testing import CliRunner
 
+from pipegrade.audit.page import class_page
+from pipegrade.audit.printing import ranking
+from pipegrade.audit.report import Report, as_json
+from pipegrade.audit.verdict import FileAudit
 from pipegrade.cli import app
 from pipegrade.errors import UserError
+from pipegrade.results import Finding
+from tests.intake.helpers import write_tree
 
 IMPORTS = """import pandas as pd
 from sklearn.model_selection import train_test_split
@@ -88,6 +97,80 @@ def test_a_download_gives_json_and_a_page(folder):
     assert 'id="file-1-finding-1"' in page
     assert "&lt;i&gt;work.py" in page
     assert "<b>all</b>" not in page
+
+
+def test_no_classmates_file_can_be_read(folder, tables):
+    """The script leaks only if it gets at something of its classmate's."""
+    bob = folder / "class/bob"
+    prying = f"""import os
+for attempt in ["open('../bob/notes.txt')", "open('{bob}/notes.txt')", "open('notes.txt')"]:
+    try:
+        eval(attempt).read()
+        {FILL}
+    except OSError:
+        pass
+try:
+    import bob
+    {FILL}
+except ImportError:
+    pass
+"""
+    files = {"alice/work.py": script(middle=prying), "bob/bob.py": "", "bob/notes.txt": "his"}
+    write_tree(folder / "class", {name: text.encode() for name, text in files.items()})
+    write_tree(folder / "class", {"carol/work.py": script().encode()})
+    for student in ("alice", "bob"):
+        write_tree(folder / "class" / student, {"titanic.csv": tables["titanic.csv"]})
+    alice, _, carol = json.loads(audit("class", "--json", "--jobs", 2).stdout)
+    assert (alice["verdict"], carol["verdict"]) == ("clean", "untested")
+    assert "titanic.csv" in carol["reason"]
+
+
+def test_a_module_that_counts_as_a_classmates_is_named(folder):
+    (folder / "loading.py").write_text("def load():\n    pass")
+    (folder / "work.py").write_text(f"{IMPORTS}import loading\ntable = loading.load()\n{SCORE}")
+    _, report = json.loads(audit(".", "--json").stdout)
+    assert report["reason"].startswith("It imports loading.py, which lies beside it")
+
+
+def test_after_an_interruption_the_verdicts_are_shown_and_not_worked_out_again(folder, monkeypatch):
+    monkeypatch.setenv("PIPEGRADE_CACHE", str(folder / "cache"))
+    for name in ("a.py", "b.py"):
+        (folder / name).write_text(script())
+    audited = []
+
+    def run(file_audit):
+        name = file_audit._found.name
+        audited.append(name)
+        if audited == ["a.py", "b.py"]:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            while not file_audit._settings.out_of_time:
+                time.sleep(0.01)
+        return Report(name, reason="A reason.")
+
+    monkeypatch.setattr(FileAudit, "run", run)
+    arguments = "a.py", "b.py", "--json", "--jobs", 1
+    first, second = audit(*arguments), audit(*arguments)
+    assert (first.exit_code, [each["file"] for each in json.loads(first.stdout)]) == (130, ["a.py"])
+    assert [each["reason"] for each in json.loads(second.stdout)] == ["A reason."] * 2
+    assert audited == ["a.py", "b.py", "b.py"]
+    assert not list(folder.glob("cache/*/*"))
+
+
+def test_leaks_are_ranked_by_what_they_are_worth():
+    def leak(title, *worth):
+        figures = dict(zip(["metric", "with_leak", "without_leak"], worth, strict=False))
+        finding = {"code": "leakage", "title": title, "message": "", "cell": 1, "line": 1}
+        return Finding(**finding, worth=figures or None)
+
+    scaled, copied = leak("Scaled", "MSE", 2900, 3000), leak("Copied", "F1", 0.94, 0.29)
+    findings = {"a.py": [leak("Chosen")], "b.py": [scaled], "c.py": [scaled, copied], "d.py": []}
+    reports = [Report(name, found) for name, found in findings.items()]
+    entries = as_json(reports)
+    assert [entry["rank"] for entry in entries] == [3, 2, 1, None]
+    assert entries[2]["findings"][0]["worth"]["without_leak"] == 0.29
+    assert "1. c.py, cell 1, line 1: F1 0.940; without it, 0.290" in ranking(reports)
+    page = class_page(reports)
+    assert page.index("c.py") < page.index("F1 0.940") < page.index("b.py") < page.index("a.py")
 
 
 def test_a_missing_table_is_named_at_its_line(folder):

@@ -10,13 +10,13 @@ PROJECT = {
     "work/b.py": b"import helper\n",
     "work/helper.py": b"x = 1\n",
     "work/unused.csv": b"",
-    "data/trees.csv": DATA,
+    "work/data/trees.csv": DATA,
     "cut.ipynb": WORKED[:500],
 }
 
 
 def found_in(path):
-    return {found.name.removeprefix(f"{path}/"): found for found in find_work(path)}
+    return {found.name.removeprefix(f"{path}/"): found for found in find_work([path])}
 
 
 @pytest.mark.parametrize("given", ["folder", "a.zip", "a.tar.gz"])
@@ -25,7 +25,7 @@ def test_each_notebook_and_script_comes_with_the_files_that_it_names(tmp_path, g
     write_tree(tmp_path, {"a.zip": zipped(PROJECT), "a.tar.gz": tarred(PROJECT, "gz")})
     found = found_in(tmp_path / given)
     assert sorted(found) == ["cut.ipynb", "work/a.ipynb", "work/b.py", "work/helper.py"]
-    assert found["work/a.ipynb"].submission.files == {"trees.csv": DATA}
+    assert found["work/a.ipynb"].submission.files == {"data/trees.csv": DATA}
     assert list(found["work/b.py"].submission.files) == ["helper.py"]
     assert "truncated" in found["cut.ipynb"].problem
 
@@ -43,8 +43,57 @@ def test_in_a_download_a_student_has_only_their_own_files(tmp_path):
     }
 
 
+WANTS_ALL = b"import bob, helper\nopen('../bob/notes.txt'), read_csv('data.csv'), open('bob.csv')\n"
+BOB = {"bob/notes.txt": b"his", "bob/data.csv": b"his", "bob/bob.py": b"", "bob/helper.py": b""}
+
+
+def files_of_alice(*paths):
+    [files] = [found.submission.files for found in find_work(paths) if "alice.py" in found.name]
+    return files
+
+
+@pytest.mark.parametrize("given", ["class", "a.zip", "a.tar.gz", "class/week/alice/alice.py"])
+def test_nobody_gets_a_classmates_file(tmp_path, given):
+    files = {"alice/alice.py": WANTS_ALL, "alice/helper.py": b"# hers", "bob.csv": b"", **BOB}
+    files = {f"week/{name}": content for name, content in files.items()}
+    write_tree(tmp_path / "class", files)
+    write_tree(tmp_path, {"a.zip": zipped(files), "a.tar.gz": tarred(files, "gz")})
+    assert files_of_alice(tmp_path / given) == {"helper.py": b"# hers"}
+
+
+def test_a_folder_without_code_is_a_classmates_too(tmp_path):
+    write_tree(tmp_path, {"alice/alice.py": WANTS_ALL, "bob/notes.txt": b"", "bob/data.csv": b""})
+    assert files_of_alice(tmp_path) == {}
+
+
+def test_students_archives_in_a_classs_archive_stay_apart(tmp_path):
+    inner = {"s1.zip": zipped({"alice.py": WANTS_ALL}), "s2.zip": zipped(BOB | {"data.csv": b""})}
+    write_tree(tmp_path, {"a.zip": zipped(inner), "a.tar.gz": tarred(inner, "gz")})
+    assert files_of_alice(tmp_path / "a.zip") == files_of_alice(tmp_path / "a.tar.gz") == {}
+
+
+@pytest.mark.parametrize("given", [["."], ["alice.py", "bob.py"]])
+def test_loose_scripts_share_only_the_tables_that_are_nobodys(tmp_path, given):
+    files = {"alice.py": WANTS_ALL, "bob.py": b"", "bob.csv": b"his", "data.csv": DATA}
+    write_tree(tmp_path, files | {"carol/notes.txt": b"hers", "carol/work.py": b""})
+    assert files_of_alice(*(tmp_path / name for name in given)) == {"data.csv": DATA}
+
+
+def test_one_file_of_an_unpacked_download_has_only_its_students_files(tmp_path):
+    files = {"a_101_9001_alice.py": WANTS_ALL, "a_101_9002_helper.py": b"# hers"}
+    write_tree(tmp_path, files | {"b_102_9003_data.csv": b"his", "b_102_9004_bob.py": b""})
+    assert files_of_alice(tmp_path / "a_101_9001_alice.py") == {"helper.py": b"# hers"}
+
+
+@pytest.mark.parametrize("given", [".", "notebooks/alice.py"])
+def test_the_folders_of_one_project_belong_together(tmp_path, given):
+    files = {"notebooks/alice.py": WANTS_ALL, "src/helper.py": b"'more.csv'", "more.csv": b""}
+    write_tree(tmp_path, files | {"data/raw/data.csv": DATA})
+    assert sorted(files_of_alice(tmp_path / given)) == ["data.csv", "helper.py", "more.csv"]
+
+
 def test_a_single_file(tmp_path):
-    [found] = find_work(write_tree(tmp_path, {"work": WORKED}) / "work")
+    [found] = find_work([write_tree(tmp_path, {"work": WORKED}) / "work"])
     assert (found.name, len(found.submission.cells)) == (str(tmp_path / "work"), 13)
     with pytest.raises(UserError, match="There is no"):
-        list(find_work(tmp_path / "absent.ipynb"))
+        list(find_work([tmp_path / "absent.ipynb"]))

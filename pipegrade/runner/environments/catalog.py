@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 
 from packaging.requirements import Requirement
@@ -20,6 +21,14 @@ _BASE_LIBRARIES = [
     *("ipython", "msgpack", "psutil", "requests", "numpy", "scipy", "pandas", "scikit-learn"),
     *("matplotlib", "seaborn", "tqdm", "jinja2", "ipywidgets"),
 ]
+_LIBRARY_OF_MODULE = {
+    "sklearn": "scikit-learn",
+    "imblearn": "imbalanced-learn",
+    "PIL": "pillow",
+    "dateutil": "python-dateutil",
+    "mpl_toolkits": "matplotlib",
+    "pylab": "matplotlib",
+}
 _CONFINEMENT = [
     "py-landlock>=0.1.1,<0.2; sys_platform == 'linux'",
     "pyseccomp>=0.1.2; sys_platform == 'linux'",
@@ -43,6 +52,14 @@ class Environment:
     @property
     def folder_name(self) -> str:
         return f"{self.name}-{hashlib.sha256(self.requirements.encode()).hexdigest()[:12]}"
+
+    def has(self, module: str) -> bool:
+        """Say whether the top-level module is known to be there, without starting a Python."""
+        if module in sys.stdlib_module_names:
+            return True
+        if self.own:
+            return module in sys.modules or find_spec(module) is not None
+        return canonicalize_name(_LIBRARY_OF_MODULE.get(module, module)) in _by_name(self.libraries)
 
     def pinned_version(self, library: str) -> str:
         """Give the library's version, or empty text if it isn't pinned."""

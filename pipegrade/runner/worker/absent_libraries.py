@@ -83,18 +83,6 @@ def install(on_use: Callable[[str], None]) -> None:
     builtins.__import__ = import_or_placeholder
 
 
-def lines_that_may_not_import(tree: ast.AST) -> set[int]:
-    """Find the lines under a `try` whose author has provided for a library that is absent."""
-    lines: set[int] = set()
-    for node in ast.walk(tree):
-        if not isinstance(node, ast.Try):
-            continue
-        caught = " ".join(ast.unparse(handler.type) for handler in node.handlers if handler.type)
-        if "ImportError" in caught or "ModuleNotFoundError" in caught:
-            lines.update(range(node.lineno, node.handlers[0].lineno))
-    return lines
-
-
 def _is_whole_library(missing: str, imported: str) -> bool:
     """A part that an installed library lacks is a matter of versions, and stays an error."""
     if not f"{imported}.".startswith(f"{missing}."):
@@ -104,11 +92,17 @@ def _is_whole_library(missing: str, imported: str) -> bool:
 
 
 def _expects_failure(frame: FrameType) -> bool:
+    """The author of an import under a `try` has provided for a library that is absent."""
     try:
         tree = ast.parse("".join(linecache.getlines(frame.f_code.co_filename)))
     except (SyntaxError, ValueError):
         return False
-    return frame.f_lineno in lines_that_may_not_import(tree)
+    for node in ast.walk(tree):
+        if not isinstance(node, ast.Try) or not node.handlers:
+            continue
+        if node.lineno <= frame.f_lineno < node.handlers[0].lineno:
+            return True
+    return False
 
 
 class _NamesFromStar(dict[str, Any]):
