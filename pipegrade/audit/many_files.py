@@ -88,7 +88,8 @@ class _SavedReports:
     def path_of(self, found: Found) -> Path:
         """The name changes with all that a verdict depends on."""
         work = found.submission
-        described = [self._options, found.name, found.problem, found.script, sorted(found.withheld)]
+        described: list[object] = [self._options, found.name, found.problem, found.script]
+        described.append(sorted(found.withheld))
         if work:
             described += [repr(work.cells), digest(work.files), work.from_colab, work.python]
         path = self._folder / f"{digest({'': json.dumps(described).encode()})}.json"

@@ -159,7 +159,7 @@ def _imported_libraries(submission: Submission) -> set[str]:
     """Find what the code and its modules import. Nothing is ever installed by these names."""
     sources = [cell.source for cell in submission.cells if cell.kind == "code"]
     sources += [decode(text) for name, text in submission.files.items() if name.endswith(".py")]
-    names = set()
+    names: set[str] = set()
     for source in sources:
         try:
             tree = parse_cell(source)

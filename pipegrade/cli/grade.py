@@ -75,6 +75,7 @@ def _grade(
     address: str | None,
     given: "GivenOptions",
 ) -> int:
+    from pipegrade.audit_question import with_audit_question
     from pipegrade.batch.place import check_place
     from pipegrade.batch.terminal import say
     from pipegrade.judge.stock_otter import read_stock_zip
@@ -90,7 +91,7 @@ def _grade(
         raise UserError("--scheduler is empty. Give an address such as tcp://HOST:8786.")
     if not (container or address):
         require_unix()
-    lab = read_stock_zip(Path(name)) or find_lab(name)
+    lab = with_audit_question(read_stock_zip(Path(name)) or find_lab(name))
     if warning := outdated_warning(lab):
         say(f"Warning: {warning}")
     if submissions and (out / ROSTER_NAME).exists() and submissions.resolve() == out.resolve():

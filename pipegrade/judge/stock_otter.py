@@ -6,6 +6,7 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
+from pipegrade.audit_question import AUDIT_QUESTION
 from pipegrade.config import CONFIG_NAME, parse_config
 from pipegrade.errors import UserError
 from pipegrade.lab import MANIFEST_NAME, Lab, Manifest, Question, course_config
@@ -53,11 +54,13 @@ def seeds_once(lab: Lab) -> bool:
 
 def count_as_otter_does(judged: dict[str, QuestionResult], lab: Lab) -> None:
     """Apply a stock zip's `points_possible` and `score_threshold` to each question."""
-    if lab.release != _NO_HANDOUT or not (most := sum(q.max_score for q in judged.values())):
+    otters = [question for question in lab.autograded if question.name != AUDIT_QUESTION]
+    most = sum(judged[question.name].max_score for question in otters)
+    if lab.release != _NO_HANDOUT or not most:
         return
     threshold = (lab.config.model_extra or {}).get("score_threshold")
-    share = sum(question.score for question in judged.values()) / most
-    for question in lab.autograded:
+    share = sum(judged[question.name].score for question in otters) / most
+    for question in otters:
         result = judged[question.name]
         earned = result.score / (result.max_score or 1) if threshold is None else share >= threshold
         result.score, result.max_score = round(earned * question.points, 6), question.points

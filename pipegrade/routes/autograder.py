@@ -7,6 +7,7 @@ import json
 import time
 from pathlib import Path
 
+from pipegrade.audit_question import with_audit_question
 from pipegrade.files import write_atomically
 from pipegrade.intake.entry import Entry
 from pipegrade.intake.listing import list_folder
@@ -24,7 +25,7 @@ STUDENT = "submission"
 
 def grade_submission(root: Path) -> None:
     deadline = time.monotonic() + MOST_SECONDS
-    lab = read_source(root / "source")
+    lab = with_audit_question(read_source(root / "source"))
     result = _grade(lab, root, deadline)
     results = results_json(result, lab.config.pipegrade.hidden_visibility)
     write_atomically(root / "results" / "results.json", json.dumps(results, indent=2))
