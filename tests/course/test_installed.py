@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
 
 import pytest
 import requests
@@ -15,6 +16,7 @@ from pipegrade.lab import built_labs
 from tests.batch.helpers import notebook
 from tests.course.build.helpers import REPOSITORY, environment, run
 from tests.environments.helpers import COLAB, saved_with
+from tests.intake.helpers import write_tree
 from tests.notebooks import solution
 
 pytestmark = pytest.mark.slow
@@ -48,31 +50,35 @@ def clone(tmp_path_factory):
     return folder
 
 
-def install(requirement, tmp_path_factory):
-    return environment(tmp_path_factory.mktemp("instructor") / "venv", requirement)
-
-
 @pytest.fixture(scope="module")
 def from_wheel(clone, tmp_path_factory):
+    """It has the newest versions that pipegrade admits."""
     wheels = tmp_path_factory.mktemp("wheels")
     run(sys.executable, "-m", "build", "--wheel", "--outdir", wheels, cwd=clone)
-    return install(next(wheels.glob("*.whl")), tmp_path_factory)
+    return environment(tmp_path_factory.mktemp("newest") / "venv", *wheels.glob("*.whl"))
 
 
 @pytest.fixture(scope="module")
 def from_git(clone, tmp_path_factory):
-    return install(f"git+{clone.as_uri()}", tmp_path_factory)
+    """It has the lowest version that pipegrade admits of each library that it names."""
+    libraries = tomllib.loads((clone / "pyproject.toml").read_text())["project"]["dependencies"]
+    wanted = ["--resolution=lowest-direct", f"git+{clone.as_uri()}", *libraries]
+    return environment(tmp_path_factory.mktemp("lowest") / "venv", *wanted)
 
 
 @pytest.mark.parametrize("origin", ["from_wheel", "from_git"])
-def test_a_colab_notebook_is_graded_marked_and_audited(origin, request, tmp_path, monkeypatch):
+def test_notebooks_are_graded_marked_and_audited(origin, request, tmp_path, monkeypatch):
     monkeypatch.delenv(FORCE_VARIABLE, raising=False)
-    (tmp_path / "s001.ipynb").write_bytes(saved_with(solution(), **COLAB))
+    # The second is not UTF-8, and runs on the installed libraries themselves.
+    from_windows = solution().replace(b"Titanic", "Titanic à la".encode("cp1252"), 1)
+    notebooks = {"s001.ipynb": saved_with(solution(), **COLAB), "s002.ipynb": from_windows}
+    write_tree(tmp_path / "class", notebooks)
     pipegrade = request.getfixturevalue(origin) / "pipegrade"
 
-    run(pipegrade, "grade", "titanic", "s001.ipynb", "--out", "out", cwd=tmp_path)
-    result = json.loads((tmp_path / "out/students/s001/result.json").read_text())
-    assert (result["score"], result["environment"]) == (9, "colab")
+    run(pipegrade, "grade", "titanic", "class", "--out", "out", "--jobs", "1", cwd=tmp_path)
+    for student, ran_in in {"s001": "colab", "s002": "current"}.items():
+        result = json.loads((tmp_path / f"out/students/{student}/result.json").read_text())
+        assert (result["score"], result["environment"]) == (result["max_score"], ran_in)
 
     command = [pipegrade, "mark", "out", "--no-browser"]
     with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as marking:
