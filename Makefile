@@ -38,5 +38,5 @@ $(READY): requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --no-deps --no-compile --requirement requirements.txt --editable .
 	@# pip would compile on one core. Some libraries ship templates that aren't valid Python.
-	$(BIN)/python -m compileall -qq -j 0 -x '/tests/' .venv/lib || true
+	$(BIN)/python -W ignore -m compileall -qq -j 0 -x '/tests/' .venv/lib || true
 	touch $@

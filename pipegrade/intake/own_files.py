@@ -101,23 +101,27 @@ def _shares_of_folder(items: list[Item], folder: str, above: list[Item]) -> list
         else:
             loose.setdefault(owner(name), []).extend(group)
 
-    authors = [group for group in loose.values() if _work_among(group)]
+    authors: list[list[Item]] = []
     common = above + parts
     for group in loose.values():
-        if not _work_among(group):
+        if _work_among(group):
+            authors.append(group)
+        else:
             common += group
-    if len(students) == 1 and not authors and not _work_among(parts):
+    has_work_here = bool(authors or _work_among(parts))
+    if len(students) == 1 and not has_work_here:
         [enclosing] = students
         return _shares_of_folder(items, folder + enclosing, common)
 
-    names = {item.path.removeprefix(folder) for group in authors for item in group}
+    modules = _modules(set(by_top_name(inside(items, folder))))
     shares = []
     for group in authors:
-        withheld = _modules(names - {item.path.removeprefix(folder) for item in group})
-        shares.append(Share(_work_among(group), group + common, withheld))
-    shares.append(Share(_work_among(parts), common))
-    shares += [share_of_all(group) for group in students.values()]
-    return [share for share in shares if share.work]
+        own = owner(group[0].path.removeprefix(folder))
+        shares.append(Share(_work_among(group), group + common, withheld=modules - {own}))
+    shares.append(Share(_work_among(parts), common, withheld=modules))
+    for group in students.values():
+        shares.append(share_of_all(group))
+    return shares
 
 
 def _is_students_folder(name: str) -> bool:

@@ -133,23 +133,32 @@ def _seen_from(code: Item, files: list[Item]) -> list[Item]:
 def _needed_files(name: str, code: str, files: list[Item], guess_tables: bool) -> dict[str, bytes]:
     """Read the modules that the code names, those that these name, and the tables of them all."""
     modules: dict[str, bytes] = {}
-    while True:
-        wanted = {f"{word}.py" for word in words(code)} | {"__init__.py"}
-        more = [
-            f for f in files if base_name(f.path) in wanted and safe_path(f.path) not in modules
-        ]
-        if not more:
-            break
-        contents = read_items(name, more)
+    unread = files
+    while named := _modules_named_in(code, unread):
+        unread = [file for file in unread if file not in named]
+        contents = read_items(name, named)
         modules |= contents
         code += "\n".join(map(decode, contents.values()))
 
-    lower_case = code.lower()
-    others = [file for file in files if Path(file.path).suffix not in ("", ".py")]
-    tables = [file for file in others if base_name(file.path).lower() in lower_case]
+    tables = _tables_named_in(code, files)
     # The name may be put together as the code runs, or come from an upload.
     if guess_tables and not tables and "read_csv" in code:
-        tables = [file for file in others if file.path.lower().endswith(".csv")]
+        tables = [file for file in files if file.path.lower().endswith(".csv")]
         if len(tables) > _MOST_UNNAMED_TABLES:
             tables = []
     return modules | read_items(name, tables)
+
+
+def _modules_named_in(code: str, files: list[Item]) -> list[Item]:
+    wanted = {f"{word}.py" for word in words(code)} | {"__init__.py"}
+    return [file for file in files if base_name(file.path) in wanted]
+
+
+def _tables_named_in(code: str, files: list[Item]) -> list[Item]:
+    lower_case = code.lower()
+    tables = []
+    for file in files:
+        is_table = Path(file.path).suffix not in ("", ".py")
+        if is_table and base_name(file.path).lower() in lower_case:
+            tables.append(file)
+    return tables

@@ -58,6 +58,7 @@ class _Attempt:
 def best_attempt(
     submission: Submission, choice: EnvironmentChoice, grade_in: Callable[[Environment], Graded]
 ) -> Graded:
+    """Grade in the likeliest environment, and in the next only while that may be fairer."""
     best: _Attempt | None = None
     unavailable: list[Environment] = []
     for environment in choice.environments:
@@ -74,18 +75,23 @@ def best_attempt(
             reason = f"The try in the environment {environment.name} was cut short by a limit."
             _request_review(best.graded.result, reason)
 
-    best = best or _Attempt(grade_in(own_environment()), submission)
-    result = best.graded.result
-    if choice.has_evidence and choice.environments[0] in unavailable:
-        result.retry = True
+    if best is None:
+        best = _Attempt(grade_in(own_environment()), submission)
+    likeliest_is_unavailable = choice.environments[0] in unavailable
+    if choice.has_evidence and likeliest_is_unavailable:
+        best.graded.result.retry = True
     if unavailable and best.lost_points:
-        names = " or ".join(f"{each.name} (Python {each.python})" for each in unavailable)
-        _request_review(
-            result,
-            f"Points were lost in the environment {result.environment}, but the notebook may "
-            f"have been written in {names}, which couldn't be built.",
-        )
+        _review_for_lack_of(unavailable, best.graded.result)
     return best.graded
+
+
+def _review_for_lack_of(unavailable: list[Environment], result: Result) -> None:
+    names = " or ".join(f"{each.name} (Python {each.python})" for each in unavailable)
+    _request_review(
+        result,
+        f"Points were lost in the environment {result.environment}, but the notebook may "
+        f"have been written in {names}, which couldn't be built.",
+    )
 
 
 def _is_worth_another_try(best: _Attempt, choice: EnvironmentChoice) -> bool:
@@ -101,9 +107,8 @@ def _is_worth_another_try(best: _Attempt, choice: EnvironmentChoice) -> bool:
 
 def _is_better(attempt: _Attempt, best: _Attempt, choice: EnvironmentChoice) -> bool:
     # A leak that its author saw run stays a leak, even if other versions skip or ignore the line.
-    if best.leaks - attempt.leaks and (
-        choice.has_evidence or best.version_errors < attempt.version_errors
-    ):
+    best_ran_as_saved = choice.has_evidence or best.version_errors < attempt.version_errors
+    if best.leaks - attempt.leaks and best_ran_as_saved:
         return False
     runs_as_saved = attempt.version_errors < best.version_errors
     if attempt.leaks - best.leaks and runs_as_saved and not choice.has_evidence:

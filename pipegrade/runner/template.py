@@ -23,7 +23,7 @@ _BOOT = (
     "import sys; _, parent, folder, *libraries, pipe = sys.argv; "
     "sys.path.insert(0, parent); import pipegrade; del sys.path[0]; "
     "sys.path += [path for path in libraries if path not in sys.path]; "
-    "from pipegrade.runner.worker.server import main; main(int(pipe), folder)"
+    "from pipegrade.runner.worker.template_process import main; main(int(pipe), folder)"
 )
 
 

@@ -67,18 +67,17 @@ def restrict(scratch: Path, secrets: list[Path]) -> int:
 
 
 def _readable() -> list[Path]:
-    prefixes = {sys.prefix, sys.base_prefix}
-    folders = [
-        *_SYSTEM,
-        *(f"{prefix}/{part}" for prefix in prefixes for part in _PARTS_OF_A_PYTHON),
-        # Some libraries keep their data there. Outside a virtual environment, so does nbgrader.
-        *([f"{sys.prefix}/share"] if sys.prefix != sys.base_prefix else []),
-        *site.getsitepackages(),
-        sysconfig.get_path("stdlib"),
-        # Not the rest of sys.path: an editable install puts the whole course there.
-        *(path for path in sys.path if path.endswith("-packages")),
-        *(f"{sys.modules[name].__path__[0]}/.." for name in ("numpy", "sklearn", "IPython")),
-    ]
+    """List the outermost folders and files that hold the system, Python and the libraries."""
+    folders = [*_SYSTEM, *site.getsitepackages(), sysconfig.get_path("stdlib")]
+    for part in _PARTS_OF_A_PYTHON:
+        folders += [f"{sys.prefix}/{part}", f"{sys.base_prefix}/{part}"]
+    # Some libraries keep their data there. Outside a virtual environment, so does nbgrader.
+    if sys.prefix != sys.base_prefix:
+        folders.append(f"{sys.prefix}/share")
+    # Not the rest of sys.path: an editable install puts the whole course there.
+    folders += [path for path in sys.path if path.endswith("-packages")]
+    for name in ("numpy", "sklearn", "IPython"):
+        folders.append(f"{sys.modules[name].__path__[0]}/..")
     paths = {Path(os.path.realpath(folder)) for folder in folders}
     return [path for path in paths if paths.isdisjoint(path.parents)]
 

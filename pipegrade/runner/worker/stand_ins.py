@@ -46,7 +46,8 @@ def stand_in_for_missing_tools(shell: Shell) -> None:
 
 def map_paths(folder: Path, files: list[str], note: Callable[[str], None]) -> None:
     """Send any missing path or URL that ends in one of the lab's files to our copy."""
-    _data.update({Path(path).name.lower(): folder / path for path in files})
+    for path in files:
+        _data[Path(path).name.lower()] = folder / path
     stat, chdir = os.stat, os.chdir
 
     def mapped(given: Any) -> Any:
@@ -54,7 +55,9 @@ def map_paths(folder: Path, files: list[str], note: Callable[[str], None]) -> No
             return given
         name = re.split(r"[/\\]", str(given).partition("?")[0])[-1]
         ours = _data.get(name.lower())
-        if ours is None or (_inside(given, folder.parent) and os.access(given, os.F_OK)):
+        if ours is None:
+            return given
+        if _inside(given, folder.parent) and os.access(given, os.F_OK):
             return given
         if folder / given != ours and _is_asked_by_a_test():
             return given  # it may look for a file that the student was to write
@@ -71,10 +74,13 @@ def map_paths(folder: Path, files: list[str], note: Callable[[str], None]) -> No
         return read
 
     def open_file(file: Any, mode: str = "r", *rest: Any, real: Any = open, **options: Any) -> Any:
-        return real(file if set(mode) & set("wax+") else mapped(file), mode, *rest, **options)
+        only_reads = set(mode).isdisjoint("wax+")
+        if only_reads:
+            file = mapped(file)
+        return real(file, mode, *rest, **options)
 
     def change_folder(path: Any) -> None:
-        if isinstance(path, int) or (_inside(path, folder.parent) and os.path.isdir(path)):
+        if isinstance(path, int) or _is_folder_inside(path, folder.parent):
             chdir(path)
         else:
             note(f"The folder `{path}` isn't on the grader, so the notebook stayed where it was.")
@@ -83,7 +89,8 @@ def map_paths(folder: Path, files: list[str], note: Callable[[str], None]) -> No
         setattr(module, name, reading(getattr(module, name)))
     os.stat, os.chdir = reading(stat), change_folder
     builtins.open = io.open = open_file
-    if shell := Shell.instance():
+    shell = Shell.instance()
+    if shell:
         shell.user_ns["open"] = open_file  # IPython keeps a version of its own there
 
 
@@ -94,6 +101,10 @@ def _is_asked_by_a_test() -> bool:
 
 def _inside(path: Any, folder: Path) -> bool:
     return Path(os.path.abspath(os.path.expanduser(os.fsdecode(path)))).is_relative_to(folder)
+
+
+def _is_folder_inside(path: Any, folder: Path) -> bool:
+    return _inside(path, folder) and os.path.isdir(path)
 
 
 def _nothing(*_: Any, **__: Any) -> None:

@@ -1,0 +1,48 @@
+"""Libraries that an audit installs on first need."""
+
+import json
+import sys
+
+import pytest
+
+from pipegrade.judge.evidence import FORCE_VARIABLE
+from pipegrade.runner.environments.catalog import own_environment
+from pipegrade.runner.environments.light_libraries import with_light_libraries
+from tests.audit.test_command import audit
+
+USES_THEM_ALL = """\
+import lightgbm, nltk, xgboost, pandas as pd, plotly.express as px, statsmodels.api as sm
+from imblearn.over_sampling import SMOTE
+from nltk.corpus import stopwords
+from nltk.stem import WordNetLemmatizer
+from sklearn.datasets import load_wine
+from sklearn.model_selection import train_test_split
+
+nltk.download("stopwords")
+words = [word for word in nltk.word_tokenize("It is dry. Red.") if word not in stopwords.words()]
+X, y = load_wine(return_X_y=True, as_frame=True)
+px.histogram(X, x="ash").show()
+X["words"] = len([WordNetLemmatizer().lemmatize(word) for word in words])
+X_train, X_test, y_train, y_test = train_test_split(sm.add_constant(X), y, random_state=0)
+X_train, y_train = SMOTE().fit_resample(X_train, y_train)
+for model in (xgboost.XGBClassifier(n_estimators=2), lightgbm.LGBMClassifier(n_estimators=2)):
+    print(model.fit(X_train, y_train).score(X_test, y_test))
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("environment", ["current", "colab"])
+def test_a_project_that_uses_them_all_gets_a_verdict(environment, tmp_path, monkeypatch):
+    monkeypatch.setenv(FORCE_VARIABLE, environment)
+    (tmp_path / "work.py").write_text(USES_THEM_ALL)
+    [report] = json.loads(audit(tmp_path / "work.py", "--json").stdout)
+    assert (report["verdict"], report["reason"]) == ("clean", "")
+    assert set(report["absent_libraries"]) <= {"nltk's data"}
+
+
+def test_without_the_network_the_environment_serves_as_it_is(tmp_path, monkeypatch, caplog):
+    monkeypatch.setenv("PIPEGRADE_CACHE", str(tmp_path))
+    monkeypatch.setenv("UV_OFFLINE", "1")
+    monkeypatch.setenv("UV_NO_CACHE", "1")
+    assert with_light_libraries(own_environment(), sys.executable) == sys.executable
+    assert "The light libraries can't be installed" in caplog.text
