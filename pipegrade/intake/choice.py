@@ -33,6 +33,10 @@ class Candidate:
         return self.likeness.verdict == "this lab" and bool(self.likeness.work)
 
     @property
+    def may_be_the_lab(self) -> bool:
+        return self.likeness.verdict != "other" and bool(self.notebook.code.strip())
+
+    @property
     def progress(self) -> int:
         if not self.is_worked_lab:
             return UNTOUCHED
@@ -49,40 +53,55 @@ class ChosenFile:
 def choose(unpacked: Unpacked, release: Release) -> ChosenFile:
     """Choose the file to grade: a notebook, else a script, else one of Jupyter's checkpoints."""
     files = [file for file in unpacked.files if not is_checkpoint(file.path)]
-    notebooks = [file for file in files if is_notebook(file)]
+    candidates, problems = _candidates(files, unpacked, release)
+    problems = problems[:MAX_NAMED]
+    plausible = [candidate for candidate in candidates if candidate.may_be_the_lab]
+    if not plausible:
+        raise Unreadable(" ".join(problems) or _why_none(candidates, files, release))
+    chosen = _best(plausible, release)
+    if problems and not chosen.likeness.work:
+        # The work is in the damaged file, and the blank copy would score a false zero.
+        raise Unreadable(" ".join(problems))
+
+    notes, review = _notes(chosen, candidates), _review_reasons(chosen, plausible, release)
+    remarks = [f"`{chosen.file.name}` was graded, but: {problem}" for problem in problems]
+    # A file that can't be read may hold later work, unless the lab's own notebook is in order.
+    if chosen.is_worked_lab and _has_labs_name(chosen.file, release):
+        return ChosenFile(chosen, notes + remarks, review)
+    return ChosenFile(chosen, notes, review + remarks)
+
+
+def _candidates(
+    files: list[File], unpacked: Unpacked, release: Release
+) -> tuple[list[Candidate], list[str]]:
+    """Read as many kinds of file as it takes to find answers, and say why any can't be read."""
+    notebooks = list(filter(is_notebook, files))
     candidates, problems = _read_all(notebooks, release)
     problems += unpacked.problems
 
-    if (reached := _furthest(candidates)) < ANSWERED:
+    if _furthest(candidates) < ANSWERED:
         scripts, script_problems = _read_all(_scripts(files, candidates), release)
         # A module beside a notebook is its helper, unless it is plainly the lab itself.
-        candidates += [c for c in scripts if c.progress > reached or not (notebooks or problems)]
-        if not (notebooks or _furthest(scripts)):
+        candidates += _ahead_of(candidates, scripts) if notebooks or problems else scripts
+        if not notebooks and _furthest(scripts) == UNTOUCHED:
             problems += script_problems
-    if (reached := _furthest(candidates)) < ANSWERED:
+    if _furthest(candidates) < ANSWERED:
         saved = [file for file in unpacked.files if is_checkpoint(file.path) and is_notebook(file)]
-        candidates += [c for c in _read_all(saved, release)[0] if c.progress > reached]
+        checkpoints, _ = _read_all(saved, release)
+        candidates += _ahead_of(candidates, checkpoints)
+    return candidates, problems
 
-    plausible = [c for c in candidates if c.likeness.verdict != "other" and c.notebook.code.strip()]
-    if not plausible:
-        raise Unreadable(" ".join(problems[:MAX_NAMED]) or _why_none(candidates, files, release))
-    best = max(plausible, key=lambda candidate: _rank(candidate, release))
+
+def _ahead_of(known: list[Candidate], others: list[Candidate]) -> list[Candidate]:
+    reached = _furthest(known)
+    return [other for other in others if other.progress > reached]
+
+
+def _best(candidates: list[Candidate], release: Release) -> Candidate:
+    best = max(candidates, key=lambda candidate: _rank(candidate, release))
     # Of copies with the same code, the one with the most text has the written answers.
-    copies = [best, *(c for c in plausible if c.likeness.work == best.likeness.work)]
-    chosen = max(copies, key=lambda copy: (copy.is_worked_lab, copy.likeness.own_text))
-    if problems and not chosen.likeness.work:
-        # The work is in the damaged file, and the blank copy would score a false zero.
-        raise Unreadable(" ".join(problems[:MAX_NAMED]))
-
-    choice = ChosenFile(
-        chosen, _notes(chosen, candidates), _review_reasons(chosen, plausible, release)
-    )
-    # A file that can't be read may hold later work, unless the lab's own notebook is in order.
-    in_order = chosen.is_worked_lab and _has_labs_name(chosen.file, release)
-    (choice.notes if in_order else choice.review).extend(
-        f"`{chosen.file.name}` was graded, but: {problem}" for problem in problems[:MAX_NAMED]
-    )
-    return choice
+    copies = [other for other in candidates if other.likeness.work == best.likeness.work]
+    return max([best, *copies], key=lambda copy: (copy.is_worked_lab, copy.likeness.own_text))
 
 
 def listed(names: list[str]) -> str:

@@ -8,6 +8,7 @@ from pipegrade.intake.file_types import is_notebook
 from pipegrade.intake.likeness import Release
 from pipegrade.intake.notebook_file import CONFLICT
 from pipegrade.intake.paths import base_name, folder_of, is_checkpoint
+from pipegrade.intake.stray_text import with_stray_text
 from pipegrade.intake.text_answers import answers_in_text, with_exported_answers
 from pipegrade.intake.written import QuestionPlace, find_places, written_answer
 from pipegrade.lab import Lab
@@ -36,12 +37,14 @@ def read_submission(files: dict[str, bytes], lab: Lab) -> Submission:
         f"defines {listed(names)}. Text doesn't run. To grade it, make it a code cell again."
         for position, names in answers_in_text(cells, release).items()
     ]
+    answers = {place.question: written_answer(cells, place) for place in places}
+    answers, about_answers = with_stray_text(answers, cells, release, places)
     return Submission(
         filename=graded.name,
         cells=cells,
         files=without_collisions(beside, {*lab.files, f"{lab.name}.ipynb"}),
-        written={place.question: written_answer(cells, place) for place in places},
-        notes=choice.notes + overruled,
+        written=answers,
+        notes=choice.notes + overruled + about_answers,
         review=choice.review + conflicts + in_text,
         from_colab=choice.chosen.notebook.from_colab,
         python=choice.chosen.notebook.python,

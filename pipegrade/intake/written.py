@@ -29,7 +29,9 @@ class QuestionPlace:
     prompt: tuple[str, ...]
     """The lines that only this question has."""
     before: tuple[str, ...]
+    """The lab's last line before the question, if it has one."""
     after: set[str]
+    """The lab's later lines, any of which ends the answer."""
     slots: list[bool]
     """For each text cell that the release tags as an answer, whether it is this question's."""
 
@@ -94,21 +96,31 @@ def _answer(cells: list[Cell], place: QuestionPlace, own: set[int]) -> str:
     openers = place.prompt if has_prompt or own else place.before
     parts, inside = [], False
     for position, cell in enumerate(cells):
-        inside = position in own or (inside and not _is_other_answer(cell))
+        is_own = position in own
+        if is_own:
+            inside = True
+        elif _is_other_answer(cell):
+            inside = False
         lines = []
         for line in PLACEHOLDER.sub("", MARK.sub("", cell.source)).splitlines():
             text = plain(line)
-            if text in place.after and position not in own:
+            if text in place.after and not is_own:
                 inside = False
             elif text.startswith(openers):
                 inside = True
-                opener = max(filter(text.startswith, openers), key=len)
-                lines += [rest] if (rest := text.removeprefix(opener).strip()) else []
+                lines += _after_opener(text, openers)
             elif inside and text not in place.given:
                 lines.append(line)
-        if has_prompt or cell.kind != "code" or position in own:
-            parts.append(_as_text(cell, lines))
-    return "\n\n".join(dict.fromkeys(part for part in parts if part))
+        if has_prompt or is_own or cell.kind != "code":
+            parts.append(as_text(cell, lines))
+    return "\n\n".join(dict.fromkeys(filter(None, parts)))
+
+
+def _after_opener(text: str, openers: tuple[str, ...]) -> list[str]:
+    """List what was typed on the prompt's own line, if anything was."""
+    opener = max(filter(text.startswith, openers), key=len)
+    rest = text.removeprefix(opener).strip()
+    return [rest] if rest else []
 
 
 def _is_other_answer(cell: Cell) -> bool:
@@ -116,7 +128,7 @@ def _is_other_answer(cell: Cell) -> bool:
     return cell.kind == "code" and bool(set(cell.tags) - {ANSWER_TAG})
 
 
-def _as_text(cell: Cell, lines: list[str]) -> str:
+def as_text(cell: Cell, lines: list[str]) -> str:
     text = "\n".join(lines).strip()
     if cell.kind == "code" and all(line.startswith("#") for line in lines if line.strip()):
         return uncommented(text).strip()

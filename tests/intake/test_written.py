@@ -70,3 +70,30 @@ def test_bundled_releases(name):
         untagged = lab.release.replace(PLACEHOLDER, typed).replace("otter_answer_cell", "lost")
         written = read_submission({"a.ipynb": untagged.encode()}, lab).written
         assert written == {question.name: expected for question in lab.written}
+
+
+ELSEWHERE = "Each value is in the sum, so one extreme value is enough to move it."
+LONG_ENOUGH = "I would report it for skewed values, such as incomes."
+
+
+@pytest.mark.parametrize("position", [0, PROMPT, 9, 99])
+@pytest.mark.parametrize("in_place", [PLACEHOLDER, "See my other cell."])
+@pytest.mark.parametrize("added", [cell("markdown", ELSEWHERE), cell("code", f"# {ELSEWHERE}")])
+def test_an_answer_in_a_new_cell_elsewhere_reaches_the_marker(position, in_place, added):
+    content = heights(why=in_place, when=LONG_ENOUGH)
+    content["cells"].insert(position, added)
+    submission = read(content)
+    number = content["cells"].index(added) + 1
+    assert submission.written["why"].endswith(f"cell {number}, outside the question]\n{ELSEWHERE}")
+    assert submission.written["when"] == LONG_ENOUGH
+    assert "little or no written answer below the question `why`" in submission.notes[0]
+
+
+def test_an_answer_at_the_foot_of_the_last_cell_reaches_the_marker():
+    content = heights(when=LONG_ENOUGH)
+    content["cells"][-1]["source"].append(f"\n\n{ELSEWHERE}")
+    assert read(content).written["why"].endswith(f"]\n{ELSEWHERE}")
+
+
+def test_one_questions_answer_is_not_shown_for_another():
+    assert read(heights(when=LONG_ENOUGH)).written["why"] == ""
