@@ -3,14 +3,16 @@
 import os
 from dataclasses import dataclass, field
 
-from pipegrade.batch.inputs import files_input
+from pipegrade.batch import older_folders
 from pipegrade.batch.place import ANOTHER_FOLDER
+from pipegrade.batch.resubmissions import ORDER_IN_DOUBT, Age, age_of, continue_from
 from pipegrade.batch.roster import recognize
-from pipegrade.batch.store import Store, content_digest
+from pipegrade.batch.store import SUBMISSION_NAME, Store, content_digest
 from pipegrade.errors import UserError
 from pipegrade.intake.download import PLAIN, Download
 from pipegrade.intake.entry import Entry
-from pipegrade.intake.student import Student, parse_time
+from pipegrade.intake.head_count import nameless
+from pipegrade.intake.student import Student
 from pipegrade.lab import Lab
 from pipegrade.marks.folder import Roster
 from pipegrade.results import Result
@@ -19,14 +21,18 @@ from pipegrade.submission import Unreadable
 
 @dataclass
 class Filed:
-    """What became of a download."""
+    """What became of a download. Each list holds students' ids."""
 
     system: str
-    students: int
+    students: list[str] = field(default_factory=list)
     refusals: dict[str, Result] = field(default_factory=dict)
     """The results of those whose files couldn't be taken from it, by id."""
     superseded: list[str] = field(default_factory=list)
-    """The ids of those who have a later submission on file."""
+    """Those who have a later submission on file."""
+    replaced: list[str] = field(default_factory=list)
+    """Those whose files took the place of others."""
+    nameless: list[str] = field(default_factory=list)
+    """Those whose file's name doesn't say who they are."""
 
 
 def file_download(download: Download, lab: Lab, roster: Roster, store: Store) -> Filed:
@@ -38,29 +44,37 @@ def file_download(download: Download, lab: Lab, roster: Roster, store: Store) ->
             + ANOTHER_FOLDER
         )
     store.begin(roster)
-    filed = Filed(download.system, len(download.entries))
+    _mark_added_work(download, roster)
+    filed = Filed(download.system, nameless=nameless(download, lab.name))
     source = os.path.relpath(download.path.resolve(), store.out.resolve())
     students = {}
     earlier = recognize(download.entries, roster.students)
     for entry, old in zip(download.entries, earlier, strict=True):
         new, files = entry.student, _read(entry, lab, filed)
         new.digest, new.source = content_digest(files), source
-        if old and _is_superseded(new, files, old, store):
-            filed.superseded.append(new.id)
-            filed.refusals.pop(new.id, None)
+        if old and not _takes_the_place(new, files, old, store, filed):
             students[new.id] = old
             continue
-        if old:
-            _continue_from(old, new, store, is_added=download.system == PLAIN != roster.system)
         if new.id not in filed.refusals:
             store.keep_files(new, files)
         students[new.id] = new
 
+    filed.students = list(students)
     roster.students = [*students.values(), *(s for s in roster.students if s.id not in students)]
     roster.ignored = download.ignored
     if download.system != PLAIN:
         roster.system = download.system
     return filed
+
+
+def _mark_added_work(download: Download, roster: Roster) -> None:
+    """In a class that comes from an LMS, a plain folder holds work that the LMS hasn't seen."""
+    if download.system == PLAIN != roster.system:
+        for entry in download.entries:
+            entry.student.added = True
+    elif roster.system == PLAIN != download.system:
+        for student in roster.students:
+            student.added = True
 
 
 def _read(entry: Entry, lab: Lab, filed: Filed) -> dict[str, bytes]:
@@ -75,29 +89,22 @@ def _read(entry: Entry, lab: Lab, filed: Filed) -> dict[str, bytes]:
     return {}
 
 
-def _is_superseded(new: Student, files: dict[str, bytes], old: Student, store: Store) -> bool:
-    """Tell whether the student has handed in something else since the download was made."""
-    if new.digest == old.digest or not store.files(old):
+def _takes_the_place(
+    new: Student, files: dict[str, bytes], old: Student, store: Store, filed: Filed
+) -> bool:
+    """Decide whether `new` counts from now on, and note the outcome in `filed`."""
+    age = Age.CURRENT
+    # Deleting the files on file is the way to go back to older ones.
+    if (store.folder(old.id) / SUBMISSION_NAME).exists():
+        was_replaced = new.digest in old.replaced or older_folders.was_replaced(new, files, old)
+        age = age_of(new, old, was_replaced)
+    if age is Age.OLDER:
+        filed.superseded.append(new.id)
+        filed.refusals.pop(new.id, None)
         return False
-    new_time, old_time = parse_time(new.submitted_at), parse_time(old.submitted_at)
-    if new_time and old_time and new_time != old_time:
-        return new_time.timestamp() < old_time.timestamp()
-    # Whoever edits a file in place and then undoes the edit means to go back.
-    if new.source == old.source:
-        return False
-    return new.digest in old.replaced or files_input(files, new.review) in old.replaced
-
-
-def _continue_from(old: Student, new: Student, store: Store, is_added: bool) -> None:
-    """Keep what only the earlier download knew. `is_added` is for work that came beside the LMS."""
-    # An older results folder knows a submission only by its result's digest.
-    record = None if old.digest else store.record(old.id)
-    known = [*old.replaced, record.inputs.files if record else old.digest]
-    new.replaced = [each for each in dict.fromkeys(known) if each not in ("", new.digest)]
-    first, second = (old, new) if is_added else (new, old)
-    for name in ("name", "email", "lms_id"):
-        setattr(new, name, getattr(first, name) or getattr(second, name))
-    if is_added:
-        # It is at least as late as what it replaces, and the LMS knows it by the old files' names.
-        new.late, new.submitted_at, new.partners = old.late, old.submitted_at, old.partners
-        new.files = list(dict.fromkeys(old.files + new.files))
+    if age is Age.IN_DOUBT:
+        new.review.append(ORDER_IN_DOUBT)
+    if old.digest not in ("", new.digest):
+        filed.replaced.append(new.id)
+    continue_from(old, new, old.digest or older_folders.digest_of(old, store))
+    return True

@@ -5,17 +5,19 @@ from pathlib import Path
 
 from pipegrade.batch.filing import Filed, file_download
 from pipegrade.batch.inputs import Inputs, shared_inputs
+from pipegrade.batch.older_folders import bring_up_to_date
 from pipegrade.batch.plan import Plan
 from pipegrade.batch.pool import LocalPool, Pool, default_jobs, grade_on
-from pipegrade.batch.roster import with_distinct_ids
 from pipegrade.batch.store import LOG_NAME, SUBMISSION_NAME, Store
 from pipegrade.batch.terminal import ProtectionNotice, count, progress, say, say_list, say_summary
 from pipegrade.intake.download import PLAIN, open_download
+from pipegrade.intake.head_count import check_head_count
 from pipegrade.intake.student import Student
 from pipegrade.lab import Lab
 from pipegrade.marks.classes import ClassGrades
 from pipegrade.marks.folder import STUDENTS, Roster, locked
 from pipegrade.marks.options import GivenOptions
+from pipegrade.marks.text import in_words
 from pipegrade.reports.folder import write_reports
 from pipegrade.runner.worker.confine import available_protections
 from pipegrade.text import printable
@@ -39,13 +41,14 @@ def grade_class(
         download = None
         if submissions:
             download = reading.enter_context(open_download(submissions, lab.name, out))
+            check_head_count(download, lab)
         # Before anything is written, so that a wrong address changes nothing.
         cluster = stack.enter_context(closing(_connect(scheduler, jobs))) if scheduler else None
         stack.enter_context(locked(out))
 
         store = Store(out, lab)
         roster = store.roster()
-        roster.students = with_distinct_ids(roster.students, store)
+        bring_up_to_date(roster, store)
         filed = file_download(download, lab, roster, store) if download else None
         given.remember(out, lab.name)
         # Each step lets go of what it holds for every student before the next one begins.
@@ -134,19 +137,33 @@ def _say_plan(plan: Plan, roster: Roster, filed: Filed | None, without: int, out
     if without:
         parts.append(f"{without} without files")
     if filed:
-        source = "a plain folder" if filed.system == PLAIN else f"a {filed.system} download"
-        say(f"{roster.lab.name}: {count(filed.students, 'student')} in {source}.")
-        if others := students - filed.students:
-            say(f"Keeping {count(others, 'other student')} from earlier runs.")
-        say_list("Keeping a later submission than this download's", filed.superseded, out)
-        if filed.superseded:
-            path = out / STUDENTS / "ID" / SUBMISSION_NAME
-            say(f"To take the download's instead, delete {path} and run this again.")
-        if roster.ignored:
-            say(f"Not used: {count(len(roster.ignored), 'file')}, listed in {out / 'report.html'}.")
+        _say_filed(filed, roster, out)
     say(f"On file: {count(students, 'student')} ({', '.join(parts)}).")
     if without and not filed:
         say("To grade those without files again, give their download as SUBMISSIONS.")
+
+
+def _say_filed(filed: Filed, roster: Roster, out: Path) -> None:
+    source = "a plain folder" if filed.system == PLAIN else f"a {filed.system} download"
+    say(f"{roster.lab.name}: {count(len(filed.students), 'student')} in {source}.")
+    if filed.system == PLAIN:
+        say(f"Each folder or file is one student: {in_words(filed.students, most=5)}.")
+    if len(filed.nameless) > 1:
+        say(
+            f"Warning: nothing says whose {in_words(filed.nameless)} are, or whether someone has "
+            "two of them. To fill a gradebook, name each file with its student's id, and grade "
+            "them into a new folder."
+        )
+    if others := len(roster.students) - len(filed.students):
+        say(f"Keeping {count(others, 'other student')} from earlier runs.")
+    if filed.replaced:
+        say(f"These files replace earlier ones: {in_words(filed.replaced, most=20)}.")
+    say_list("Keeping a later submission than this download's", filed.superseded, out)
+    if filed.superseded:
+        path = out / STUDENTS / "ID" / SUBMISSION_NAME
+        say(f"To take the download's instead, delete {path} and run this again.")
+    if roster.ignored:
+        say(f"Not used: {count(len(roster.ignored), 'file')}, listed in {out / 'report.html'}.")
 
 
 def _say_changes(store: Store, roster: Roster) -> None:

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
 
-from pipegrade.batch.store import Store
 from pipegrade.batch.terminal import say
 from pipegrade.intake.entry import Entry
 from pipegrade.intake.student import Student, claim_id
@@ -16,26 +15,6 @@ WAYS_TO_RECOGNIZE: list[Callable[[Student], Hashable]] = [
     lambda student: student.lms_id and (student.lms_id, student.email),
     lambda student: folded(student.id),
 ]
-
-
-def with_distinct_ids(students: list[Student], store: Store) -> list[Student]:
-    """Separate the students of an older folder whose ids differ only in spacing or the like."""
-    taken: set[str] = set()
-    owners: dict[str, Student] = {}
-    # The one whose id is already plain keeps it, as in a new folder.
-    for student in sorted(students, key=lambda each: each.id.casefold() != folded(each.id)):
-        old_id = student.id
-        owner = owners.setdefault(folded(old_id), student)
-        if owner is student:
-            taken.add(folded(old_id))
-            continue
-        claim_id(student, old_id, taken)
-        store.rename(old_id, student.id)
-        say(
-            f"Warning: an earlier pipegrade took `{owner.id}` and `{old_id}` for one student. The "
-            f"second is now `{student.id}`. Check that each has their own marks."
-        )
-    return students
 
 
 def recognize(entries: list[Entry], earlier: list[Student]) -> list[Student | None]:

@@ -13,7 +13,7 @@ from pipegrade.errors import UserError
 if TYPE_CHECKING:
     from pipegrade.marks.gradebook import Gradebook
 
-_STORED = ("marks.csv", "grades.csv", "class.json", "options.json")
+_STORED = ("marks.csv", "marks.log", "grades.csv", "class.json", "options.json")
 
 
 def gradebook(
@@ -49,8 +49,8 @@ def gradebook(
     from pipegrade.files import write_atomically
     from pipegrade.marks.folder import locked, read_roster
     from pipegrade.marks.gradebook import HEADINGS, NEEDING_A_PERSON, PENDING, Gradebook
-    from pipegrade.marks.memberships import read_worksheet
     from pipegrade.marks.options import GivenOptions, read_options, save_options
+    from pipegrade.marks.worksheet import read_worksheet, worksheet_warnings
     from pipegrade.reports.folder import write_reports
     from pipegrade.text import printable
 
@@ -64,12 +64,13 @@ def gradebook(
             _check_places(results, export, out)
             options = given.over(read_options(results))
             if roster.system == "moodle":
-                options = options.with_worksheet(read_worksheet(book.table, roster.students))
+                rows = read_worksheet(book.table, book.column, roster.students, options.worksheet)
+                options = options.model_copy(update={"worksheet": rows})
             save_options(results, options)
             grades = write_reports(results)
         factor = target / most if target and most else None
         outcome = book.fill(grades.grades, factor, partial)
-        write_atomically(out, book.table.to_bytes())
+        write_atomically(out, book.to_bytes())
     except UserError as error:
         raise UserError(printable(str(error))) from None
     except OSError as error:
@@ -87,13 +88,15 @@ def gradebook(
         say(f"{heading} ({len(outcome.lists[heading])})")
         for line in outcome.lists[heading]:
             say(f"  {line}")
-    for warning in grades.warnings:
+    for warning in grades.warnings + worksheet_warnings(options.worksheet, roster.students):
         say(f"Warning: {warning}")
     if not target and book.points and not math.isclose(book.points, most):
         say(f"Warning: the column is out of {book.points:g} and the lab of {most:g}. Use --scale?")
     if outcome.lists[PENDING]:
         say(f"Finish with `pipegrade mark {results}` and run this again, or add --partial.")
     say(f"Gradebook: {out}")
+    for advice in book.upload_advice(outcome):
+        say(advice)
     say(f"Feedback: {results / 'feedback.zip'}")
     raise typer.Exit(NEEDS_A_PERSON if any(map(outcome.lists.get, NEEDING_A_PERSON)) else 0)
 

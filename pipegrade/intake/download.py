@@ -25,6 +25,7 @@ from pipegrade.intake.paths import CHECKPOINTS, safe_name
 from pipegrade.intake.student import Student
 from pipegrade.intake.systems import (
     blackboard,
+    brightspace,
     canvas,
     gradescope_export,
     moodle,
@@ -37,6 +38,7 @@ SYSTEMS = {
     "gradescope": gradescope_export,
     "moodle": moodle,
     "blackboard": blackboard,
+    "brightspace": brightspace,
     "canvas": canvas,
 }
 PLAIN = "folder"
@@ -46,7 +48,7 @@ NAMES_A_CLASS = re.compile(r"(?<![a-z])(submissions|submitted|class)(?![a-z])", 
 @dataclass
 class Download:
     system: str
-    """`canvas`, `moodle`, `blackboard`, `gradescope`, `nbgrader` or `folder`."""
+    """A key of `SYSTEMS`, `nbgrader` or `folder`."""
     entries: list[Entry]
     ignored: dict[str, str]
     """Each file that is nobody's submission, and why."""
@@ -188,7 +190,7 @@ def _with_added_work(
             ignored |= {item.origin: f"not named as in a {system} download" for item in own}
             continue
         for added in plain_folder.find_entries(own, lab_name, ignored):
-            added.student.lms_id = ""
+            added.student.lms_id, added.student.added = "", True
             added.student.review.append(
                 f"`{safe_name(name)}` is not part of the {system} download: find out whose it is."
             )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pipegrade.intake.archive import DAMAGE, RemainingLimits
 from pipegrade.intake.listing import Item
 from pipegrade.intake.paths import UNDECODED_BYTE, safe_name, safe_path
-from pipegrade.intake.student import Student, claim_id, safe_id
+from pipegrade.intake.student import Student, claim_id, safe_id, seconds_of
 from pipegrade.submission import Unreadable
 
 
@@ -61,26 +61,37 @@ def assign_ids(entries: list[Entry], ignored: dict[str, str]) -> list[Entry]:
     claims = Counter(entry.student.id for entry in entries)
     # Those whose id is safe as it stands keep it.
     for entry in sorted(entries, key=lambda entry: safe_id(entry.student.id) != entry.student.id):
-        student, wanted = entry.student, entry.student.id
-        if UNDECODED_BYTE.search(student.name + student.lms_id):
-            student.name, student.lms_id = safe_name(student.name), safe_name(student.lms_id)
-        claim_id(student, wanted, taken)
-        if UNDECODED_BYTE.search(wanted):
-            entry.former_id = safe_id(UNDECODED_BYTE.sub("_", wanted))
-        if claims[wanted] > 1:
-            student.review.append(
-                f"Several submissions have the id `{safe_name(wanted)}`: check whose they are."
-            )
-        elif student.id != safe_name(wanted):
-            student.notes.append(f"The id `{safe_name(wanted)}` is taken or unfit for a folder.")
-        student.files = sorted({*student.files, *(i.origin for i in entry.items if i.open)})
-        for item in entry.items:
-            if item.problem:
-                ignored[item.origin] = item.problem
-                student.notes.append(f"`{item.origin}` was not read: it is {item.problem}.")
+        _assign_id(entry, taken, is_contested=claims[entry.student.id] > 1)
+        _describe_files(entry, ignored)
         if entry.team:
-            teams[entry.team].append(student)
+            teams[entry.team].append(entry.student)
     for team in teams.values():
         for student in team:
             student.partners = [other.id for other in team if other is not student]
     return sorted(entries, key=lambda entry: entry.student.id)
+
+
+def _assign_id(entry: Entry, taken: set[str], is_contested: bool) -> None:
+    student, wanted = entry.student, entry.student.id
+    if UNDECODED_BYTE.search(student.name + student.lms_id):
+        student.name, student.lms_id = safe_name(student.name), safe_name(student.lms_id)
+    claim_id(student, wanted, taken)
+    if UNDECODED_BYTE.search(wanted):
+        entry.former_id = safe_id(UNDECODED_BYTE.sub("_", wanted))
+    if is_contested:
+        student.review.append(
+            f"Several submissions have the id `{safe_name(wanted)}`: check whose they are."
+        )
+    elif student.id != safe_name(wanted):
+        student.notes.append(f"The id `{safe_name(wanted)}` is taken or unfit for a folder.")
+
+
+def _describe_files(entry: Entry, ignored: dict[str, str]) -> None:
+    student = entry.student
+    student.files = sorted({*student.files, *(item.origin for item in entry.items if item.open)})
+    if student.order is None:
+        student.order = seconds_of(student.submitted_at)
+    for item in entry.items:
+        if item.problem:
+            ignored[item.origin] = item.problem
+            student.notes.append(f"`{item.origin}` was not read: it is {item.problem}.")

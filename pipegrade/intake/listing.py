@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -38,6 +39,8 @@ class Item:
     open: Callable[[], IO[bytes]] | None = None
     problem: str = ""
     """Why it can't be opened."""
+    modified: float = 0
+    """The file's date, in seconds since 1970."""
 
     def at(self, path: str) -> "Item":
         return replace(self, path=path)
@@ -83,7 +86,8 @@ def list_folder(folder: Path, ignored: dict[str, str], prefix: str = "") -> Iter
         elif is_litter(path):
             ignored[_shown(path)] = LITTER
         elif child.is_file(follow_symlinks=False):
-            yield Item(_shown(path), path, child.stat().st_size, partial(_open_no_link, child.path))
+            status, opener = child.stat(), partial(_open_no_link, child.path)
+            yield Item(_shown(path), path, status.st_size, opener, modified=status.st_mtime)
         else:
             yield Item(_shown(path), path, problem=NOT_A_FILE)
 
@@ -118,7 +122,8 @@ def list_zip(download: zipfile.ZipFile, ignored: dict[str, str]) -> list[Item]:
             items.append(Item(_shown(path), path, problem=NOT_A_FILE))
         elif not archive.is_folder(member):
             opener = partial(archive.open_member, download, member)
-            items.append(Item(_shown(path), path, member.file_size, opener))
+            modified = time.mktime((*member.date_time, 0, 0, -1))
+            items.append(Item(_shown(path), path, member.file_size, opener, modified=modified))
         elif member.filename.strip("./\\"):
             items.append(Item(_shown(path), path))
     return sorted(items, key=lambda item: item.path)

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from datetime import datetime
+from datetime import UTC, datetime
 
 from pydantic import BaseModel, field_validator
 
@@ -47,7 +47,7 @@ class Student(BaseModel):
     Added work keeps the number of the upload that it replaced.
     """
     file_time: float | None = None
-    """When the files were last changed, by the download's own dates, in seconds since 1970."""
+    """The date of the newest file, in seconds. Moodle's downloads tell the order no other way."""
     added: bool = False
     """Whether a TA added these files to an LMS's class, so the LMS doesn't know when they came."""
 
@@ -65,6 +65,14 @@ def parse_time(text: str) -> datetime | None:
         return datetime.fromisoformat(compact)
     except ValueError:
         return None
+
+
+def seconds_of(text: str) -> float | None:
+    """Turn a time into a number by which to sort it. One without a zone counts as UTC."""
+    time = parse_time(text)
+    if time is None:
+        return None
+    return time.replace(tzinfo=time.tzinfo or UTC).timestamp()
 
 
 def safe_id(wanted: str) -> str:

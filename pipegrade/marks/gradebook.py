@@ -2,19 +2,22 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 
 from pipegrade.errors import UserError
+from pipegrade.intake.student import Student
 from pipegrade.marks.grades import StudentGrade
-from pipegrade.marks.matching import ID_LABEL, id_columns, is_only_listed, match_rows
+from pipegrade.marks.matching import ID_LABEL, Matches, id_columns, is_only_listed, match_rows
 from pipegrade.marks.table import Row, Table, parse_table
 from pipegrade.marks.text import number_text, parse_number
 from pipegrade.text import folded
 
-# What Canvas and Blackboard add to a column's name.
-_SUFFIX = re.compile(r" ?(\(\d+\)|\[[^\[\]]*\] ?\|\d+)$")
+# What Canvas, Blackboard and Brightspace add to a column's name.
+_SUFFIX = re.compile(r" ?(\(\d+\)|\[[^\[\]]*\] ?\|\d+|(points grade ?)?<[^<>]*>|points grade)$")
+_CANVAS_ASSIGNMENT = re.compile(r"\(\d+\)$")
+_BRIGHTSPACE_POINTS = re.compile(r"<[^<>]*MaxPoints: ?(\d[\d.,]*)[^<>]*>$", re.IGNORECASE)
 _BLACKBOARD_POINTS = re.compile(r"\[[^\[\]]*: ?\D*(\d[\d.,]*)[^\[\]]*\] ?\|\d+$")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 POINTS_ROW = "points possible"
@@ -49,26 +52,28 @@ class Gradebook:
 
         self.table = table = parse_table(path, path.read_bytes(), likeness)
         self._system, self._ids_given = system, id_column is not None
-        self._column = _find_column(table, column)
-        self.label = table.header[self._column]
+        self._is_by_name = system == "brightspace" and not self._ids_given
+        self.column = _find_column(table, column)
+        self.label = table.header[self.column]
         self._ids = [_find_column(table, id_column)] if id_column else id_columns(table, system)
         self._points_row = next(
             (row for row in table.body[:3] if POINTS_ROW in map(folded, row.cells)), None
         )
-        read_only = self._points_row and folded(self._points_row[self._column]) == "(read only)"
-        if read_only or self._column in self._ids:
+        read_only = self._points_row and folded(self._points_row[self.column]) == "(read only)"
+        if read_only or self.column in self._ids:
             raise UserError(f"{self.label!r} is not a column for grades. {_listing(table)}")
 
     @property
     def points(self) -> float | None:
         """What the column is out of, where the export says so plainly."""
+        in_label = _BLACKBOARD_POINTS.search(self.label) or _BRIGHTSPACE_POINTS.search(self.label)
         if self._points_row:
-            said = {self._points_row[self._column]}
-        elif in_label := _BLACKBOARD_POINTS.search(self.label):
+            said = {self._points_row[self.column]}
+        elif in_label:
             said = {in_label[1]}
         else:
             # In any language, Moodle's Maximum Grade follows Grade.
-            following = [self._column + 1] * (self._system == "moodle")
+            following = [self.column + 1] * (self._system == "moodle")
             columns = self.table.columns_named("maximum grade") or following
             said = {folded(row[at]) for at in columns for row in self.table.body} - {""}
         if len(said) != 1 or _THOUSANDS.fullmatch(text := said.pop()):
@@ -77,39 +82,88 @@ class Gradebook:
 
     def fill(self, grades: list[StudentGrade], factor: float | None, partial: bool) -> Outcome:
         table, students = self.table, [grade.student for grade in grades]
-        if not (self._ids or any(map(is_only_listed, students))):
+        if not (self._ids or self._is_by_name or any(map(is_only_listed, students))):
             raise self._no_ids()
         matches = match_rows(table, self._ids, students, self._system, self._ids_given)
         outcome = Outcome([table.header[column] for column in matches.columns])
         if not matches.claimed:
-            raise UserError(
-                f"No row of {table.path} has the id of a student (such as "
-                f"{', '.join(student.id for student in students[:3])}) under "
-                f"{' or '.join(outcome.matched_by) or 'any label'}. Check that it is this "
-                "class's gradebook, or name the column of ids with --id-column. "
-                "If the work was done in groups, give --groups."
-            )
+            raise self._no_rows(students, outcome.matched_by)
+        no_row = "no row has this name" if self._is_by_name else "no row has this id"
         decimal_mark = self._decimal_mark()
         for grade in grades:
             who = f"{grade.student.id} {grade.student.name}".strip()
             row = matches.rows.get(grade.student.id)
             if row is None:
-                remarks = {
-                    UNMATCHED: matches.ambiguities.get(grade.student.id, "no row has this id")
-                }
-            elif not (remarks := _reason_to_leave(grade, row[self._column], partial)):
+                remarks = {UNMATCHED: matches.ambiguities.get(grade.student.id, no_row)}
+            elif not (remarks := _reason_to_leave(grade, row[self.column], partial)):
                 remarks = self._put(row, grade, factor, decimal_mark)
                 outcome.filled += 1
             for heading, remark in remarks.items():
                 outcome.lists[heading].append(f"{who}: {remark}")
-        for row in table.body:
-            if row.line not in matches.claimed and row is not self._points_row:
-                shown = dict.fromkeys(row[at] for at in sorted({0, 1, *matches.columns}))
-                if any(row[column] for column in [0, *self._ids]):
-                    outcome.lists[MISSING].append(
-                        f"line {row.line}: {', '.join(filter(None, shown))}"
-                    )
+        outcome.lists[MISSING] = self._unclaimed(matches)
         return outcome
+
+    @property
+    def is_canvas(self) -> bool:
+        """Whether Canvas exported it, wherever the submissions came from."""
+        labels = self.table.header.cells
+        has_assignments = any(map(_CANVAS_ASSIGNMENT.search, labels))
+        is_canvas_class = self._system == "canvas" or self.table.columns_named("student") == [0]
+        return has_assignments and is_canvas_class and bool(self.table.columns_named("id"))
+
+    def to_bytes(self) -> bytes:
+        """Write the filled copy. Canvas would import its other grades too, so they are left out."""
+        if not self.is_canvas:
+            return self.table.to_bytes()
+        labels = self.table.header.cells
+        first = min(at for at, label in enumerate(labels) if _CANVAS_ASSIGNMENT.search(label))
+        kept = sorted({*range(first), *self._ids, self.column})
+        rows = []
+        for row in self.table.rows:
+            rows.append(replace(row, raw=[row.raw[at] for at in kept if at < len(row.raw)]))
+        return replace(self.table, rows=rows).to_bytes()
+
+    def upload_advice(self, outcome: Outcome) -> list[str]:
+        """Say what the TA must know so that the LMS takes the grades as they are."""
+        advice = []
+        if self.is_canvas:
+            advice.append("Other assignments' columns are left out, so Canvas keeps their grades.")
+        if outcome.lists[PENALIZED] and (self.is_canvas or self._system == "canvas"):
+            advice.append(
+                "These grades have the late penalty taken off. If the course has a late policy in "
+                "Canvas, it would deduct again: then run this with --late-penalty 0."
+            )
+        if self._system == "moodle" and not self.table.columns_named("identifier"):
+            advice.append(
+                "When you upload it, tick the box that allows updating records that were modified "
+                "more recently in Moodle (`ignoremodified`). In any language but English, Moodle "
+                "otherwise skips everyone who has a grade or a feedback file already."
+            )
+        return advice
+
+    def _unclaimed(self, matches: Matches) -> list[str]:
+        lines = []
+        for row in self.table.body:
+            is_a_person = row is not self._points_row and any(row[at] for at in [0, *self._ids])
+            if is_a_person and row.line not in matches.claimed:
+                shown = dict.fromkeys(row[at] for at in sorted({0, 1, *matches.columns}))
+                lines.append(f"line {row.line}: {', '.join(filter(None, shown))}")
+        return lines
+
+    def _no_rows(self, students: list[Student], labels: list[str]) -> UserError:
+        if self._is_by_name:
+            return UserError(
+                f"No row of {self.table.path} has the name of a student (such as "
+                f"{students[0].name or students[0].id}), and Brightspace's download has no id that "
+                "its gradebook has. Export the grades with Last Name and First Name."
+            )
+        return UserError(
+            f"No row of {self.table.path} has the id of a student (such as "
+            f"{', '.join(student.id for student in students[:3])}) under "
+            f"{' or '.join(labels) or 'any label'}. Check that it is this "
+            "class's gradebook, or name the column of ids with --id-column. "
+            "If the work was done in groups, give --groups."
+        )
 
     def _no_ids(self) -> UserError:
         if self._system == "moodle":
@@ -127,20 +181,20 @@ class Gradebook:
     ) -> dict[str, str]:
         assert grade.so_far is not None
         points = grade.so_far if factor is None else _rounded(grade.so_far * factor)
-        old, new = row[self._column], number_text(points).replace(".", decimal_mark)
+        old, new = row[self.column], number_text(points).replace(".", decimal_mark)
         remarks = {
             PARTIAL: _waiting_for(grade),
             PENALIZED: _penalty(grade),
             REVIEW: "" if grade.settled else " ".join(grade.reasons),
         }
         if parse_number(old) != points:
-            self.table.put(row, self._column, new)
+            self.table.put(row, self.column, new)
             remarks[REPLACED] = f"{old} became {new}" if old.strip("-") else ""
         return {heading: remark for heading, remark in remarks.items() if remark}
 
     def _decimal_mark(self) -> str:
         """The column's own, else the other cells', else the one that goes with the delimiter."""
-        own = [row[self._column] for row in self.table.body]
+        own = [row[self.column] for row in self.table.body]
         for cells in (own, [cell for row in self.table.body for cell in row.cells]):
             numbers = [cell for cell in cells if not _THOUSANDS.fullmatch(cell)]
             marks = [match[1] for cell in numbers if (match := re.fullmatch(r"\d+([.,])\d+", cell))]

@@ -1,8 +1,13 @@
-"""Which row of a gradebook is which student's. Ids decide; a name can only veto."""
+"""Which row of a gradebook is which student's.
+
+Ids decide, and a name can only veto. Brightspace is the exception, since its download and its
+gradebook have no id in common.
+"""
 
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from pipegrade.intake.student import Student
 from pipegrade.marks.table import Row, Table
@@ -11,7 +16,7 @@ from pipegrade.text import folded
 
 ID_LABEL = re.compile(
     r"(.*[ _-])?(id|sid|uid|login|user ?name|e-?mail)([ _-]?(number|address|name))?"
-    r"|(student|user|net|login)[ _-]?(id|number|no\.?|nr\.?)?|identifier"
+    r"|(student|user|net|login)[ _-]?(id|number|no\.?|nr\.?)?|identifier|org ?defined ?id"
 )
 OWN_LABELS = {"canvas": "id", "blackboard": "username"}
 # "Participant 12" in any language, but not a login such as s012.
@@ -54,32 +59,68 @@ def id_columns(table: Table, system: str) -> list[int]:
 def match_rows(
     table: Table, columns: list[int], students: list[Student], system: str, trust_ids: bool
 ) -> Matches:
+    """Find each student's row. `trust_ids` says that the TA has named the column of ids."""
     listed = [] if trust_ids else [student for student in students if is_only_listed(student)]
     listed_ids = {student.id for student in listed}
-    pairs = _best_pairs(table, columns, [s for s in students if s.id not in listed_ids], system)
+    handed_in = [student for student in students if student.id not in listed_ids]
+    if system == "brightspace" and not trust_ids:
+        numbered = [student for student in handed_in if student.name]
+        pairs = _pairs_by_name(table, columns, numbered)
+        listed += [student for student in handed_in if not student.name]
+    else:
+        pairs = _best_pairs(table, columns, handed_in, system)
     in_own_columns = _best_pairs(table, columns, listed, system)
     in_any_column = _best_pairs(table, id_columns(table, "folder"), listed, system)
     pairs |= max(in_own_columns, in_any_column, key=lambda found: len({who for who, _ in found}))
-    lines_of, claimants = defaultdict(list), Counter(line for _, line in pairs)
+
+    matches = _without_ambiguities(table, pairs, columns)
+    # Moodle numbers a group's folder like a participant's.
+    if system == "moodle" and not trust_ids and len(table.header.raw) > 2:
+        for student in handed_in:
+            row = matches.rows.get(student.id)
+            if row and not _has_name(row, student.name):
+                del matches.rows[student.id]
+                problem = f"line {row.line} has this number, but another name"
+                matches.ambiguities[student.id] = problem
+    return matches
+
+
+def _without_ambiguities(
+    table: Table, pairs: dict[tuple[str, int], int], columns: list[int]
+) -> Matches:
+    """Give a student a row only if it is their only one, and nobody else's."""
+    claimants = Counter(line for _, line in pairs)
+    lines_of = defaultdict(list)
     for student_id, line in sorted(pairs):
         lines_of[student_id].append(line)
     rows = {row.line: row for row in table.body}
     matches = Matches(sorted(set(pairs.values())) or columns, claimed=set(claimants))
-    # Moodle numbers a group's folder like a participant's.
-    check_names = system == "moodle" and not trust_ids and len(table.header.raw) > 2
-    for student in (student for student in students if student.id in lines_of):
-        line, *others = lines = lines_of[student.id]
-        if others:
-            matches.ambiguities[student.id] = f"lines {' and '.join(map(str, lines))} all fit"
-        elif claimants[line] > 1:
-            matches.ambiguities[student.id] = f"line {line} fits another student too"
-        elif (
-            check_names and student.id not in listed_ids and not _has_name(rows[line], student.name)
-        ):
-            matches.ambiguities[student.id] = f"line {line} has this number, but another name"
+    for student_id, lines in lines_of.items():
+        if len(lines) > 1:
+            matches.ambiguities[student_id] = f"lines {' and '.join(map(str, lines))} all fit"
+        elif claimants[lines[0]] > 1:
+            matches.ambiguities[student_id] = f"line {lines[0]} fits another student too"
         else:
-            matches.rows[student.id] = rows[line]
+            matches.rows[student_id] = rows[lines[0]]
     return matches
+
+
+def _pairs_by_name(
+    table: Table, ids: list[int], students: list[Student]
+) -> dict[tuple[str, int], int]:
+    """Pair each student with each line that has their whole name, in one cell or in two."""
+    places: dict[str, dict[int, int]] = defaultdict(dict)
+    for row in table.body:
+        cells = ["" if at in ids else letters(cell) for at, cell in enumerate(row.cells)]
+        for column, (cell, following) in enumerate(pairwise([*cells, ""])):
+            if cell:
+                for name in (cell, cell + following, following + cell):
+                    places[name][row.line] = column
+    pairs = {}
+    for student in students:
+        for line, column in places.get(letters(student.name), {}).items():
+            pairs[student.id, line] = column
+    return pairs
 
 
 def _best_pairs(
@@ -104,18 +145,18 @@ def _pairs(
     exact, alike = defaultdict(list), defaultdict(list)
     identifiers = id_columns(table, system)
     for row in table.body:
-        cell = folded(row[column])
+        cell = folded(row[column]).removeprefix("#")  # Brightspace puts that before each id.
         if system == "moodle" and column in identifiers:
             cell = participant_number(cell) or cell
         exact[cell].append(row.line)
         alike[loose(cell)].append(row.line)
-    return {
-        (student.id, line): key
-        for student in students
-        for key in (student.lms_id or student.id, student.email)
-        if key
-        for line in exact.get(folded(key)) or alike.get(loose(key), [])
-    }
+    pairs = {}
+    for student in students:
+        for key in filter(None, [student.lms_id or student.id, student.email]):
+            bare = folded(key).removeprefix("#")
+            for line in exact.get(bare) or alike.get(loose(bare), []):
+                pairs[student.id, line] = key
+    return pairs
 
 
 def _has_name(row: Row, name: str) -> bool:

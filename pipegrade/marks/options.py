@@ -25,12 +25,6 @@ class Options(BaseModel):
     worksheet: list[WorksheetRow] = []
     """What Moodle's grading worksheet says of those who handed in."""
 
-    def with_worksheet(self, rows: list[WorksheetRow]) -> "Options":
-        """Add a worksheet, which may cover only part of the class, to those read before."""
-        people, groups = {row.student for row in rows}, {row.group for row in rows} - {""}
-        kept = [o for o in self.worksheet if o.student not in people and o.group not in groups]
-        return self.model_copy(update={"worksheet": kept + rows})
-
 
 def read_options(out: Path) -> Options:
     path = out / OPTIONS_NAME

@@ -180,7 +180,7 @@ def test_the_original_download_never_undoes_a_resubmission(grade, out, tmp_path)
     assert scores(out) == {"101": 2, "102": 1}
     assert "Keeping a later submission than this download's (1):\n  101" in again.said
     resubmitter = json.loads((out / "class.json").read_bytes())["students"][0]
-    assert (resubmitter["name"], resubmitter["late"]) == ("a", True)
+    assert (resubmitter["name"], resubmitter["late"]) == ("a", None)
 
     (out / "students/101/submission.zip").unlink()
     grade(original)

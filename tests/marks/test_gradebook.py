@@ -16,6 +16,18 @@ CANVAS = (
     '"B, Student",102,101,A,{b},,\n'
     '"C, Student",103,00103,A,,2.00,40.00\n'
 )
+FILLED = (
+    "Student,ID,SIS User ID,Section,Lab (55)\n"
+    "    Points Possible,,,,{points}\n"
+    '"Á, Student",101,102,A,{a}\n'
+    '"B, Student",102,101,A,{b}\n'
+    '"C, Student",103,00103,A,\n'
+)
+BRIGHTSPACE = (
+    "OrgDefinedId,Username,Last Name,First Name,Lab Points Grade <Numeric MaxPoints:20 Weight:5>,"
+    "End-of-Line Indicator\r\n#12,#s1,Á,Student,{},#\r\n#11,#s2,B,Student,{},#\r\n"
+    "#13,#s3,C,Student,,#\r\n#14,#s4,C,Student,,#\r\n"
+)
 
 
 def marked_class(out, *ids, system="folder", **fields):
@@ -32,24 +44,45 @@ def marked_class(out, *ids, system="folder", **fields):
         enter(out, each, "why", mark="2" if at else "1.5")
 
 
-def test_canvas_is_matched_by_its_own_id_and_nothing_else_changes(out, fill):
+def test_canvas_is_matched_by_its_own_id_and_other_grades_are_left_out(out, fill):
     marked_class(out, "101", "102", system="canvas")
     run = fill(CANVAS.format(points="10.00", a="", b="3.00"))
-    assert run.filled.decode() == CANVAS.format(points="10.00", a="7.5", b="10")
+    assert run.filled.decode() == FILLED.format(points="10.00", a="7.5", b="10")
     assert run.code == 0
     assert "no submission (1)\n  line 5: C, Student, 103" in run.said
     assert "102: 3.00 became 10" in run.said
     assert "7.5 <span" in feedback(out, "101")
 
 
+def test_canvas_would_take_a_late_penalty_again(out, fill):
+    marked_class(out, "101", "102", system="canvas", late=[True, False])
+    export = CANVAS.format(points="10.00", a="", b="")
+    assert "deduct again" not in fill(export).said
+    assert "deduct again" in fill(export, "--late-penalty", "10").said
+
+
+def test_brightspace_is_matched_by_whole_names_and_never_by_the_downloads_numbers(out, fill):
+    names = ["Student Á", "B, Student", "Student C"]
+    marked_class(out, "11", "12", "13", system="brightspace", name=names)
+    run = fill(BRIGHTSPACE.format("", ""), "--scale")
+    assert run.filled.decode() == BRIGHTSPACE.format("15", "20")
+    assert "13 Student C: lines 4 and 5 all fit" in run.said
+
+
+@pytest.mark.parametrize("ids", [("s1", "s2"), ("12", "11")])
+def test_brightspaces_ids_have_a_mark_before_them(out, fill, ids):
+    marked_class(out, *ids)
+    assert fill(BRIGHTSPACE.format("", "")).filled.decode() == BRIGHTSPACE.format("7.5", "10")
+
+
 def test_scaling_is_asked_for_and_rounds_half_up(out, fill):
     marked_class(out, "101", "102", system="canvas")
     export = CANVAS.format(points="1.50", a="", b="")
     assert "the column is out of 1.5 and the lab of 10" in fill(export).said
-    assert fill(export, "--scale").filled.decode() == CANVAS.format(
+    assert fill(export, "--scale").filled.decode() == FILLED.format(
         points="1.50", a="1.13", b="1.5"
     )
-    assert b",A,75," in fill(export, "--scale-to", "100").filled
+    assert b",A,75\n" in fill(export, "--scale-to", "100").filled
 
 
 @pytest.mark.parametrize("points", ["", "0.00", '"1,000"'])
@@ -74,6 +107,7 @@ def test_moodle_in_any_language(out, fill, prefix):
     run = fill(sheet.format("", ""), "--scale", column="Bewertung")
     assert run.filled.decode() == sheet.format("3,75", "5")
     assert "9 Team 9: line 4 has this number, but another name" in run.said
+    assert "ignoremodified" in run.said
 
 
 def test_a_moodle_number_is_never_taken_for_another_id(out, fill):

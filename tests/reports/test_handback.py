@@ -116,7 +116,7 @@ def test_on_moodle_without_groups_each_partner_gets_their_own_page(tmp_path):
     make_class(tmp_path, [result("31")], [first], "moodle")
     worksheet = [WorksheetRow(student="32", name="B", group="")]
     set_options(tmp_path, {"31": "Red", "32": "Red"})
-    save_options(tmp_path, read_options(tmp_path).with_worksheet(worksheet))
+    save_options(tmp_path, read_options(tmp_path).model_copy(update={"worksheet": worksheet}))
     assert list(handed_back(tmp_path)) == [
         f"{start}_assignsubmission_file_/feedback.html" for start in ("A_31", "B_32")
     ]

@@ -3,16 +3,17 @@
 import os
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
 
 from pipegrade.intake.entry import Entry
 from pipegrade.intake.listing import Item
 from pipegrade.intake.student import Student
+from pipegrade.intake.systems.attempts import Attempt, latest_attempt
 from pipegrade.intake.systems.plain_folder import is_most_of
 from pipegrade.text import decode
 
+# The word for "attempt" is in the course's language.
 NAME = re.compile(
-    r"(?P<head>[^/]+?)_attempt_(?P<day>\d{4}-\d\d-\d\d)-(?P<time>\d\d-\d\d-\d\d)"
+    r"(?P<head>[^/]+?)_(?P<attempt>[^_/\d]+)_(?P<day>\d{4}-\d\d-\d\d)-(?P<time>\d\d-\d\d-\d\d)"
     r"(?:\.txt|_(?P<original>.+))",
     re.DOTALL,
 )
@@ -20,15 +21,14 @@ NAME = re.compile(
 RECEIPT = re.compile(r"[^:\n]*: *(?P<name>.*) \((?P<username>[^()\n]+)\)")
 
 
-@dataclass
-class Attempt:
-    files: list[Item] = field(default_factory=list)
-    receipts: list[Item] = field(default_factory=list)
-
-
 def find_entries(items: list[Item], lab_name: str, ignored: dict[str, str]) -> list[Entry]:
     attempts: dict[str, dict[str, Attempt]] = defaultdict(lambda: defaultdict(Attempt))
     matches = [(item, match) for item in items if (match := NAME.fullmatch(item.path))]
+    words = {match["attempt"] for _, match in matches}
+    # A word that differs from file to file is a student's name, in some other layout.
+    is_translation = len(words) == 1 and all("_" in match["head"] for _, match in matches)
+    if not is_translation:
+        matches = [(item, match) for item, match in matches if match["attempt"] == "attempt"]
     if not is_most_of([item for item, _ in matches], items):
         return []
     for item, match in matches:
@@ -44,7 +44,7 @@ def find_entries(items: list[Item], lab_name: str, ignored: dict[str, str]) -> l
         if not head.endswith(f"_{username}"):
             username = head.removeprefix(title) if head.startswith(title) else head.split("_")[-1]
         student = Student(id=username, lms_id=username, name=name)
-        entries.append(_latest(student, attempts[head], ignored))
+        entries.append(latest_attempt(student, attempts[head], ignored))
     return entries
 
 
@@ -64,19 +64,3 @@ def _title(named: dict[str, tuple[str, str]]) -> str:
             return head.removesuffix(username)
     shared = os.path.commonprefix(list(named))  # noqa: RUF071
     return shared[: shared.rfind("_") + 1]
-
-
-def _latest(student: Student, attempts: dict[str, Attempt], ignored: dict[str, str]) -> Entry:
-    times = sorted(attempts)
-    taken = max((time for time in times if attempts[time].files), default=times[-1])
-    student.submitted_at = taken.replace(" ", "T")
-    student.files = [receipt.origin for receipt in attempts[taken].receipts]
-    if len(times) > 1:
-        student.notes.append(f"Took attempt {times.index(taken) + 1} of {len(times)}, of {taken}.")
-    if taken != times[-1]:
-        student.review.append(f"The latest attempt, of {times[-1]}, has no file: see its receipt.")
-    for time, attempt in attempts.items():
-        if time != taken:
-            why = f"another attempt of {student.id}; the one of {taken} was taken"
-            ignored |= {item.origin: why for item in attempt.files + attempt.receipts}
-    return Entry(student, attempts[taken].files)

@@ -72,15 +72,26 @@ def _likeliest(readings: list[list[Upload]]) -> list[Upload]:
     attachments = Counter(upload.attachment for own in readings for upload in own)
 
     def oddness(upload: Upload) -> tuple[float, ...]:
-        # An attachment's id is its own, and a number in a name is mostly small, or a year.
-        shared = bool(upload.attachment) and attachments[upload.attachment] > 1
-        numbers = [int(upload.user), upload.attachment or int(upload.user)]
-        if usual:
-            distances = [abs(own - other) for own, other in zip(_sizes(upload), usual, strict=True)]
-            return shared, sum(distances if upload.attachment else distances[:1])
-        return shared, any(number in YEAR for number in numbers), -min(numbers)
+        # An attachment's id is its own, so a number that several files share is none.
+        is_shared = upload.attachment > 0 and attachments[upload.attachment] > 1
+        return is_shared, *_distance_from(usual, upload)
 
-    return [own[0] if len(own) == 1 else min(own, key=oddness) for own in readings]
+    return [min(own, key=oddness) if len(own) > 1 else own[0] for own in readings]
+
+
+def _distance_from(usual: list[float], upload: Upload) -> tuple[float, ...]:
+    """Measure how unlike ids the numbers are. `usual` is empty if no file's name is clear."""
+    if usual:
+        user, attachment = _sizes(upload)
+        distance = abs(user - usual[0])
+        if upload.attachment:
+            distance += abs(attachment - usual[1])
+        return (distance,)
+    # A number in a name is mostly small, or a year.
+    numbers = [int(upload.user)]
+    if upload.attachment:
+        numbers.append(upload.attachment)
+    return any(number in YEAR for number in numbers), -min(numbers)
 
 
 def _sizes(upload: Upload) -> tuple[float, float]:
@@ -92,6 +103,7 @@ def _entry(
 ) -> Entry:
     uploads.sort(key=lambda upload: upload.attachment)
     student = Student(id=user, lms_id=user, name=name, late=uploads[-1].late)
+    student.order = uploads[-1].attachment or None
     # `part-1.ipynb` and `part-2.ipynb` are two files; `lab.ipynb` and `lab-1.ipynb` are versions.
     first_names = {f"{lab_name}.ipynb", *(upload.item.path for upload in uploads)}
     versions = defaultdict(list)

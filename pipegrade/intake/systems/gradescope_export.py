@@ -1,14 +1,13 @@
 """Gradescope: a folder for each submission, and `submission_metadata.yml` to say whose it is."""
 
 from collections.abc import Iterator
-from datetime import UTC
-from typing import Any
+from typing import IO, Any
 
 from pipegrade.errors import UserError
 from pipegrade.intake.archive import DAMAGE
 from pipegrade.intake.entry import Entry
 from pipegrade.intake.listing import Item, by_top_name, inside
-from pipegrade.intake.student import Student, parse_time
+from pipegrade.intake.student import Student, seconds_of
 
 METADATA = "submission_metadata.yml"
 # The rest is mostly the autograder's output for every attempt, which can be hundreds of megabytes.
@@ -43,8 +42,7 @@ def find_entries(items: list[Item], lab_name: str, ignored: dict[str, str]) -> l
 
 
 def _instant(submission: dict[str, Any]) -> float:
-    time = parse_time(str(submission.get("created_at", "")))
-    return time.replace(tzinfo=time.tzinfo or UTC).timestamp() if time else 0
+    return seconds_of(str(submission.get("created_at", ""))) or 0
 
 
 def _submitters(key: str, submission: dict[str, Any]) -> Iterator[Student]:
@@ -67,16 +65,31 @@ def _submitters(key: str, submission: dict[str, Any]) -> Iterator[Student]:
         yield student
 
 
+class _OneDocument:
+    """A YAML stream without the lines that end or begin a document.
+
+    Some exports have `...` between two submissions, at which a YAML reader would stop.
+    """
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._lines = (line for line in stream if line.rstrip() not in (b"...", b"---"))
+
+    def read(self, size: int) -> bytes:
+        return next(self._lines, b"")
+
+
 def _read_metadata(item: Item) -> dict[str, dict[str, Any]]:
     import yaml
 
     try:
         if item.open:
             with item.open() as stream:
-                events = yaml.parse(stream, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
-                first = next(e for e in events if isinstance(e, yaml.NodeEvent))
-                submissions = _value(first, events, {}, top=True)
-            if all(map(_is_submission, submissions.values())):
+                loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+                events = yaml.parse(_OneDocument(stream), loader)
+                nodes = (event for event in events if isinstance(event, yaml.NodeEvent))
+                submissions = _value(next(nodes), events, {}, top=True)
+                is_whole = next(nodes, None) is None
+            if is_whole and all(map(_is_submission, submissions.values())):
                 return submissions
     except (yaml.YAMLError, StopIteration, AttributeError, TypeError, *DAMAGE):
         pass

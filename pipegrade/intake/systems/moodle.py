@@ -22,5 +22,7 @@ def find_entries(items: list[Item], lab_name: str, ignored: dict[str, str]) -> l
             student = Student(id=number or name, lms_id=number, name=name)
             entry = entries.setdefault((name, number), Entry(student))
             entry.items.append(item.at(match["original"] or item.path))
+    for entry in entries.values():
+        entry.student.file_time = max(item.modified for item in entry.items) or None
     matched = [item for entry in entries.values() for item in entry.items]
     return list(entries.values()) if is_most_of(matched, items) else []

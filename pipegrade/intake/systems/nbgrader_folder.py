@@ -11,29 +11,40 @@ TIMESTAMP = "timestamp.txt"
 
 
 def find_entries(items: list[Item], lab_name: str, ignored: dict[str, str]) -> list[Entry]:
-    students = {
-        name: by_top_name([item for item in inside(own, name) if item.path])
-        for name, own in by_top_name(items).items()
-        if name.endswith("/")
-    }
+    students = {}
+    for name, own in by_top_name(items).items():
+        if name.endswith("/"):
+            students[name] = by_top_name([item for item in inside(own, name) if item.path])
     handed_in = Counter(name for assignments in students.values() for name in assignments)
     ours = f"{lab_name}/"
-    only_folders = all(name.endswith("/") for name in handed_in)
-    if not (only_folders and (handed_in[ours] or any(map(_is_timestamp, items)))):
+    if not all(name.endswith("/") for name in handed_in):
+        return []
+    if not handed_in[ours] and not any(map(_is_timestamp, items)):
         return []
     entries = []
     for name, assignments in students.items():
-        taken = []
-        for assignment, own in assignments.items():
-            # A folder that one student alone has, with no timestamp, is their name for this lab.
-            official = handed_in[assignment] > 1 or any(i.path.endswith(TIMESTAMP) for i in own)
-            if assignment != ours and (ours in assignments or (handed_in[ours] and official)):
-                ignored |= {item.origin: "another assignment" for item in own if item.open}
-            else:
-                taken += inside(own, ours) or own
+        taken = _files_of_lab(assignments, ours, handed_in, ignored)
         if taken or not assignments:
             entries.append(_entry(name.removesuffix("/"), taken))
     return entries
+
+
+def _files_of_lab(
+    assignments: dict[str, list[Item]], ours: str, handed_in: Counter[str], ignored: dict[str, str]
+) -> list[Item]:
+    """Take one student's files. `handed_in` counts the students who have each assignment."""
+    taken = []
+    for assignment, own in assignments.items():
+        # A folder that one student alone has, with no timestamp, is their name for this lab.
+        is_official = handed_in[assignment] > 1 or any(i.path.endswith(TIMESTAMP) for i in own)
+        is_another = ours in assignments or (is_official and handed_in[ours] > 0)
+        if assignment == ours:
+            taken += inside(own, ours)
+        elif is_another:
+            ignored |= {item.origin: "another assignment" for item in own if item.open}
+        else:
+            taken += own
+    return taken
 
 
 def _is_timestamp(item: Item) -> bool:

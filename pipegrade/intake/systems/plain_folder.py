@@ -14,6 +14,8 @@ ENDINGS = re.compile(
     r"(\.(ipynb|py|txt|json|md|csv|pdf|html?|docx?|zip|tar|tgz|gz|bz2|xz|rar|7z))+$", re.IGNORECASE
 )
 MOST_EXTRA_NOTEBOOKS = 3
+# Google Drive zips a folder whose files have one name as `lab.ipynb`, `lab(1).ipynb` and so on.
+NUMBERED_BY_DRIVE = re.compile(r"\S\(\d+\)$")
 SUPPORT_FOLDERS = {"data/", "tests/", "images/", "figures/"}
 
 
@@ -49,27 +51,41 @@ def is_most_of(matched: list[Item], items: list[Item]) -> bool:
 
 
 def is_one_students(items: list[Item], lab_name: str, *, by_default: bool) -> bool:
-    """Tell whether these are one student's files. Where it is unclear, they are a class's."""
+    """Tell whether these are one student's files. `by_default` decides where that is unclear."""
     tops = by_top_name(items)
-    lab = lab_name.lower()
-    loose = [name for name, own in tops.items() if not name.endswith("/") and holds_work(own)]
-    if loose:
-        holders = [n for n, own in tops.items() if holds_work(own) or (not by_default and "/" in n)]
-    elif f"{lab_name}.py" in tops:
-        holders = []
-    else:
-        holders = [name for name in tops if name.endswith(("/", ".py"))]
-    others = {owner(name).lower() for name in holders if name not in SUPPORT_FOLDERS}
-    others = {name for name in others if name != lab and not name.startswith("untitled")}
+    others = set()
+    for name in _possible_submissions(tops, lab_name, every_folder=not by_default):
+        who = owner(name).lower()
+        is_nobodys = name in SUPPORT_FOLDERS or who.startswith("untitled")
+        if who != lab_name.lower() and not is_nobodys:
+            others.add(who)
     has_lab = f"{lab_name}.ipynb" in tops
-    if by_default:
-        return len(others) <= (MOST_EXTRA_NOTEBOOKS if has_lab else 1)
-    return has_lab and not others
+    if not by_default:
+        return has_lab and not others
+    if len(list(filter(NUMBERED_BY_DRIVE.search, others))) > 1:
+        return False
+    return len(others) <= (MOST_EXTRA_NOTEBOOKS if has_lab else 1)
+
+
+def _possible_submissions(
+    tops: dict[str, list[Item]], lab_name: str, every_folder: bool
+) -> list[str]:
+    """List the files and folders that would each be a student, if these were a class's files."""
+    with_work = [name for name, own in tops.items() if holds_work(own)]
+    folders = [name for name in tops if name.endswith("/")]
+    has_loose_notebook = not set(with_work) <= set(folders)
+    if has_loose_notebook:
+        return with_work + folders if every_folder else with_work
+    if f"{lab_name}.py" in tops:
+        return []
+    return folders + [name for name in tops if name.endswith(".py")]
 
 
 def _is_submission(name: str, items: list[Item]) -> bool:
     if name.endswith("/"):
         return holds_work(items) or name not in SUPPORT_FOLDERS
+    if name.lower() == "index.html":  # An LMS's list of what its download holds.
+        return False
     if holds_work(items) or HANDED_IN.search(name) or items[0].problem:
         return True
     # A notebook may have any name.

@@ -1,0 +1,193 @@
+"""Reading Moodle's grading worksheet. Its labels are in the site's language, so cells decide."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from pipegrade.intake.student import Student, seconds_of
+from pipegrade.marks.matching import ID_LABEL, id_columns, participant_number
+from pipegrade.marks.memberships import GROUP_LABELS, WorksheetRow
+from pipegrade.marks.table import Row, Table
+from pipegrade.marks.text import letters
+from pipegrade.marks.times import parse_typed_time
+from pipegrade.text import folded, one_line
+
+_YEAR_AND_CLOCK = re.compile(r"(?=.*\d{4}).*\d[:.h]\d\d")
+_LONGEST_TIME = 80
+_EMAIL = re.compile(r"[^@\s]+@[^@\s]+")
+# The parts of a status, as in "Submitted for grading - Extension granted until: TIME".
+_STATUS_PARTS = re.compile(r" - (?=\D)")
+_LABELLED_TIME = re.compile(r"\D{5,}?[:：]\s*(?P<time>.+)")
+# Of Moodle's states, only "Draft (not submitted)" has brackets, and its translations keep them.
+_DRAFT = re.compile(r"draft\b.*|[^()\d]+\([^()\d]+\)")
+_AFTER = "after "
+"""Before a digest, it stands for an upload that came after those files, and isn't on file yet."""
+
+
+@dataclass(frozen=True)
+class _Columns:
+    """Where the worksheet has each fact. None means that it has no such column."""
+
+    identifier: int
+    name: int | None
+    group: int | None
+    status: int | None
+    due: int | None
+    submitted: int | None
+    ids: list[int]
+
+
+def read_worksheet(
+    table: Table, grade_column: int, handed_in: Sequence[Student], earlier: list[WorksheetRow]
+) -> list[WorksheetRow]:
+    """Add the rows of those who handed in to the `earlier` ones. It may cover part of the class."""
+    if not id_columns(table, "moodle"):
+        return earlier
+    columns = _find_columns(table, grade_column, handed_in)
+    by_name = {letters(student.name): student for student in handed_in if student.name}
+    by_number = {student.lms_id: student for student in handed_in}
+    known = {row.student: row for row in earlier}
+    rows = []
+    for line in table.body:
+        number = participant_number(line[columns.identifier])
+        if columns.group is None:
+            submission = by_number.get(number)
+        else:
+            submission = by_name.get(letters(line[columns.group]))
+        if number and submission:
+            row = _read_row(line, number, columns)
+            rows.append(_tied_to_files(row, known.get(number), submission))
+    people, groups = {row.student for row in rows}, {row.group for row in rows} - {""}
+    return [row for row in earlier if row.student not in people and row.group not in groups] + rows
+
+
+def worksheet_warnings(rows: list[WorksheetRow], handed_in: Sequence[Student]) -> list[str]:
+    """Say for whom the worksheet and the download are about different uploads."""
+    on_file = {student.digest for student in handed_in}
+    warnings = []
+    for row in rows:
+        if row.digest.startswith(_AFTER) and row.digest.removeprefix(_AFTER) in on_file:
+            warnings.append(
+                f"By the worksheet, {row.name or row.student} has changed their submission since "
+                "the download. Download the submissions again, and grade them."
+            )
+    return warnings
+
+
+def _tied_to_files(
+    row: WorksheetRow, known: WorksheetRow | None, submission: Student
+) -> WorksheetRow:
+    """Say which files the row's time belongs to. Moodle moves that time with each upload."""
+    row.digest = submission.digest
+    if known is None or not known.submitted_at:
+        return row
+    before, now = seconds_of(known.submitted_at), seconds_of(row.submitted_at)
+    is_timed = before is not None and now is not None
+    if before is not None and now is not None and now < before:
+        return known  # This worksheet is older than one that was read before.
+    if known.digest == _AFTER + submission.digest:
+        row.digest = known.digest
+    elif known.digest.startswith(_AFTER):
+        pass  # The upload that the worksheet told of has come.
+    elif row.submitted_at == known.submitted_at and not known.describes(submission):
+        row.digest = known.digest
+    elif is_timed and now != before and known.describes(submission) and not known.is_draft:
+        row.digest = _AFTER + submission.digest
+    return row
+
+
+def _read_row(line: Row, number: str, columns: _Columns) -> WorksheetRow:
+    def cell(column: int | None) -> str:
+        return "" if column is None else one_line(line[column])
+
+    state, *remarks = _STATUS_PARTS.split(cell(columns.status))
+    due = cell(columns.due)
+    for remark in remarks:
+        # An extension has no column of its own, and outranks the due date.
+        if (labelled := _LABELLED_TIME.fullmatch(remark)) and _is_time(labelled["time"]):
+            due = labelled["time"]
+        elif _YEAR_AND_CLOCK.match(remark):
+            due = remark
+    return WorksheetRow(
+        student=number,
+        group=cell(columns.group),
+        name=cell(columns.name),
+        email=next(filter(_EMAIL.fullmatch, line.cells), ""),
+        other_ids=[line[column] for column in columns.ids if line[column]],
+        submitted_at=_as_iso(cell(columns.submitted)),
+        due_at=_as_iso(due),
+        is_draft=bool(_DRAFT.fullmatch(folded(state))),
+    )
+
+
+def _find_columns(table: Table, grade: int, handed_in: Sequence[Student]) -> _Columns:
+    """Moodle's order is: identifier, name, other ids, status, three dates, group, grade, times."""
+    identifier = id_columns(table, "moodle")[0]
+    labels = [folded(label) for label in table.header.cells]
+    group = _group_column(table, identifier, handed_in)
+    dated = [at for at in range(len(labels)) if any(_is_time(row[at]) for row in table.body)]
+    # "Last modified (submission)" comes before "Last modified (grade)".
+    bracketed = [at for at in dated if "(" in labels[at]]
+    submitted = _first(bracketed, [at for at in dated if at > grade], dated)
+
+    overrides = [at for at in dated if at < grade and at != submitted]
+    end = min(at for at in (grade, group, submitted, *overrides) if at is not None)
+    filled = [at for at in range(identifier + 1, end) if all(row[at] for row in table.body)]
+    status = _first(table.columns_named("status"), filled[::-1])
+    name = identifier + 1 if identifier + 1 < len(labels) else None
+    if name == status and _holds_names(table, identifier + 1, handed_in):
+        status = None
+    # With anonymous marking there is no name.
+    if name in (status, group):
+        name = None
+
+    by_position = [at for at in overrides if status is not None and at == status + 2]
+    due = _first(table.columns_named("due date"), by_position)
+    ids = [at for at, label in enumerate(labels) if ID_LABEL.fullmatch(label)]
+    return _Columns(identifier, name, group, status, due, submitted, ids)
+
+
+def _first(*candidates: list[int]) -> int | None:
+    return next((columns[0] for columns in candidates if columns), None)
+
+
+def _holds_names(table: Table, column: int, handed_in: Sequence[Student]) -> bool:
+    """Tell people's names from statuses, of which a class has only a few."""
+    if column in table.columns_named("status"):
+        return False
+    cells = [letters(row[column]) for row in table.body]
+    names = {letters(student.name) for student in handed_in}
+    return len(set(cells)) == len(cells) or not names.isdisjoint(cells)
+
+
+def _group_column(table: Table, identifier: int, handed_in: Sequence[Student]) -> int | None:
+    """Find the column with the names of the download's folders, unless those are people's names."""
+    names = {letters(student.name) for student in handed_in} - {""}
+    people = {(letters(student.name), student.lms_id) for student in handed_in}
+    best, most = None, 0
+    for column in range(len(table.header.raw)):
+        # A person's name follows their number, and must never make a match.
+        if column == identifier + 1 and column not in table.columns_named(*GROUP_LABELS):
+            continue
+        cells = [(letters(row[column]), participant_number(row[identifier])) for row in table.body]
+        named = [cell for cell in cells if cell[0] in names]
+        # A person's folder has their own number, and a group's has it only by chance.
+        as_groups = sum(cell not in people for cell in named)
+        if 2 * as_groups >= len(named) > most:
+            best, most = column, len(named)
+    return best
+
+
+def _is_time(cell: str) -> bool:
+    """Tell whether a cell holds a time and no more, unlike a status that tells of an extension."""
+    if len(cell) > _LONGEST_TIME or _STATUS_PARTS.search(cell):
+        return False
+    return bool(_YEAR_AND_CLOCK.match(cell))
+
+
+def _as_iso(text: str) -> str:
+    if text.strip("-"):
+        with suppress(ValueError):
+            return parse_typed_time(text).isoformat()
+    return text.strip("-")

@@ -1,0 +1,82 @@
+"""What Moodle's grading worksheet says of due dates, drafts and the files that a time is about."""
+
+from pathlib import Path
+
+import pytest
+
+from pipegrade.intake.student import Student
+from pipegrade.marks.table import parse_table
+from pipegrade.marks.worksheet import read_worksheet, worksheet_warnings
+
+ENGLISH = (
+    "Identifier,Full name,Email address,Status,Allow submissions from,Due date,Cut-off date,"
+    "Grade,Maximum grade,Last modified (submission),Last modified (grade),Feedback comments\n"
+    'Participant 1,A,a@example.org,"{}",,"{}",,,11.00,"{}",-,"Seen: 1 June 2026, 10:00"\n'
+)
+GERMAN = (
+    "ID,Name,E-Mail,Stand,Abgabebeginn,Fällig,Letzte Abgabe,Bewertung,Bestwertung,Geändert,Note\n"
+    'Teilnehmer/in1,A,a@example.org,"{}","1. März 2026, 08:00","{}",,,11,"{}",-\n'
+)
+FIRST, SECOND = (Student(id="1", lms_id="1", name="A", digest=digest) for digest in "ab")
+
+
+def read(sheet=ENGLISH, status="Submitted", due="", day=18, student=FIRST, earlier=()):
+    content = sheet.format(status, due, f"{day} March 2026, 9:15").encode()
+    table = parse_table(Path("w.csv"), content, len)
+    return read_worksheet(table, 7, [student], list(earlier))
+
+
+@pytest.mark.parametrize(
+    ("sheet", "status", "due", "day"),
+    [
+        (ENGLISH, "Submitted for grading", "Friday, 20 March 2026, 11:59 PM", 20),
+        (ENGLISH, "Submitted - Extension granted until: Friday, 20 March 2026, 11:59 PM", "", 20),
+        (
+            ENGLISH,
+            "Submitted - 1 day late - Graded - Extension granted until: 17 March 2026, 11:59 PM",
+            "20 March 2026, 11:59 PM",
+            17,
+        ),
+        (GERMAN, "Zur Bewertung abgegeben", "Freitag, 20. März 2026, 23:59", 20),
+        (GERMAN, "Abgegeben - Verlängert bis: Freitag, 20. März 2026, 23:59", "-", 20),
+    ],
+)
+def test_an_extension_outranks_the_students_own_due_date(sheet, status, due, day):
+    [row] = read(sheet, status, due)
+    assert (row.name, row.is_draft) == ("A", False)
+    assert (row.submitted_at, row.due_at) == ("2026-03-18T09:15:00", f"2026-03-{day}T23:59:00")
+
+
+def test_an_extension_that_cannot_be_read_is_kept_as_text():
+    assert "Never" in read(status="Submitted - Extended: 20 Never 2026, 23:59")[0].due_at
+    assert read()[0].due_at == ""
+
+
+@pytest.mark.parametrize(
+    ("sheet", "status"),
+    [
+        (ENGLISH, "Draft (not submitted) - Overdue: 2 days"),
+        (GERMAN, "Entwurf (nicht abgegeben)"),
+    ],
+)
+def test_a_draft_is_known_in_any_language(sheet, status):
+    assert read(sheet, status)[0].is_draft
+
+
+def test_a_resubmission_gets_no_time_from_the_worksheet_of_the_first():
+    rows = read(day=14)
+    assert (rows[0].describes(FIRST), rows[0].describes(SECOND)) == (True, False)
+    rows = read(day=14, student=SECOND, earlier=rows)
+    assert not rows[0].describes(SECOND)
+    rows = read(day=18, student=SECOND, earlier=rows)
+    assert rows[0].describes(SECOND)
+    assert read(day=14, student=SECOND, earlier=rows) == rows
+
+
+def test_a_worksheet_that_is_ahead_of_the_download_waits_for_it():
+    rows = read(day=18, earlier=read(day=18, earlier=read(day=14)))
+    assert not rows[0].describes(FIRST)
+    assert "Download the submissions again" in worksheet_warnings(rows, [FIRST])[0]
+    rows = read(day=18, student=SECOND, earlier=rows)
+    assert rows[0].describes(SECOND)
+    assert not worksheet_warnings(rows, [SECOND])
