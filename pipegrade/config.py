@@ -2,12 +2,13 @@
 
 import json
 import re
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from packaging.requirements import InvalidRequirement, Requirement
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     PositiveFloat,
@@ -55,12 +56,24 @@ def _check_name(name: str) -> str:
     return name
 
 
+def _check_hints(hints: object) -> object:
+    counts = list(hints.values()) if isinstance(hints, dict) else [hints]
+    if not all(type(count) is int and count >= 0 for count in counts):
+        raise ValueError('give a whole number, such as 3, or one for each lab: {"lab1": 3}')
+    return hints
+
+
 def _is_unset(value: object) -> bool:
     return not value
 
 
+def _is_none(value: object) -> bool:
+    return value is None
+
+
 Libraries = list[Annotated[str, AfterValidator(_check_requirement)]]
 EnvironmentName = Annotated[str, AfterValidator(_check_name)]
+Hints = Annotated[int | dict[str, int], BeforeValidator(_check_hints)]
 
 
 class EnvironmentConfig(BaseModel):
@@ -86,6 +99,13 @@ class CourseConfig(BaseModel):
     )
     environment: str = Field(default="", exclude_if=_is_unset)
     """The only environment to grade in, whatever a notebook shows."""
+    hints_per_day: Hints = Field(default=0, exclude_if=_is_unset)
+    """How many submissions in 24 hours get a hint on Gradescope: in all labs, or by lab."""
+
+    def hints_in(self, lab: str) -> int:
+        if isinstance(self.hints_per_day, dict):
+            return self.hints_per_day.get(lab, 0)
+        return self.hints_per_day
 
     @property
     def other_environments(self) -> dict[str, EnvironmentConfig]:
@@ -105,16 +125,38 @@ class CourseConfig(BaseModel):
 
 
 class Config(BaseModel):
-    """Keys that only otter reads are kept, and passed on to it."""
+    """Otter's other keys are kept, and passed on to it. `judge.otter_settings` sorts them."""
 
-    model_config = ConfigDict(extra="allow", frozen=True)
+    model_config = ConfigDict(extra="allow", frozen=True, allow_inf_nan=False)
 
     seed: int = Field(default=42, ge=0, lt=2**32, strict=True)
     pipegrade: CourseConfig = CourseConfig()
+    points_possible: float | None = Field(default=None, ge=0, strict=True, exclude_if=_is_none)
+    """The total to which the autograded points are scaled."""
+    score_threshold: float | None = Field(
+        default=None, ge=0, le=1, strict=True, exclude_if=_is_none
+    )
+    """The share of the autograded points that earns all of them. Less earns none."""
 
     @property
     def limits(self) -> Limits:
         return self.pipegrade.limits
+
+    def with_settings(self, settings: dict[str, Any]) -> Self:
+        """Give a copy in which a master's own settings win over the course's."""
+        return self.model_validate(self.model_dump() | settings)
+
+    def scaled(self, points: dict[str, float]) -> dict[str, float]:
+        """Scale the autograded questions' points so that they add up to `points_possible`."""
+        total = sum(points.values())
+        if self.points_possible is None or not total:
+            return points
+        factor = self.points_possible / total
+        scaled = {name: round(value * factor, 4) for name, value in points.items()}
+        # One question takes what rounding left over, or three thirds of 10 would make 9.9999.
+        largest = max(scaled, key=scaled.__getitem__)
+        scaled[largest] = round(scaled[largest] + self.points_possible - sum(scaled.values()), 4)
+        return scaled
 
     def only_in(self, environment: str) -> Self:
         """Give a copy that grades every notebook in the environment of this name."""
@@ -138,13 +180,19 @@ def parse_config(content: bytes, where: str) -> Config:
     except UnicodeDecodeError:
         raise UserError(f"{where} is not UTF-8 text. Save it again as UTF-8.") from None
     except ValidationError as error:
-        problems = (
-            f"{where}, at {'.'.join(map(str, problem['loc'])) or 'the top'}: "
-            + (
-                "no such setting" if problem["type"] == "extra_forbidden" else problem["msg"]
-            ).removeprefix("Value error, ")
-            for problem in error.errors()
-        )
+        problems = [f"{where}, {problem}" for problem in problems_in(error)]
         raise UserError(
             "\n".join([*problems, "docs/configuration.md lists the settings."])
         ) from None
+
+
+def problems_in(error: ValidationError) -> list[str]:
+    """Word each invalid setting, with its key."""
+    problems = []
+    for problem in error.errors():
+        key = ".".join(map(str, problem["loc"])) or "the top"
+        message = problem["msg"].removeprefix("Value error, ")
+        if problem["type"] == "extra_forbidden":
+            message = "no such setting"
+        problems.append(f"at {key}: {message}")
+    return problems

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
 from pipegrade.config import CONFIG_NAME, Config, parse_config
 from pipegrade.digest import digest
@@ -29,6 +29,13 @@ class Question(BaseModel):
     """Markdown, so that a TA can read it beside the answers."""
     solution: str = ""
     """The model answer, as Markdown. It is why students must never get the manifest."""
+    title: str = ""
+    """The heading that it stands under, such as `Step 7: one object`, if it has its own."""
+
+    @property
+    def label(self) -> str:
+        """What people call the question."""
+        return self.title or self.name
 
 
 class Manifest(BaseModel):
@@ -40,8 +47,10 @@ class Manifest(BaseModel):
     questions: list[Question]
     hidden_files: list[str] = []
     """The paths of the files that only tests get."""
-    seeding: dict[str, int | str] = {}
-    """The master's `seed` and `seed_variable`, which win over the course's configuration."""
+    settings: dict[str, Any] = Field(
+        default={}, validation_alias=AliasChoices("settings", "seeding")
+    )
+    """The master's grading settings, such as `seed`, which win over the course's configuration."""
 
     def as_json(self) -> str:
         """Fields that an older build didn't write stay out, so that its digest stays the same."""
@@ -62,6 +71,8 @@ class Lab:
     """The course folder or zip that it came from, which student code must not read."""
     hidden_files: dict[str, bytes] = field(default_factory=dict)
     """Like `files`, but only tests can read them."""
+    shows_public_tests: bool = True
+    """False where nobody reads what public tests say, so that those without points needn't run."""
 
     @property
     def name(self) -> str:
@@ -183,12 +194,16 @@ def unpack_lab(packed: dict[str, bytes], origin: Path) -> Lab:
         }
         hidden_files = {path: files.pop(path) for path in manifest.hidden_files}
         config = parse_config(packed[CONFIG_NAME], f"{origin}: {CONFIG_NAME}")
+        config = config.with_settings(manifest.settings)
+        points = config.scaled({q.name: q.points for q in manifest.questions if not q.manual})
+        for question in manifest.questions:
+            question.points = points.get(question.name, question.points)
         return Lab(
             manifest=manifest,
             tests={name: packed[f"tests/{name}.py"].decode() for name in names},
             files=files,
             release=packed[PACKED_RELEASE].decode(),
-            config=config.model_copy(update=manifest.seeding),
+            config=config,
             origin=origin.resolve(),
             hidden_files=hidden_files,
         )

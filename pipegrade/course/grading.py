@@ -21,7 +21,10 @@ def environment_names(lab: Lab) -> list[str]:
 
 def in_environment(lab: Lab, name: str | None = None) -> Lab:
     """Without this, an answer that loses points would get a second try in another environment."""
-    return dataclasses.replace(lab, config=lab.config.only_in(name or environment_names(lab)[0]))
+    config = lab.config.only_in(name or environment_names(lab)[0])
+    # An author must see what each test catches, also in a lab that is pass or fail.
+    config = config.with_settings({"score_threshold": None, "points_possible": None})
+    return dataclasses.replace(lab, config=config)
 
 
 def unavailable(environment: str) -> UserError:

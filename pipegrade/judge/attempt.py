@@ -4,10 +4,10 @@ import contextlib
 import re
 
 from pipegrade.errors import MachineError
-from pipegrade.judge import hidden_files, illustrations, remarks
+from pipegrade.judge import hidden_files, illustrations, remarks, wording
 from pipegrade.judge.cases import judge_question
 from pipegrade.judge.handout import cell_facts
-from pipegrade.judge.stock_otter import count_as_otter_does
+from pipegrade.judge.otter_settings import apply_scoring
 from pipegrade.lab import Lab
 from pipegrade.results import Graded, Result, WrittenAnswer
 from pipegrade.runner.run import Cells, Run
@@ -43,7 +43,7 @@ def grade_once(lab: Lab, submission: Submission, settings: RunSettings, result: 
             for each in (run, *reruns.values()):
                 stack.callback(each.close)
 
-    count_as_otter_does(judged, lab)
+    scoring_notes = apply_scoring(judged, lab)
     result.file, result.protections = submission.filename, run.protections
     result.questions = {name: judged[name] for name in positions}
     result.score = round(sum(question.score for question in judged.values()), 6)
@@ -51,13 +51,17 @@ def grade_once(lab: Lab, submission: Submission, settings: RunSettings, result: 
         q.name: WrittenAnswer(max_score=q.points, answer=submission.written.get(q.name, ""))
         for q in lab.written
     }
-    result.notes = remarks.notes(submission, run)
+    result.notes = scoring_notes + remarks.notes(submission, run)
     lost_at = [positions[name] for name, each in judged.items() if each.score < each.max_score]
     reasons = [
         *submission.review,
         *remarks.failures_before_a_loss(run, max(lost_at, default=0)),
         *(reason for work in works.values() for reason in work.review_reasons),
         *remarks.answered_too_late(run, works),
+        *remarks.nothing_answered(submission, lab, judged),
+        *wording.lost_on_other_wording(
+            submission, lab, judged, {number for number, _ in run.errors()}
+        ),
     ]
     if late:
         reasons.append(f"The notebook used up its {settings.limits.total_seconds:g} seconds.")

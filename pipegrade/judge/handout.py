@@ -11,6 +11,7 @@ from pipegrade.runner.run import CellFacts
 from pipegrade.submission import Submission
 
 ILLUSTRATION_TAG = "illustration"
+REQUIREMENTS_TAG = "requirements"
 
 
 @dataclass(frozen=True)
@@ -27,15 +28,24 @@ class Handout:
     illustrations: set[str]
     asked: set[str]
     """The names that only answer cells bind."""
+    code_lines: set[str]
+    texts: list[str]
+    """The sources of its text cells."""
+    requirements: list[str]
+    """The text cells that state rules for every question."""
 
 
 @functools.lru_cache(maxsize=4)
 def read_handout(release: str) -> Handout:
-    handout, known = Handout([], set(), set()), set[str]()
+    handout, known = Handout([], set(), set(), set(), [], []), set[str]()
     for cell in json.loads(release)["cells"]:
         source, tags = "".join(cell["source"]).strip(), cell.get("metadata", {}).get("tags", [])
         if cell["cell_type"] != "code":
+            handout.texts.append(source)
+            if REQUIREMENTS_TAG in tags:
+                handout.requirements.append(source)
             continue
+        handout.code_lines.update(code_lines([source]))
         new_names = bound_in(source) - known
         if ILLUSTRATION_TAG in tags:
             handout.illustrations.add(source)
@@ -46,6 +56,12 @@ def read_handout(release: str) -> Handout:
         elif parsed(source) and "otter.Notebook(" not in source:
             handout.given.append(_Given(source, frozenset(tags), new_names))
     return handout
+
+
+def code_lines(sources: list[str]) -> set[str]:
+    """Give the lines of these cells that are neither blank nor a comment."""
+    lines = {line.strip() for source in sources for line in source.splitlines()}
+    return {line for line in lines if line and not line.startswith("#")}
 
 
 def cell_facts(submission: Submission, lab: Lab | None = None) -> dict[int, CellFacts]:

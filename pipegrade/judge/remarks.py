@@ -4,7 +4,9 @@ from typing import Any
 
 from pipegrade.checks.probing.hints import hint_for
 from pipegrade.judge.cell_names import bound_in
-from pipegrade.results import Note
+from pipegrade.judge.handout import code_lines, read_handout
+from pipegrade.lab import Lab
+from pipegrade.results import Note, QuestionResult
 from pipegrade.runner.replies import CellReport, CodeError
 from pipegrade.runner.run import STOPPED, Run
 from pipegrade.runner.work import PipedWork
@@ -86,6 +88,24 @@ def answered_too_late(run: Run, works: dict[int, PipedWork]) -> list[str]:
         for number, _ in run.cells[position:]
         if name in run.reports.get(number, CellReport()).bound
     ]
+
+
+def nothing_answered(
+    submission: Submission, lab: Lab, judged: dict[str, QuestionResult]
+) -> list[str]:
+    """An untouched handout is mostly the wrong file, or one that wasn't saved."""
+    findings = [finding for question in judged.values() for finding in question.findings]
+    if not findings:
+        return []
+    all_missing = all(finding.code == "missing" for finding in findings)
+    no_points = not any(question.score for question in judged.values())
+    code = [cell.source for cell in submission.cells if cell.kind == "code"]
+    if (all_missing and no_points) or code_lines(code) <= read_handout(lab.release).code_lines:
+        return [
+            "No question with tests is answered. This may be the untouched handout, or a notebook "
+            "that wasn't saved, so ask whether it is the right file."
+        ]
+    return []
 
 
 def executed_notebook(submission: Submission, run: Run, skipped: set[int]) -> dict[str, Any]:

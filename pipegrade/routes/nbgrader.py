@@ -22,7 +22,7 @@ from pipegrade.config import CONFIG_NAME, Config, CourseConfig
 from pipegrade.errors import UserError
 from pipegrade.files import write_atomically
 from pipegrade.lab import Lab
-from pipegrade.routes.nbgrader_tests import HELPER_SOURCE, check_cells, quoted
+from pipegrade.routes.nbgrader_tests import NbgraderTests, check_cells, helper_cell, quoted
 
 _CONFIG = Path(__file__).with_name("nbgrader_config.py.in")
 BEGIN, END = "### BEGIN SOLUTION", "### END SOLUTION"
@@ -34,10 +34,13 @@ _OTTER_MARKERS = re.compile(
 )
 
 
-def write_nbgrader_lab(lab: Lab, master: NotebookNode, course_dir: Path) -> None:
+def write_nbgrader_lab(
+    lab: Lab, master: NotebookNode, course_dir: Path, tests: NbgraderTests | None = None
+) -> None:
     """Adds one lab to the course, or replaces it. `master` still has its otter markers."""
-    cells = [new_code_cell(HELPER_SOURCE, metadata=_metadata("helper", locked=True))]
-    cells += _converted(lab, master)
+    tests = tests or NbgraderTests(lab.tests)
+    cells = [new_code_cell(helper_cell(tests.helpers), metadata=_metadata("helper", locked=True))]
+    cells += _converted(lab, master, tests)
     if len(cells) > 1 and cells[1].cell_type == "markdown":
         cells[:2] = cells[1], cells[0]  # the title comes first
     for number, cell in enumerate(cells, 1):
@@ -60,16 +63,17 @@ def write_nbgrader_lab(lab: Lab, master: NotebookNode, course_dir: Path) -> None
     write_atomically(course_dir / "nbgrader_config.py", settings)
 
 
-def _converted(lab: Lab, master: NotebookNode) -> Iterator[NotebookNode]:
+def _converted(lab: Lab, master: NotebookNode, tests: NbgraderTests) -> Iterator[NotebookNode]:
     question, block = "", None
     inside: list[tuple[BlockType | None, NotebookNode]] = []
     for cell in master.cells:
-        if is_assignment_config_cell(cell) or "hidden-setup" in cell.metadata.get("tags", []):
+        is_setup = {"hidden-setup", "public-setup"} & {*cell.metadata.get("tags", [])}
+        if is_assignment_config_cell(cell) or is_setup:
             continue
         if is_block_boundary_cell(cell, BlockType.QUESTION):
             question, inside = get_cell_config(cell)["name"], []
         elif is_block_boundary_cell(cell, BlockType.QUESTION, end=True):
-            yield from _question_cells(lab, question, inside)
+            yield from _question_cells(lab, question, inside, tests)
             question = ""
         elif begun := next((b for b in BlockType if is_block_boundary_cell(cell, b)), None):
             block = begun
@@ -94,7 +98,7 @@ def _copy(cell: NotebookNode) -> NotebookNode:
 
 
 def _question_cells(
-    lab: Lab, name: str, parts: list[tuple[BlockType | None, NotebookNode]]
+    lab: Lab, name: str, parts: list[tuple[BlockType | None, NotebookNode]], tests: NbgraderTests
 ) -> list[NotebookNode]:
     written = next((question for question in lab.written if question.name == name), None)
     cells: list[NotebookNode] = []
@@ -115,9 +119,11 @@ def _question_cells(
             cells += answers
         marked = next((cell for cell in answers if cell.cell_type == "markdown"), answers[0])
         marked.metadata.update(_metadata(name, solution=True, points=written.points))
-    elif name in lab.tests:
-        for number, check in enumerate(check_cells(name, lab.tests[name]), 1):
-            metadata = _metadata(f"{name}-test-{number}", locked=True, points=check.points)
+    elif name in tests.files:
+        points = {question.name: question.points for question in lab.autograded}
+        factor = lab.config.scaled(points)[name] / points[name] if points[name] else 1
+        for number, check in enumerate(check_cells(name, tests.files[name], tests.helpers), 1):
+            metadata = _metadata(f"{name}-test-{number}", locked=True, points=check.points * factor)
             cells.append(new_code_cell(check.source, metadata=metadata))
     return cells
 

@@ -28,13 +28,44 @@ def _check(env):
     assert not doctest.DocTestRunner(verbose=False).run(test, out=report.append).failed, {report}"""
 
 
+HELPERS_MODULE = "quick_checks"
+_INSTALL = """\
+import sys as _sys
+_sys.path.append(_tempfile.mkdtemp())
+_pathlib.Path(_sys.path[-1], "{module}.py").write_text({source}, "utf-8")"""
+
+
+@dataclass(frozen=True)
+class NbgraderTests:
+    files: dict[str, str]
+    """Each question's otter test file."""
+    helpers: str = ""
+    """The source of the module that the public tests import."""
+
+
 @dataclass
 class CheckCell:
     source: str
     points: float
 
 
-def check_cells(question: str, test_source: str) -> list[CheckCell]:
+def installing(helpers: str) -> str:
+    """Give code that makes the helpers a module. It needs `_pathlib` and `_tempfile`."""
+    return _INSTALL.format(module=HELPERS_MODULE, source=quoted(helpers))
+
+
+def helper_cell(helpers: str) -> str:
+    """Give the source of the cell that a student runs once, before any check."""
+    return "\n\n\n".join([HELPER_SOURCE, *_install_lines(helpers)])
+
+
+def _install_lines(helpers: str) -> list[str]:
+    if not helpers:
+        return []
+    return [f"import pathlib as _pathlib, tempfile as _tempfile\n{installing(helpers)}"]
+
+
+def check_cells(question: str, test_source: str, helpers: str = "") -> list[CheckCell]:
     names: dict[str, Any] = {}
     exec(test_source, names)
     test_file: TestFile
@@ -46,17 +77,19 @@ def check_cells(question: str, test_source: str) -> list[CheckCell]:
         tests, setup = _functions_and_setup(test_file, test_source)
     shared = f"_shared_names({question!r}, {quoted(setup)})" if setup else None
 
+    prepare = [_IMPORT, *_install_lines(helpers)]
     cells, calls = [], []
     for case, test in zip(test_file.test_cases, tests, strict=True):
         calls.append(_call(test, shared, case.failure_message))
         if case.hidden:
             body = _hidden_test(calls[-1])
         else:
-            body = f"{_hidden_region(_IMPORT)}\n{_call(test, None, case.failure_message)}"
+            body = f"{_hidden_region(*prepare)}\n{_call(test, None, case.failure_message)}"
         points = 0 if test_file.all_or_nothing else case.points
         cells.append(CheckCell(f"# Check {question}\n{body}", points or 0))
     if test_file.all_or_nothing:
-        cells.append(CheckCell(f"# Check {question}\n{_hidden_test(*calls)}", test_file.possible))
+        body = _hidden_test(*_install_lines(helpers), *calls)
+        cells.append(CheckCell(f"# Check {question}\n{body}", test_file.possible))
     return cells
 
 

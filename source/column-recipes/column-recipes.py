@@ -85,7 +85,7 @@ X_train, X_test, y_train, y_test = train_test_split(
 )
 print(len(X_train), "training rows,", len(X_test), "test rows")
 
-# %% [markdown]
+# %% [markdown] tags=["requirements"]
 # Our demonstrations only look, so they use all 891 rows. Your answers are meant for a model, so **every
 # transformer that you build** follows three rules:
 #
@@ -112,117 +112,78 @@ NUMBERS = ["Age", "SibSp", "Parch", "Fare"]
 CATEGORIES = ["Sex", "Embarked"]
 
 # %% tags=["public-setup"]
-import contextlib
-import warnings
-
 import numpy as np
-import pandas as pd
+
+from pipegrade.checks.quick import (
+    called,
+    check_fitted,
+    check_numbers,
+    check_returns,
+    check_scaled,
+    check_skew,
+    check_width,
+    defined,
+    prepared,
+    prepared_column,
+    problem_with,
+    report,
+)
 
 
-def defined(env, name):
-    value = env.get(name, ...)
-    assert value is not ..., f"Define {name} in the cell above, and run that cell again."
-    return value
+def check_recipe(env, name, gaps=(), unseen=()):
+    yield from check_fitted(env, name, gaps, unseen)
+    yield from check_numbers(env, name)
 
 
-def as_array(table):
-    return np.asarray(table.toarray() if hasattr(table, "toarray") else table)
+def check_one_level_each(env, name):
+    table = prepared(defined(env, name), env["X_train"])
+    if table.shape[1] == 8 and set(np.unique(table)) == {0, 1} and (table.sum(axis=1) != 3).any():
+        yield f"{name} gives some passengers no level of one category. Fill a gap before you encode."
 
 
-def quietly(method, rows):
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        return method(rows.copy())
+def check_titles(env, name):
+    codes = len(prepared(defined(env, name), env["X_train"]).drop_duplicates())
+    if codes not in (0, 5):
+        yield f"Four common titles and the rare ones make 5 different codes, not {codes}."
+    pair = env["X_train"][:2].assign(Name=["Doe, Col. John", "Doe, Judge. Jane"])
+    if codes and (problem := problem_with(env[name], pair)):
+        yield f"{name} can't take a title that it has never seen. {problem}"
+    elif len(prepared(env[name], pair).round(6).drop_duplicates()) == 2:
+        yield "An unseen title gets another code than the rare ones, and no model has learned that code."
 
 
-def row_counts(step):
-    """How many rows the steps say that they were fitted on, the last step first."""
-    step = getattr(step, "best_estimator_", step)
-    parts = getattr(step, "steps", None) or getattr(step, "transformers_", [])
-    for part in reversed(parts):
-        yield from row_counts(part[1])
-    if not parts:
-        count = getattr(step, "n_samples_fit_", None) or getattr(step, "n_samples_seen_", None)
-        if np.ndim(count) == 0 and count:  # a scaler that met gaps counts each column apart
-            yield int(count)
+def check_lone_tickets(env, name):
+    rows, labels = env["X_train"], env["y_train"]
+    found = np.ravel(called(env, name, rows.copy(), labels.copy())).astype(float)
+    assert found.size == len(rows), f"Return one number a row, not {found.size} for {len(rows)} rows."
+    if not np.isfinite(found).all():
+        yield "Some rows get NaN. What does a ticket with a single row get?"
+    alone = ~rows["Ticket"].duplicated(keep=False).to_numpy()
+    died, survived = (found[alone & (np.ravel(labels) == label)].mean() for label in (0, 1))
+    if abs(survived - died) >= 0.03:
+        yield (
+            f"Of the passengers who share their ticket with nobody, survivors get {survived:.2f} and the "
+            f"others {died:.2f}. Only their own labels can have told them apart."
+        )
+    elif abs(died - np.mean(labels)) >= 0.05:
+        yield f"A passenger who shares their ticket with nobody gets {died:.2f}, and not the overall mean."
 
 
-def check_fitted_rows(env, name, training):
-    count = wanted = len(env[training])
-    with contextlib.suppress(Exception):  # not every step keeps a count
-        count = next(row_counts(env[name]))
-    assert count == wanted, (
-        f"{name} was last fitted on {count} rows, but {training} has {wanted}. It must learn from "
-        "all the training rows, and from no others."
-    )
-
-
-def prepared_column(step, rows, column):
-    """What becomes of one column, or None where a quick look can't tell."""
-    with contextlib.suppress(Exception):
-        ends = rows[column].quantile([0.1, 0.9]).to_numpy()
-        pair = rows.dropna().iloc[[0, 0]].assign(**{column: ends})
-        both = pd.concat([pair, rows], ignore_index=True)
-        table = as_array(quietly(step.transform, both)).astype(float).reshape(len(both), -1)
-        (moved,) = np.flatnonzero(~np.isclose(table[0], table[1], equal_nan=True))
-        return pd.Series(table[2:, moved] * np.sign(table[1, moved] - table[0, moved]))
-    return None
-
-
-def check_scaled(name, values, column):
-    if values is not None:
-        spread = min(values.std(), values.quantile(0.75) - values.quantile(0.25))
-        assert not spread > 5, (
-            f"{name} doesn't scale {column}: its standard deviation is {values.std():.1f}. A column "
-            "so wide outweighs the others."
+def check_rank(env, name):
+    table = prepared(defined(env, name), env["X_train"]).replace([np.inf, -np.inf], np.nan).dropna()
+    if len(table) and (rank := np.linalg.matrix_rank(table - table.mean())) < table.shape[1]:
+        yield (
+            f"The {table.shape[1]} columns of {name} have rank {rank} beside an intercept, so some "
+            "follow from the others. See part 3."
         )
 
 
-def check_skew(name, values, column, limit):
-    if values is not None:
-        assert not abs(values.skew()) >= limit, (
-            f"{column} comes out of {name} with skewness {values.skew():.2f}, not between -{limit} "
-            f"and {limit}. A few extreme rows still squeeze the others together."
-        )
-
-
-def problem_with(step, rows):
-    """What goes wrong when a transformer gets these rows, or None."""
-    try:
-        result = as_array(quietly(step.transform, rows))
-        return None if np.isfinite(result.astype(float)).all() else "NaN or infinity comes out."
-    except Exception as error:
-        return f"It fails with: {str(error).strip().partition(chr(10))[0]}"
-
-
-def check_new_rows(name, step, rows, gaps, unseen):
-    """Tries a gap in each of the columns `gaps`, and a new category in each of `unseen`."""
-    pair, tries = rows.dropna()[:2], {}
-    for column in (column for column in gaps if column in rows):
-        why = f"a gap in {column}. A new row may have a gap in any column"
-        tries[why] = pair.assign(**{column: pair[column].mask([True, False])})
-    for column in (column for column in unseen if column in rows):
-        new = rows[column].max() + 1 if rows[column].dtype.kind in "iuf" else "new"
-        why = f"an unseen category of {column}. A rare one may turn up only after training"
-        tries[why] = pair.assign(**{column: new})
-    if problem_with(step, pd.concat(tries.values(), ignore_index=True)):
-        for why, changed in tries.items():
-            problem = problem_with(step, changed)
-            assert not problem, f"{name} can't take {why}. {problem}"
-
-
-def transformed(env, name):
-    """What a transformer makes of the training rows, if it keeps the three rules."""
-    transformer = defined(env, name)
-    try:
-        table = as_array(quietly(transformer.transform, env["X_train"]))
-    except Exception as error:
-        advice = "Is it fitted, and does it take all ten columns?"
-        raise AssertionError(f"{name}.transform(X_train) failed. {advice} {error}") from None
-    text = [value for value in table.ravel() if isinstance(value, str)]
-    assert not text, f"{name} lets text through, such as {text[0]}. Encode that column, or drop it."
-    check_fitted_rows(env, name, "X_train")
-    return table.astype(float).reshape(len(table), -1)
+def check_bare(env, name):
+    rows = env["X_train"].assign(Fare=lambda rows: rows["Fare"].mask(np.arange(len(rows)) == 0))
+    for column in ["Age", "Fare"]:
+        values = prepared_column(defined(env, name), rows, column)
+        if len(values) and not np.allclose(values, rows[column], equal_nan=True):
+            yield f"{name} changes {column}, or fills its gaps. A tree needs neither."
 
 # %% [markdown]
 # ## 1. Scale for gradients (10 minutes)
@@ -268,18 +229,11 @@ success_message: After you hand in, hidden tests also check tables of other size
 """ # END TEST CONFIG
 def test_q1_quick(env):
     """Small examples come out right"""
-    curvatures = defined(env, "curvatures")
-    found = curvatures(np.array([[13.0, 5.0], [7.0, 5.0], [10.0, 6.0], [10.0, 4.0]]))
-    assert found is not None, "curvatures returns nothing yet."
-    assert np.size(found) == 2, "Two columns should give two eigenvalues."
-    assert np.allclose(np.ravel(found), [0.5, 4.5]), (
-        f"Our example should give 0.5 and 4.5, not {found}. Centre, divide by n, smallest first."
+    table = np.array([[13.0, 5.0], [7.0, 5.0], [10.0, 6.0], [10.0, 4.0]])
+    report(
+        check_returns(env, "curvatures", [table], [0.5, 4.5], f"the table {table.tolist()}"),
+        check_returns(env, "curvatures", [np.array([[1.0], [5.0]])], [4], "one column that holds 1 and 5"),
     )
-    try:
-        found = curvatures(np.array([[1.0], [5.0]]))
-    except Exception as error:
-        raise AssertionError(f"curvatures fails on a table with one column. {error}") from None
-    assert np.allclose(found, 4), f"One column with the values 1 and 5 should give 4, not {found}."
 
 
 test_q1_quick(globals())
@@ -431,11 +385,11 @@ success_message: After you hand in, hidden tests also check that the curve is le
 """ # END TEST CONFIG
 def test_q2_quick(env):
     """fare_shaper gives one symmetric column, also for a free ticket or a gap"""
-    table = transformed(env, "fare_shaper")
-    assert table.shape[1] == 1, f"One column should come out, not {table.shape[1]}."
-    assert np.isfinite(table).all(), "NaN or infinity comes out. Mind the free tickets."
-    check_skew("fare_shaper", pd.Series(table[:, 0]), "Fare", 0.2)
-    check_new_rows("fare_shaper", env["fare_shaper"], env["X_train"], ["Fare"], [])
+    report(
+        check_recipe(env, "fare_shaper", gaps=["Fare"]),
+        check_width(env, "fare_shaper", [1], "Keep Fare alone."),
+        check_skew(env, "fare_shaper", "Fare", 0.2),
+    )
 
 
 test_q2_quick(globals())
@@ -573,18 +527,15 @@ success_message: After you hand in, hidden tests also check the rank, that a gap
 """ # END TEST CONFIG
 def test_q3_quick(env):
     """The encoders give 5 and 8 columns, and take gaps and unseen levels"""
-    rows, three = env["X_train"], ["Pclass", "Sex", "Embarked"]
-    for name, width, unseen in [("linear_encoder", 5, []), ("distance_encoder", 8, three)]:
-        table = transformed(env, name)
-        assert table.shape[1] == width, (
-            f"{name} gives {table.shape[1]} columns, and should give {width}. Count the levels of each "
-            "category, and mind the gaps in Embarked."
-        )
-        check_new_rows(name, env[name], rows, three, unseen)
-    if set(np.unique(table)) == {0, 1}:
-        assert (table.sum(axis=1) == 3).all(), (
-            "distance_encoder gives some passengers no level of one category. Fill a gap before you encode."
-        )
+    three = ["Pclass", "Sex", "Embarked"]
+    advice = "Count the levels of each category, and mind the gaps in Embarked."
+    report(
+        check_recipe(env, "linear_encoder", gaps=three),
+        check_width(env, "linear_encoder", [5], advice),
+        check_recipe(env, "distance_encoder", gaps=three, unseen=three),
+        check_width(env, "distance_encoder", [8], advice),
+        check_one_level_each(env, "distance_encoder"),
+    )
 
 
 test_q3_quick(globals())
@@ -731,9 +682,7 @@ def test_q4_examples(env):
         ("deck_of", "C85", "C"),
         ("deck_of", np.nan, "unknown"),
     ]
-    for name, given, wanted in examples:
-        found = defined(env, name)(given)
-        assert found == wanted, f"{name}({given!r}) should give {wanted!r}, not {found!r}."
+    report(*(check_returns(env, name, [given], wanted, repr(given)) for name, given, wanted in examples))
 
 
 test_q4_examples(globals())
@@ -746,15 +695,7 @@ success_message: After you hand in, hidden tests also check other names and cabi
 """ # END TEST CONFIG
 def test_q4_encoder(env):
     """title_encoder gives five codes, and an unseen title joins the rare ones"""
-    codes = len(np.unique(transformed(env, "title_encoder"), axis=0))
-    assert codes == 5, f"Four common titles and the rare ones make 5 different codes, not {codes}."
-    pair = env["X_train"][:2].assign(Name=["Doe, Col. John", "Doe, Judge. Jane"])
-    problem = problem_with(env["title_encoder"], pair)
-    assert not problem, f"title_encoder can't take a title that it has never seen. {problem}"
-    rare, unseen = as_array(quietly(env["title_encoder"].transform, pair))
-    assert np.allclose(rare, unseen), (
-        "An unseen title gets another code than the rare ones, and no model has learned that code."
-    )
+    report(check_recipe(env, "title_encoder"), check_titles(env, "title_encoder"))
 
 
 test_q4_encoder(globals())
@@ -956,21 +897,7 @@ success_message: After you hand in, hidden tests also check on other rows and la
 """ # END TEST CONFIG
 def test_q5_quick(env):
     """Each row gets a number, and one with a ticket of its own gets the overall mean"""
-    rows, labels = env["X_train"], env["y_train"]
-    found = defined(env, "encode_tickets")(rows.copy(), labels.copy())
-    assert found is not None, "encode_tickets returns nothing yet."
-    found = np.ravel(found).astype(float)
-    assert found.size == len(rows), f"Return one number a row, not {found.size} for {len(rows)} rows."
-    assert np.isfinite(found).all(), "Some rows get NaN. What does a ticket with a single row get?"
-    alone = ~rows["Ticket"].duplicated(keep=False).to_numpy()
-    died, survived = (found[alone & (np.ravel(labels) == label)].mean() for label in (0, 1))
-    assert abs(survived - died) < 0.03, (
-        f"Of the passengers who share their ticket with nobody, survivors get {survived:.2f} and the "
-        f"others {died:.2f}. Only their own labels can have told them apart."
-    )
-    assert abs(died - np.mean(labels)) < 0.05, (
-        f"A passenger who shares their ticket with nobody gets {died:.2f}, and not the overall mean."
-    )
+    report(check_lone_tickets(env, "encode_tickets"))
 
 
 test_q5_quick(globals())
@@ -1088,13 +1015,10 @@ success_message: After you hand in, hidden tests also check other passengers, an
 def test_q6_quick(env):
     """The example comes out right"""
     fares, ages = np.array([7.93, 7.25, 53.10, 71.28]), np.array([26.0, 22.0, 35.0, 38.0])
-    for fare, k, wanted in [(8.46, 2, 24), (55.0, 1, 35)]:
-        found = defined(env, "nearest_age")(fare, fares.copy(), ages.copy(), k)
-        assert found is not None, "nearest_age returns nothing yet."
-        assert np.size(found) == 1 and np.allclose(found, wanted), (
-            f"Among our four passengers, a fare of {fare} with k = {k} should give {wanted}, not "
-            f"{found}. A fare can be near from above or from below."
-        )
+    report(
+        check_returns(env, "nearest_age", [8.46, fares.copy(), ages.copy(), 2], 24, "a fare of 8.46 and k = 2"),
+        check_returns(env, "nearest_age", [55.0, fares, ages, 1], 35, "a fare of 55 and k = 1"),
+    )
 
 
 test_q6_quick(globals())
@@ -1179,13 +1103,19 @@ plt.show()
 # For each numeric column the order is always the same: **missing, then shape, then scale**. Which of those
 # steps you need depends on the model.
 #
-# | | Distance (k-NN, k-means) | Linear or neural | Trees and forests |
+# | | Distance (k-NN, k-means, SVM) | Linear or neural | Trees and forests |
 # |---|---|---|---|
 # | It works by | adding up differences | weighted sums, found by gradients | asking "is x larger than t?" |
 # | Gaps | fill | fill | leave: it learns where they go |
 # | A long tail | reshape | reshape | leave: only the order counts |
 # | Units | scale | scale | leave |
 # | Categories | one-hot, every level | one-hot; drop a level if there is no penalty | one column of codes |
+#
+# A support vector machine (SVM) compares rows by distances or dot products, so it belongs in the first
+# column. So does PCA, although it predicts nothing: it looks for the directions of largest variance, and
+# on unscaled columns it finds the one with the largest numbers.
+#
+# A gap in a category may be filled, as in part 3, or become a level of its own. Both are fine here.
 
 # %% [raw]
 # # BEGIN QUESTION
@@ -1246,26 +1176,20 @@ success_message: After you hand in, hidden tests also check the order of the ste
 """ # END TEST CONFIG
 def test_q7_quick(env):
     """Each recipe takes new rows, and treats the numbers as its model needs"""
-    rows, numbers, two = env["X_train"], ["Age", "SibSp", "Parch", "Fare"], ["Sex", "Embarked"]
+    two, each = ["Sex", "Embarked"], []
     for name in ["distance_recipe", "linear_recipe"]:
-        table = transformed(env, name)
-        assert np.isfinite(table).all(), f"{name} lets NaN through. Which column lacks an imputer?"
-        check_new_rows(name, env[name], rows, numbers + two, two)
-        fares = prepared_column(env[name], rows, "Fare")
-        check_skew(name, fares, "Fare", 1.5)
-        check_scaled(name, fares, "Fare")
-    rank = np.linalg.matrix_rank(table - table.mean(axis=0))
-    assert rank == table.shape[1], (
-        f"The {table.shape[1]} columns of linear_recipe have rank {rank} beside an intercept, so some "
-        "follow from the others. See part 3."
+        each += [
+            check_recipe(env, name, gaps=["Age", "SibSp", "Parch", "Fare", *two], unseen=two),
+            check_skew(env, name, "Fare", 1.5),
+            check_scaled(env, name, ["Age", "Fare"]),
+        ]
+    report(
+        *each,
+        check_rank(env, "linear_recipe"),
+        check_fitted(env, "tree_recipe"),
+        check_numbers(env, "tree_recipe", finite=False),
+        check_bare(env, "tree_recipe"),
     )
-    transformed(env, "tree_recipe")
-    rows = rows.assign(Fare=rows["Fare"].mask(np.arange(len(rows)) == 0))
-    for column in ["Age", "Fare"]:
-        values = prepared_column(env["tree_recipe"], rows, column)
-        assert values is None or np.allclose(values, rows[column], equal_nan=True), (
-            f"tree_recipe changes {column}, or fills its gaps. A tree needs neither."
-        )
 
 
 test_q7_quick(globals())
@@ -1421,5 +1345,7 @@ accuracies
 # 1. Restart the kernel and run all cells from the top. The seven `grader.check` cells should pass.
 # 2. Save the notebook. On Colab, choose *File > Download > Download .ipynb*.
 # 3. Upload that one `.ipynb` file where your course asks for it. You don't need a PDF, and we have the data.
+# 4. If you worked in a pair, add your partner. On Gradescope, one of you uploads, and then adds the other
+#    under *Group Members* on the submission's page. Elsewhere, join the same group before you upload.
 #
 # *Data: Kaggle's Titanic training set, from the R package titanic (CC0).*

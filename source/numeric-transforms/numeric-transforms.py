@@ -57,7 +57,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, KBinsDiscretizer, PolynomialFeatures
 from sklearn.preprocessing import MinMaxScaler, PowerTransformer, RobustScaler, StandardScaler
 
-# %% [markdown]
+# %% [markdown] tags=["requirements"]
 # ## Two rules for every model and scaler that you hand in
 #
 # 1. **Learn from the training rows only.** No mean, bin edge, λ or choice of columns may depend on a
@@ -67,7 +67,8 @@ from sklearn.preprocessing import MinMaxScaler, PowerTransformer, RobustScaler, 
 #    edges and λ must follow.
 #
 # The tests find the two splits under the names that they are given here. Neither table has gaps, so you need no imputer.
-#
+
+# %% [markdown]
 # ## The customers
 #
 # Each row is one of 7,032 customers of a telephone company, and `churn` says who left. There are three
@@ -146,94 +147,108 @@ def keeps_house_age(model):
     checks.has_derived_column(model, "HouseAge with its shape unchanged", lambda rows: rows.HouseAge)
 
 # %% tags=["public-setup"]
-import contextlib
-import warnings
-
 import numpy as np
 import pandas as pd
 
-
-def defined(env, name):
-    value = env.get(name, ...)
-    assert value is not ..., f"Define {name} in the cell above, and run that cell again."
-    return value
-
-
-def as_array(table):
-    return np.asarray(table.toarray() if hasattr(table, "toarray") else table)
-
-
-def quietly(method, rows):
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        return method(rows.copy())
+from pipegrade.checks.quick import (
+    called,
+    check_all_scaled,
+    check_fitted,
+    check_returns,
+    check_width,
+    defined,
+    is_near,
+    prepared,
+    prepared_column,
+    report,
+)
 
 
-def row_counts(step):
-    """How many rows the steps say that they were fitted on, the last step first."""
-    step = getattr(step, "best_estimator_", step)
-    parts = getattr(step, "steps", None) or getattr(step, "transformers_", [])
-    for part in reversed(parts):
-        yield from row_counts(part[1])
-    if not parts:
-        count = getattr(step, "n_samples_fit_", None) or getattr(step, "n_samples_seen_", None)
-        if np.ndim(count) == 0 and count:  # a scaler that met gaps counts each column apart
-            yield int(count)
+def check_model(env, name, train, widths=(), advice=""):
+    yield from check_fitted(env, name, train=train)
+    yield from check_all_scaled(env, name, train)
+    if widths:
+        yield from check_width(env, name, widths, advice, train)
 
 
-def check_fitted_rows(env, name, training):
-    count = wanted = len(env[training])
-    with contextlib.suppress(Exception):  # not every step keeps a count
-        count = next(row_counts(env[name]))
-    assert count == wanted, (
-        f"{name} was last fitted on {count} rows, but {training} has {wanted}. It must learn from "
-        "all the training rows, and from no others."
-    )
+def check_neighbours(env, name):
+    last = getattr(defined(env, name), "steps", [("", None)])[-1][1]
+    if getattr(last, "n_neighbors", 15) != 15:  # a model of your own may keep its k elsewhere
+        yield f"{name} asks {last.n_neighbors} neighbours, and the scores above are for 15."
 
 
-def model_input(model, rows):
-    """What the last step of a plain pipeline receives."""
-    *steps, (_, last) = getattr(model, "best_estimator_", model).steps
-    assert hasattr(last, "n_samples_fit_") or hasattr(last, "coef_")
-    for _, step in steps:
-        rows = quietly(step.transform, rows)
-    return rows
+def check_makes_model(env, name, *settings):
+    if not hasattr(called(env, name, *settings), "fit"):
+        yield f"{name} should return a pipeline that we can fit."
 
 
-def prepared(env, name, table):
-    """A fitted model's input for some test rows, or None where a quick look can't tell."""
-    model, rows = defined(env, name), env[f"{table}_test"][:500]
+def check_equally_full(env, name):
+    table = prepared(defined(env, name), env["customers_train"])
+    fullest = (table > table.min()).loc[:, table.nunique() == 2].mean().max()
+    if fullest > 0.2:
+        yield f"One bin holds {fullest:.0%} of the customers. Ten equally full ones don't."
+
+
+def check_room(env, name):
+    people = prepared_column(defined(env, name), env["districts_train"], "AveOccup")
+    width = people.quantile(0.75) - people.quantile(0.25)
+    if width < 0.2:
+        yield f"The middle half of AveOccup comes out {width:.2g} wide: outliers crush it."
+
+
+def check_folds(env, name):
+    # As after train_test_split, the index doesn't count from 0.
+    rows = pd.DataFrame({"a": np.arange(20.0), "b": np.arange(20.0) % 3}, index=range(120, 100, -1))
+    even, odd = np.arange(0, 20, 2), np.arange(1, 20, 2)
     try:
-        quietly(model.predict, rows[:5])
-    except Exception as error:
-        advice = "Is it a fitted pipeline that takes all the raw columns?"
-        raise AssertionError(f"{name}.predict failed. {advice} {error}") from None
-    check_fitted_rows(env, name, f"{table}_train")
-    with contextlib.suppress(Exception):
-        return pd.DataFrame(as_array(model_input(model, rows)).astype(float))
-    return None
+        found = np.ravel(called(env, name, rows, rows["a"] * 2, [(even, odd), (odd, even)]))
+    except AssertionError as failure:
+        looked_up = "KeyError" in str(failure)
+        assert not looked_up, "The folds hold positions, but you look them up in the index."
+        raise
+    if len(found) != 20:
+        yield f"20 rows need 20 predictions, not {len(found)}."
+    elif not is_near(found, 2 * np.arange(20), 5):
+        yield "The predictions are far from an easy target. Are they in the order of the rows?"
 
 
-def check_width(name, columns, counts, advice):
-    assert columns is None or columns.shape[1] in counts, (
-        f"{columns.shape[1]} columns reach the last step of {name}, not {counts[-1]}. {advice}"
-    )
+def check_both_tails(env, name):
+    table = pd.DataFrame({"even": [1.0, 2, 3, 4, 5, 6], "right": [1.0, 1, 1, 1, 2, 50]})
+    names = list(called(env, name, table.assign(left=-table["right"]), 1))
+    if sorted(names) != ["left", "right"]:
+        yield f"The columns left and right each have a long tail, but {name} gives {names}."
 
 
-def check_scaled(name, columns):
-    widest = 0 if columns is None else (columns.quantile(0.75) - columns.quantile(0.25)).max()
-    assert widest < 5, (
-        f"{name} leaves a column unscaled: its middle half is {widest:.0f} wide, so it outweighs "
-        "the others."
-    )
+def check_no_tails(env, name):
+    table = prepared(defined(env, name), env["districts_train"])
+    if 0 < table.shape[1] < 6:
+        yield f"Only {table.shape[1]} of the six columns reach Ridge."
+    # A table may hold more than the six, such as a raw column beside its reshaped one.
+    if not table.empty and (skew := table.skew().abs().nsmallest(6).max()) >= 3:
+        yield f"A column reaches Ridge with skewness {skew:.1f}, so it still has its tail."
 
 
-def check_house_age(env, name, columns):
-    if columns is not None:
-        ages = env["districts_test"]["HouseAge"][:500].reset_index(drop=True)
-        assert columns.loc[:, columns.std() > 0].corrwith(ages).abs().max() > 0.9999, (
-            f"{name} reshapes HouseAge, or loses it. It has no tail to pull in."
-        )
+def check_house_age(env, name):
+    rows = env["districts_train"][:500]
+    table = prepared(defined(env, name), rows)
+    ages = rows["HouseAge"].reset_index(drop=True)
+    if not table.empty and table.corrwith(ages).abs().max() < 0.9999:
+        yield f"{name} reshapes HouseAge, or loses it. It has no tail to pull in."
+
+
+def check_ratios(env, name):
+    district = pd.DataFrame([[3.0, 20.0, 6.0, 1.2, 300.0, 3.0]])
+    district.columns = ["MedInc", "HouseAge", "AveRooms", "AveBedrms", "Population", "AveOccup"]
+    table = called(env, name, district)
+    assert hasattr(table, "columns"), f"{name} should return a DataFrame."
+    for column, wanted in [("rooms_per_person", 2), ("bedroom_share", 0.2), ("households", 100)]:
+        if column not in table.columns:
+            yield f"The table from {name} has no column {column}."
+        elif not is_near(table[column], wanted):
+            yield (
+                f"A district of 100 households has 600 rooms, 120 bedrooms and 300 people. Its {column} "
+                f"is {wanted}, not {table[column].iloc[0]:.4g}."
+            )
 
 # %% [markdown]
 # ## 1. Why scale (15 minutes)
@@ -298,15 +313,8 @@ hidden: false
 """ # END TEST CONFIG
 def test_q1_example(env):
     """variance_shares works on a small table"""
-    import numpy as np
-    import pandas as pd
-
-    shares = env["variance_shares"](pd.DataFrame({"a": [0.0, 1.0, 2.0], "b": [0.0, 3.0, 6.0]}))
-    assert shares is not None and shares is not ..., "variance_shares should return the shares."
-    shares = np.ravel(list(shares.values()) if isinstance(shares, dict) else shares)
-    assert len(shares) == 2 and np.allclose(shares, [0.1, 0.9]), (
-        f"Columns with variances 1 and 9 have the shares 0.1 and 0.9, not {shares}."
-    )
+    table = pd.DataFrame({"a": [0.0, 1.0, 2.0], "b": [0.0, 3.0, 6.0]})
+    report(check_returns(env, "variance_shares", [table], [0.1, 0.9], "columns with variances 1 and 9"))
 
 
 test_q1_example(globals())
@@ -319,13 +327,10 @@ success_message: After you hand in, hidden tests also check other tables, that t
 """ # END TEST CONFIG
 def test_q1_model(env):
     """knn_model scales seven columns, and asks 15 neighbours"""
-    columns = prepared(env, "knn_model", "customers")
-    check_width("knn_model", columns, [7], "Use the flags as well as the numbers.")
-    check_scaled("knn_model", columns)
-    k = 15
-    with contextlib.suppress(Exception):  # a model of your own may keep its k elsewhere
-        k = env["knn_model"].steps[-1][1].n_neighbors
-    assert k == 15, f"knn_model asks {k} neighbours, and the scores above are for 15."
+    report(
+        check_model(env, "knn_model", "customers_train", [7], "Use the flags as well as the numbers."),
+        check_neighbours(env, "knn_model"),
+    )
 
 
 test_q1_model(globals())
@@ -432,7 +437,9 @@ pd.DataFrame(logistic_fits).T.round(4)
 
 # %% [markdown]
 # The forest doesn't care: scaling keeps the order of the values, and so the possible splits. The logistic
-# regression reaches the same score, in about a fifth of the steps.
+# regression reaches the same score, in about a fifth of the steps. If it runs out of steps (`max_iter`), you
+# get a `ConvergenceWarning`: the weights were still moving, so don't trust them yet. Scaling is usually the
+# cure, so try that before you allow more steps.
 #
 # Now look at its weights, in the last three columns. Raw, each is per month or per dollar, so they can't be
 # compared. Scaled, each is per standard deviation, so they share a unit.
@@ -457,7 +464,8 @@ for time_unit, in_months in [("months", 1), ("years", 12)]:
 
 # %% [markdown]
 # In years, the same effect needs a weight twelve times as large, and the penalty pushes it down. Without
-# scaling, your choice of units decides which columns a penalty silences.
+# scaling, your choice of units decides which columns a penalty silences. `Ridge` only shrinks weights, but
+# `Lasso` sets the small ones to exactly zero, so there the units decide which columns are dropped.
 #
 # ## 2. Bins (10 minutes)
 #
@@ -523,14 +531,12 @@ success_message: After you hand in, hidden tests also check other numbers of bin
 """ # END TEST CONFIG
 def test_q2_quick(env):
     """binned_model gets ten equally full bins and two scaled charges"""
-    made = defined(env, "make_binned_model")(10, "quantile")
-    assert hasattr(made, "fit"), "make_binned_model should return a pipeline that we can fit."
-    columns = prepared(env, "binned_model", "customers")
-    check_width("binned_model", columns, [11, 12], "Keep a column for each bin and charge, and no flag.")
-    check_scaled("binned_model", columns)
-    if columns is not None:
-        fullest = (columns > columns.min()).loc[:, columns.nunique() == 2].mean().max()
-        assert not fullest > 0.2, f"One bin holds {fullest:.0%} of the customers. Ten equally full ones don't."
+    advice = "Keep a column for each bin and charge, and no flag."
+    report(
+        check_makes_model(env, "make_binned_model", 10, "quantile"),
+        check_model(env, "binned_model", "customers_train", [11, 12], advice),
+        check_equally_full(env, "binned_model"),
+    )
 
 
 test_q2_quick(globals())
@@ -632,6 +638,9 @@ pd.Series(tenure_aucs, name="AUC").sort_values(ascending=False).round(4).to_fram
 # from six columns: median income (`MedInc`), `HouseAge`, rooms and bedrooms per household (`AveRooms`,
 # `AveBedrms`), `Population`, and people per household (`AveOccup`).
 #
+# Three columns are **capped**: house values stop at 5, `HouseAge` at 52 and `MedInc` at 15. A district at a
+# cap has "that much or more", and no transform can bring back what was cut off.
+#
 # The model is `Ridge`, a linear regression with a penalty on large weights. The score is **R²**: 1 is
 # perfect, and 0 is no better than always predicting the mean.
 
@@ -719,12 +728,8 @@ hidden: false
 """ # END TEST CONFIG
 def test_q3_example(env):
     """middle_width ignores an outlier"""
-    import numpy as np
-    import pandas as pd
-
-    width = env["middle_width"](pd.Series([1.0, 2.0, 3.0, 4.0, 1000.0]))
-    assert width is not None and width is not ..., "middle_width should return a number."
-    assert np.allclose(width, 2), f"The middle half of 1, 2, 3, 4, 1000 is 2 wide, not {width}."
+    values = pd.Series([1.0, 2.0, 3.0, 4.0, 1000.0])
+    report(check_returns(env, "middle_width", [values], 2, "the values 1, 2, 3, 4 and 1000"))
 
 
 test_q3_example(globals())
@@ -737,19 +742,10 @@ success_message: After you hand in, hidden tests also check other columns, and t
 """ # END TEST CONFIG
 def test_q3_scaler(env):
     """district_scaler scales six columns, and leaves room for ordinary districts"""
-    scaler, rows = defined(env, "district_scaler"), env["districts_train"]
-    try:
-        columns = pd.DataFrame(as_array(quietly(scaler.transform, rows)).astype(float))
-    except Exception as error:
-        advice = "Is it the fitted transformer itself?"
-        raise AssertionError(f"district_scaler.transform failed. {advice} {error}") from None
-    assert columns.shape[1] == 6, f"district_scaler gives {columns.shape[1]} columns, not 6."
-    check_fitted_rows(env, "district_scaler", "districts_train")
-    check_scaled("district_scaler", columns)
-    ranks = rows["AveOccup"].rank().reset_index(drop=True)
-    people = columns[columns.rank().corrwith(ranks).abs().idxmax()]
-    width = np.ptp(np.percentile(people, [25, 75]))
-    assert width >= 0.2, f"The middle half of AveOccup comes out {width:.2g} wide: outliers crush it."
+    report(
+        check_model(env, "district_scaler", "districts_train", [6], "Scale each column once."),
+        check_room(env, "district_scaler"),
+    )
 
 
 test_q3_scaler(globals())
@@ -879,19 +875,7 @@ success_message: After you hand in, hidden tests also check that the scaler and 
 """ # END TEST CONFIG
 def test_q4_quick(env):
     """held_out_predictions gives a number for each row, in their order"""
-    # As after train_test_split, the index doesn't count from 0.
-    rows = pd.DataFrame({"a": np.arange(20.0), "b": np.arange(20.0) % 3}, index=range(120, 100, -1))
-    even, odd = np.arange(0, 20, 2), np.arange(1, 20, 2)
-    try:
-        found = defined(env, "held_out_predictions")(rows, rows["a"] * 2, [(even, odd), (odd, even)])
-    except KeyError:
-        raise AssertionError("The folds hold positions, but you look them up in the index.") from None
-    assert found is not None and found is not ..., "held_out_predictions should return something."
-    found = np.ravel(found)
-    assert len(found) == 20, f"20 rows need 20 predictions, not {len(found)}."
-    assert np.abs(found - 2 * np.arange(20)).max() < 5, (
-        "The predictions are far from an easy target. Are they in the order of the rows?"
-    )
+    report(check_folds(env, "held_out_predictions"))
 
 
 test_q4_quick(globals())
@@ -1035,15 +1019,7 @@ hidden: false
 """ # END TEST CONFIG
 def test_q5_example(env):
     """skewed_columns finds a long tail on either side"""
-    import pandas as pd
-
-    table = pd.DataFrame({"even": [1.0, 2, 3, 4, 5, 6], "right": [1.0, 1, 1, 1, 2, 50]})
-    table["left"] = -table["right"]
-    names = env["skewed_columns"](table, 1)
-    assert names is not None and names is not ..., "skewed_columns should return a list of names."
-    assert sorted(names) == ["left", "right"], (
-        f"The columns left and right each have a long tail, but you give {list(names)}."
-    )
+    report(check_both_tails(env, "skewed_columns"))
 
 
 test_q5_example(globals())
@@ -1056,14 +1032,7 @@ success_message: After you hand in, hidden tests also check other tables and lim
 """ # END TEST CONFIG
 def test_q5_model(env):
     """Six scaled columns without a long tail reach Ridge"""
-    columns = prepared(env, "power_model", "districts")
-    check_scaled("power_model", columns)
-    if columns is not None:
-        assert columns.shape[1] >= 6, f"Only {columns.shape[1]} of the six columns reach Ridge."
-        table = as_array(model_input(env["power_model"], env["districts_train"])).astype(float)
-        # A table may hold more than the six, such as a raw column beside its reshaped one.
-        skew = pd.DataFrame(table).skew().abs().nsmallest(6).max()
-        assert skew < 3, f"A column reaches Ridge with skewness {skew:.1f}, so it still has its tail."
+    report(check_model(env, "power_model", "districts_train"), check_no_tails(env, "power_model"))
 
 
 test_q5_model(globals())
@@ -1226,12 +1195,12 @@ success_message: After you hand in, hidden tests also check other settings, that
 """ # END TEST CONFIG
 def test_q6_quick(env):
     """poly_model gets 27 scaled columns, with HouseAge as it was"""
-    made = defined(env, "make_poly_model")(2, False)
-    assert hasattr(made, "fit"), "make_poly_model should return a pipeline that we can fit."
-    columns = prepared(env, "poly_model", "districts")
-    check_width("poly_model", columns, [27], "Expand all six columns, and leave out the constant one.")
-    check_scaled("poly_model", columns)
-    check_house_age(env, "poly_model", columns)
+    advice = "Expand all six columns, and leave out the constant one."
+    report(
+        check_makes_model(env, "make_poly_model", 2, False),
+        check_model(env, "poly_model", "districts_train", [27], advice),
+        check_house_age(env, "poly_model"),
+    )
 
 
 test_q6_quick(globals())
@@ -1387,17 +1356,7 @@ hidden: false
 """ # END TEST CONFIG
 def test_q7_example(env):
     """add_ratios is right for one district"""
-    # 100 households with 600 rooms, 120 bedrooms and 300 people.
-    district = pd.DataFrame([[3.0, 20.0, 6.0, 1.2, 300.0, 3.0]])
-    district.columns = ["MedInc", "HouseAge", "AveRooms", "AveBedrms", "Population", "AveOccup"]
-    table = defined(env, "add_ratios")(district)
-    assert hasattr(table, "columns"), "add_ratios should return a DataFrame."
-    for name, wanted in [("rooms_per_person", 2), ("bedroom_share", 0.2), ("households", 100)]:
-        assert name in table.columns, f"The table from add_ratios has no column {name}."
-        assert np.allclose(table[name], wanted), (
-            f"A district of 100 households has 600 rooms, 120 bedrooms and 300 people. Its {name} "
-            f"is {wanted}, not {table[name].iloc[0]:.4g}."
-        )
+    report(check_ratios(env, "add_ratios"))
 
 
 test_q7_example(globals())
@@ -1410,10 +1369,10 @@ success_message: After you hand in, hidden tests also check other districts, the
 """ # END TEST CONFIG
 def test_q7_model(env):
     """Nine scaled columns reach Ridge, with HouseAge as it was"""
-    columns = prepared(env, "ratio_model", "districts")
-    check_width("ratio_model", columns, [9], "Keep the six columns beside the three new ones.")
-    check_scaled("ratio_model", columns)
-    check_house_age(env, "ratio_model", columns)
+    report(
+        check_model(env, "ratio_model", "districts_train", [9], "Keep the six columns beside the three new ones."),
+        check_house_age(env, "ratio_model"),
+    )
 
 
 test_q7_model(globals())
@@ -1532,6 +1491,8 @@ if ratio_model is not ...:  # runs once you have answered
 # 1. Restart the kernel and run all cells from the top. The seven `grader.check` cells should pass.
 # 2. Save the notebook. On Colab, choose *File > Download > Download .ipynb*.
 # 3. Upload that one `.ipynb` file where your course asks for it. You don't need a PDF, and we have the data.
+# 4. If you worked in a pair, add your partner. On Gradescope, one of you uploads, and then adds the other
+#    under *Group Members* on the submission's page. Elsewhere, join the same group before you upload.
 #
 # *Data: IBM's sample of telephone customers, from the R package modeldata (MIT); California housing, by Pace
 # and Barry (1997) from the 1990 US census.*

@@ -139,7 +139,7 @@ pd.DataFrame(
     index=number_columns,
 ).round(2)
 
-# %% [markdown]
+# %% [markdown] tags=["requirements"]
 # ## Four rules for every answer
 #
 # The tests hold **each object in steps 7, 8 and 9** to these rules.
@@ -168,144 +168,41 @@ CATEGORIES = ["Pclass", "Sex", "Embarked"]
 LOWEST_ACCURACY = 0.75
 
 # %% tags=["public-setup"]
-import contextlib
-import warnings
-
-import numpy as np
-import pandas as pd
-
-
-def defined(env, name):
-    value = env.get(name, ...)
-    assert value is not ..., f"Define {name} in the cell above, and run that cell again."
-    return value
-
-
-def as_array(table):
-    return np.asarray(table.toarray() if hasattr(table, "toarray") else table)
+from pipegrade.checks.quick import (
+    check_accuracy,
+    check_fitted,
+    check_imputed,
+    check_scaled,
+    check_skew,
+    check_table,
+    check_unchanged,
+    defined,
+    is_near,
+    report,
+)
 
 
-def quietly(method, rows):
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        return method(rows.copy())
+def check_rules(env, *names):
+    levels = ["Pclass", "Sex", "Embarked"]
+    return [check_fitted(env, name, ["Age", "SibSp", "Parch", "Fare", *levels], levels) for name in names]
 
 
-def row_counts(step):
-    """How many rows the steps say that they were fitted on, the last step first."""
-    step = getattr(step, "best_estimator_", step)
-    parts = getattr(step, "steps", None) or getattr(step, "transformers_", [])
-    for part in reversed(parts):
-        yield from row_counts(part[1])
-    if not parts:
-        count = getattr(step, "n_samples_fit_", None) or getattr(step, "n_samples_seen_", None)
-        if np.ndim(count) == 0 and count:  # a scaler that met gaps counts each column apart
-            yield int(count)
-
-
-def check_fitted_rows(env, name, training):
-    count = wanted = len(env[training])
-    with contextlib.suppress(Exception):  # not every step keeps a count
-        count = next(row_counts(env[name]))
-    assert count == wanted, (
-        f"{name} was last fitted on {count} rows, but {training} has {wanted}. It must learn from "
-        "all the training rows, and from no others."
-    )
-
-
-def model_input(model, rows):
-    """What the last step of a plain pipeline receives."""
-    *steps, (_, last) = getattr(model, "best_estimator_", model).steps
-    assert hasattr(last, "n_samples_fit_") or hasattr(last, "coef_")
-    for _, step in steps:
-        rows = quietly(step.transform, rows)
-    return rows
-
-
-def prepared_column(step, rows, column):
-    """What becomes of one column, or None where a quick look can't tell."""
-    with contextlib.suppress(Exception):
-        ends = rows[column].quantile([0.1, 0.9]).to_numpy()
-        pair = rows.dropna().iloc[[0, 0]].assign(**{column: ends})
-        both = pd.concat([pair, rows], ignore_index=True)
-        table = model_input(step, both) if hasattr(step, "predict") else quietly(step.transform, both)
-        table = as_array(table).astype(float).reshape(len(both), -1)
-        (moved,) = np.flatnonzero(~np.isclose(table[0], table[1], equal_nan=True))
-        return pd.Series(table[2:, moved] * np.sign(table[1, moved] - table[0, moved]))
-    return None
-
-
-def check_scaled(name, values, column):
-    if values is not None:
-        spread = min(values.std(), values.quantile(0.75) - values.quantile(0.25))
-        assert not spread > 5, (
-            f"{name} doesn't scale {column}: its standard deviation is {values.std():.1f}. A column "
-            "so wide outweighs the others."
-        )
-
-
-def check_skew(name, values, column, limit):
-    if values is not None:
-        assert not abs(values.skew()) >= limit, (
-            f"{column} comes out of {name} with skewness {values.skew():.2f}, not between -{limit} "
-            f"and {limit}. A few extreme rows still squeeze the others together."
-        )
-
-
-def problem_with(step, rows):
-    """What goes wrong when a transformer or a model gets these rows, or None."""
-    try:
-        result = as_array(quietly(step.predict if hasattr(step, "predict") else step.transform, rows))
-        return None if np.isfinite(result.astype(float)).all() else "NaN or infinity comes out."
-    except Exception as error:
-        return f"It fails with: {str(error).strip().partition(chr(10))[0]}"
-
-
-def check_new_rows(name, step, rows, gaps, unseen):
-    """Tries a gap in each of the columns `gaps`, and a new category in each of `unseen`."""
-    pair, tries = rows.dropna()[:2], {}
-    for column in (column for column in gaps if column in rows):
-        why = f"a gap in {column}. A new row may have a gap in any column"
-        tries[why] = pair.assign(**{column: pair[column].mask([True, False])})
-    for column in (column for column in unseen if column in rows):
-        new = rows[column].max() + 1 if rows[column].dtype.kind in "iuf" else "new"
-        why = f"an unseen category of {column}. A rare one may turn up only after training"
-        tries[why] = pair.assign(**{column: new})
-    if problem_with(step, pd.concat(tries.values(), ignore_index=True)):
-        for why, changed in tries.items():
-            problem = problem_with(step, changed)
-            assert not problem, f"{name} can't take {why}. {problem}"
-
-
-def check_rules(env, name):
-    """What one run can show of rules 1 to 3."""
-    step, rows = defined(env, name), env["X_train"]
-    problem = problem_with(step, env["X_test"])
-    assert not problem, f"{name} can't take X_test. Is it fitted, with every step inside? {problem}"
-    check_fitted_rows(env, name, "X_train")
-    if hasattr(rows, "columns"):
-        categories = ["Pclass", "Sex", "Embarked"]
-        check_new_rows(name, step, rows, ["Age", "SibSp", "Parch", "Fare", *categories], categories)
-
-
-def check_model(env, name):
-    assert hasattr(defined(env, name), "predict"), f"{name} should be a pipeline that ends in k-NN."
-    check_rules(env, name)
+def check_baseline(env):
+    if not is_near(defined(env, "accuracy_baseline"), 0.615, 0.1):
+        yield "accuracy_baseline should be the share of test passengers who died, from 0 to 1."
 
 # %% [markdown]
 # ## Step 7: one object (5 minutes)
 #
-# `make_pipeline` runs steps in order. `ColumnTransformer` gives each group of columns its own steps.
-# Together they keep every learned number in one object:
+# `make_pipeline` runs steps in order, and `ColumnTransformer` gives each group of columns its own steps.
+# Its `fit_transform(rows)` learns and applies; `transform(rows)` only applies. Here are the recap's steps,
+# ready to use:
 
-# %% tags=["illustration"]
-pets = pd.DataFrame({"kilos": [4.0, np.nan, 30.0], "kind": ["cat", "cat", "dog"]})
-kilo_steps = make_pipeline(SimpleImputer(), FunctionTransformer(np.sqrt))  # a function as a step
-kind_steps = make_pipeline(OneHotEncoder(sparse_output=False))
-pet_groups = [("weight", kilo_steps, ["kilos"]), ("animal", kind_steps, ["kind"])]
-pet_recipe = ColumnTransformer(pet_groups)
-print(pet_recipe.fit_transform(pets))  # learns, then applies
-print(pet_recipe.transform(pd.DataFrame({"kilos": [9.0], "kind": ["dog"]})))  # only applies
+# %%
+fill_median = SimpleImputer(strategy="median")
+fill_commonest = SimpleImputer(strategy="most_frequent")
+take_log = FunctionTransformer(np.log1p)
+one_hot_encode = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
 
 # %% [raw]
 # # BEGIN QUESTION
@@ -325,22 +222,18 @@ print(pet_recipe.transform(pd.DataFrame({"kilos": [9.0], "kind": ["dog"]})))  # 
 # # BEGIN SOLUTION
 
 # %% tags=["q7"]
-# BEGIN SOLUTION NO PROMPT
-median, commonest = SimpleImputer(strategy="median"), SimpleImputer(strategy="most_frequent")
-one_hot = OneHotEncoder(sparse_output=False, handle_unknown="ignore")
-# END SOLUTION
-# One pipeline for each group, made of steps from the recap.
-number_steps = make_pipeline(median, StandardScaler())  # SOLUTION
-fare_steps = make_pipeline(median, FunctionTransformer(np.log1p), StandardScaler())  # SOLUTION
-category_steps = make_pipeline(commonest, one_hot)  # SOLUTION
+# Put each group's steps in order. The first is done.
+number_steps = make_pipeline(fill_median, StandardScaler())
+fare_steps = make_pipeline(fill_median, take_log, StandardScaler())  # SOLUTION
+category_steps = make_pipeline(fill_commonest, one_hot_encode)  # SOLUTION
 
 column_groups = [
     ("numbers", number_steps, ["Age", "SibSp", "Parch"]),
     ("fare", fare_steps, ["Fare"]),
     ("categories", category_steps, ["Pclass", "Sex", "Embarked"]),
 ]
+# A ColumnTransformer of those groups. Which rows may it learn from?
 preprocess = ColumnTransformer(column_groups)  # SOLUTION
-
 X_train_ready = preprocess.fit_transform(X_train)  # SOLUTION
 X_test_ready = preprocess.transform(X_test)  # SOLUTION
 
@@ -354,27 +247,18 @@ X_test_ready = preprocess.transform(X_test)  # SOLUTION
 """ # BEGIN TEST CONFIG
 points: 0
 hidden: false
-success_message: After you hand in, hidden tests also check that nothing is learned from test rows, that Fare is reshaped before it is scaled, and that all four numbers are scaled.
+success_message: After you hand in, hidden tests also check for leakage, the order of the steps for Fare, and all four scales.
 """ # END TEST CONFIG
 def test_q7_quick(env):
     """Both tables have 12 columns, and preprocess takes any new row"""
-    for name, source in [("X_train_ready", "X_train"), ("X_test_ready", "X_test")]:
-        table = as_array(defined(env, name))
-        whole = table.ndim == 2 and len(table) == len(env[source])
-        assert whole, f"{name} should be the table that preprocess makes from {source}, row for row."
-        text = [value for value in table.ravel() if isinstance(value, str)]
-        assert not text, f"{name} still holds text, such as {text[0]}. Encode the categories."
-        assert table.shape[1] == 12, (
-            f"{name} has {table.shape[1]} columns, not 12. Every category needs its own 0/1 column, "
-            "so drop none. And a gap that reaches an encoder becomes one more category."
-        )
-        gaps = (~np.isfinite(table.astype(float))).sum()
-        assert gaps == 0, f"{name} has {gaps} NaN or infinite values. Which step lets them in?"
-    check_rules(env, "preprocess")
-    fares, ages = (prepared_column(env["preprocess"], env["X_train"], c) for c in ["Fare", "Age"])
-    check_skew("preprocess", fares, "Fare", 1.5)
-    check_scaled("preprocess", fares, "Fare")
-    check_scaled("preprocess", ages, "Age")
+    advice = "Drop no category, and fill gaps before you encode."
+    report(
+        check_table(env, "X_train_ready", "X_train", 12, advice),
+        check_table(env, "X_test_ready", "X_test", 12, advice),
+        *check_rules(env, "preprocess"),
+        check_skew(env, "preprocess", "Fare", 1.5),
+        check_scaled(env, "preprocess", ["Age", "Fare"]),
+    )
 
 
 test_q7_quick(globals())
@@ -513,15 +397,15 @@ def knn_pipeline(for_numbers, for_fare, for_categories):
 # %% tags=["q8"]
 # BEGIN SOLUTION NO PROMPT
 # The steps from step 7, repeated so that this cell stands alone.
-median, commonest = SimpleImputer(strategy="median"), SimpleImputer(strategy="most_frequent")
-number_steps = make_pipeline(median, StandardScaler())
-fare_steps = make_pipeline(median, FunctionTransformer(np.log1p), StandardScaler())
-one_hot = OneHotEncoder(sparse_output=False, handle_unknown="ignore")
-category_steps = make_pipeline(commonest, one_hot)
+number_steps = make_pipeline(clone(fill_median), StandardScaler())
+fare_steps = make_pipeline(fill_median, take_log, StandardScaler())
+category_steps = make_pipeline(fill_commonest, one_hot_encode)
 
 # END SOLUTION
-# Each is knn_pipeline(three steps).fit(rows, labels). Reuse steps from step 7 where they fit.
-knn_unscaled = knn_pipeline(median, median, category_steps).fit(X_train, y_train)  # SOLUTION
+# Each is knn_pipeline(three steps).fit(rows, labels).
+# Unscaled, ages stay in years and fares in pounds, so fill_median is all that they get.
+knn_unscaled = knn_pipeline(fill_median, fill_median, category_steps).fit(X_train, y_train)  # SOLUTION
+# Scaled, they get your steps from step 7.
 knn_scaled = knn_pipeline(number_steps, fare_steps, category_steps).fit(X_train, y_train)  # SOLUTION
 
 # The accuracy of "nobody survived", then each model's score(rows, labels).
@@ -540,27 +424,18 @@ print("baseline:", accuracy_baseline, "unscaled:", accuracy_unscaled, "scaled:",
 """ # BEGIN TEST CONFIG
 points: 0
 hidden: false
-success_message: After you hand in, hidden tests also check that nothing is learned from test rows, the order of the steps for Fare, the last step, the exact accuracies, and the 0.75 in cross-validation.
+success_message: After you hand in, hidden tests also check for leakage, the order for Fare, the last step, the exact accuracies, and the 0.75.
 """ # END TEST CONFIG
 def test_q8_quick(env):
     """One model is scaled, both take any new row, and the accuracies are theirs"""
-    for name in ["knn_unscaled", "knn_scaled"]:
-        check_model(env, name)
-    for column in ["Age", "Fare"]:
-        check_scaled("knn_scaled", prepared_column(env["knn_scaled"], env["X_train"], column), column)
-    ages = prepared_column(env["knn_unscaled"], env["X_train"], "Age")
-    assert ages is None or ages.min() > -0.5 or abs(ages.std() - 1) > 0.1, (
-        "knn_unscaled scales Age, so comparing the two models would say nothing about scaling."
+    report(
+        *check_rules(env, "knn_unscaled", "knn_scaled"),
+        check_unchanged(env, "knn_unscaled", ["Age", "Fare"], "To see what scaling does, only fill its gaps."),
+        check_scaled(env, "knn_scaled", ["Age", "Fare"]),
+        check_baseline(env),
+        check_accuracy(env, "accuracy_unscaled", "knn_unscaled"),
+        check_accuracy(env, "accuracy_scaled", "knn_scaled"),
     )
-    for name in ["accuracy_baseline", "accuracy_unscaled", "accuracy_scaled"]:
-        value = np.ravel(defined(env, name))
-        fraction = value.size == 1 and value.dtype.kind == "f" and 0 <= value[0] <= 1
-        assert fraction, f"{name} should be one number between 0 and 1, not {env[name]!r}."
-    assert env["accuracy_baseline"] > 0.5, "Most passengers died, so the baseline is right more often."
-    for kind in ["unscaled", "scaled"]:
-        right = as_array(quietly(env[f"knn_{kind}"].predict, env["X_test"])) == np.ravel(env["y_test"])
-        close = abs(env[f"accuracy_{kind}"] - right.mean()) < 0.04  # an imputer may be random
-        assert close, f"accuracy_{kind} is not the accuracy of knn_{kind} on the test rows."
 
 
 test_q8_quick(globals())
@@ -739,6 +614,15 @@ axes[0].set_ylabel("passengers")
 axes[-1].legend(loc="upper right")
 plt.show()
 
+# %%
+def imputer_pipeline(for_numbers, for_categories):
+    """As knn_pipeline, but all four numbers are one group, so that Fare can help to impute Age."""
+    steps = make_column_transformer(
+        (for_numbers, ["Age", "SibSp", "Parch", "Fare"]),
+        (for_categories, ["Pclass", "Sex", "Embarked"]),
+    )
+    return make_pipeline(clone(steps), KNeighborsClassifier())
+
 # %% [raw]
 # # BEGIN QUESTION
 # name: q9
@@ -762,19 +646,16 @@ plt.show()
 # %% tags=["q9"]
 # BEGIN SOLUTION NO PROMPT
 # The steps from step 7, repeated so that this cell stands alone.
-median, commonest = SimpleImputer(strategy="median"), SimpleImputer(strategy="most_frequent")
-fare_steps = make_pipeline(median, FunctionTransformer(np.log1p), StandardScaler())
-one_hot = OneHotEncoder(sparse_output=False, handle_unknown="ignore")
-category_steps = make_pipeline(commonest, one_hot)
+category_steps = make_pipeline(fill_commonest, one_hot_encode)
 
 # END SOLUTION
-# In place of number_steps: KNNImputer, then IterativeImputer. Each has a scaler: before or after?
+# Each is an imputer and a scaler: which comes first? The numbers arrive in years, heads and pounds.
 neighbour_steps = make_pipeline(StandardScaler(), KNNImputer())  # SOLUTION
 regression_steps = make_pipeline(IterativeImputer(min_value=0), StandardScaler())  # SOLUTION
 
-# As knn_scaled, with those steps.
-model_knn_imputer = knn_pipeline(neighbour_steps, fare_steps, category_steps).fit(X_train, y_train)  # SOLUTION
-model_iterative = knn_pipeline(regression_steps, fare_steps, category_steps).fit(X_train, y_train)  # SOLUTION
+# Each is imputer_pipeline(those steps, category_steps).fit(rows, labels).
+model_knn_imputer = imputer_pipeline(neighbour_steps, category_steps).fit(X_train, y_train)  # SOLUTION
+model_iterative = imputer_pipeline(regression_steps, category_steps).fit(X_train, y_train)  # SOLUTION
 
 # %% [raw]
 # # END SOLUTION
@@ -786,32 +667,13 @@ model_iterative = knn_pipeline(regression_steps, fare_steps, category_steps).fit
 """ # BEGIN TEST CONFIG
 points: 0
 hidden: false
-success_message: After you hand in, hidden tests also check that nothing is learned from test rows, the order of the steps for Fare, which imputer each model has, the scales that KNNImputer sees, the last step, and the 0.75 in cross-validation.
+success_message: After you hand in, hidden tests also check for leakage, the kind of each imputer, the scales that KNNImputer sees, the last step, and the 0.75.
 """ # END TEST CONFIG
 def test_q9_quick(env):
     """Both models take any new row, and invent ages that make sense"""
-    for name in ["model_knn_imputer", "model_iterative"]:
-        check_model(env, name)
-    assert env["model_knn_imputer"] != env["model_iterative"], "Build a model for each imputer."
-    rows = env["X_train"]
-    if "Age" not in getattr(rows, "columns", []) or rows["Age"].isna().sum() < 20:
-        return
-    # Two passengers whose ages mark the scale, a few more with known ages, and those without one.
-    marks = rows.dropna().iloc[[0, 0]].assign(Age=[0.0, rows["Age"].mean() - 0.01])
-    rows = pd.concat([marks, rows.dropna()[:20], rows[rows["Age"].isna()]], ignore_index=True)
-    for name in ["model_knn_imputer", "model_iterative"]:
-        if (ages := prepared_column(env[name], rows, "Age")) is None or ages[0] == ages[1]:
-            continue
-        newborn, average, invented = ages[0], ages[1], ages[rows["Age"].isna()]
-        assert invented.round(6).nunique() > 1, (
-            f"{name} gives every missing Age the same value. Its imputer gets no other column, or "
-            "an earlier step has filled the gaps."
-        )
-        negative = (invented < newborn - 1e-6).sum()
-        assert not negative, f"{name} gives {negative} passengers a negative age. Set a floor."
-        assert name != "model_iterative" or invented.min() < average, (
-            f"{name} makes no passenger younger than the average. Is its floor in scaled units?"
-        )
+    names = ["model_knn_imputer", "model_iterative"]
+    report(*check_rules(env, *names), *(check_imputed(env, name, "Age") for name in names))
+    assert env[names[0]] is not env[names[1]], "Build a model for each imputer."
 
 
 test_q9_quick(globals())
@@ -1003,5 +865,7 @@ for label, learn_from in [("training rows", X_train), ("all rows", X)]:
 # 1. Restart the kernel and run all cells from the top. The three `grader.check` cells should pass.
 # 2. Save the notebook. On Colab, choose *File > Download > Download .ipynb*.
 # 3. Upload that one `.ipynb` file where your course asks for it. You don't need a PDF, and we have the data.
+# 4. Add your partner. On Gradescope, one of you uploads, and then adds the other under *Group Members* on the
+#    submission's page. Check both names after every upload. Elsewhere, join the same group before you upload.
 #
 # *Data: Kaggle's Titanic training set, from the R package titanic (CC0).*

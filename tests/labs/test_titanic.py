@@ -55,14 +55,38 @@ def test_an_illustration_runs_only_if_it_is_changed_or_used(lab):
         ]
         return len(needless(code, lab.release))
 
-    assert left_out() == 9
-    assert left_out(q9="!ls\nprint(number_columns)") == left_out(q9="print(port_encoder)") == 8
+    assert left_out() == 8
+    assert left_out(q9="!ls\nprint(number_columns)") == left_out(q9="print(port_encoder)") == 7
     assert left_out(illustration="X_train = X") == 0
 
 
-def test_the_untouched_release_gets_one_finding_a_question(lab):
+def test_the_untouched_release_gets_one_finding_a_question_and_goes_to_a_person(lab):
     result = grade(lab, "s001", {"titanic.ipynb": lab.release.encode()}).result
     assert (result.score, codes(result)) == (0, {name: ["missing"] for name in lab.tests})
+    assert result.status == "review"
+    assert ["untouched handout" in reason for reason in result.reasons] == [True]
+
+
+def test_one_answered_question_needs_no_person(lab):
+    blank = dict.fromkeys(("q8", "q9"), "")
+    result = grade(lab, "s001", {"titanic.ipynb": solution(**blank)}).result
+    assert (result.status, result.score) == ("graded", 3)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("right", "wrong", "code"),
+    [
+        ("StandardScaler(), KNNImputer()", "KNNImputer(), StandardScaler()", "unscaled"),
+        ("StandardScaler(), KNNImputer()", "KNNImputer()", "unscaled"),
+        ("IterativeImputer(min_value=0), StandardScaler()", "StandardScaler(), IterativeImputer(min_value=0)", "high-floor"),  # noqa: E501
+        ("IterativeImputer(min_value=0), StandardScaler()", "IterativeImputer(min_value=0)", "low-score"),  # noqa: E501
+    ],
+)  # fmt: skip
+def test_in_step_9_the_place_of_the_scaler_matters(lab, right, wrong, code):
+    notebook = solution(q9=cell("q9").replace(right, wrong))
+    result = grade(lab, "s001", {"titanic.ipynb": notebook}).result
+    assert code in codes(result)["q9"]
 
 
 def test_a_leak_is_found_through_a_laptop_path_and_past_an_endless_loop(lab):
@@ -115,4 +139,4 @@ def test_the_timed_part_is_short_enough_for_25_minutes(lab):
     timed = prose.partition("## Step 7")[2].partition("## A leak that")[0]
     blanks = sum("".join(cell["source"]).count("= ...") for cell in cells[1:])
     assert 300 < len(timed.split()) < 600
-    assert blanks <= 15
+    assert blanks <= 14

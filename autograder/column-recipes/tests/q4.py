@@ -21,12 +21,55 @@ CATEGORIES = ["Sex", "Embarked"]
 @test_case(points=0, hidden=False)
 def test_q4_examples(env):
     """The examples come out right"""
+    import contextlib
+
+    import warnings
+
     import numpy as np
 
+    def report(*checks):
+    	found = []
+    	for check in checks:
+    		with warnings.catch_warnings():
+    			warnings.simplefilter("ignore")
+    			try:
+    				for message in check:
+    					found.append(message)
+    			except Exception as error:
+    				found.append(error_text(error))
+    	assert not found, "- " + "\n- ".join(dict.fromkeys(found))
+
+    def error_text(error):
+    	line = str(error).strip().split("\n")[0]
+    	return line if type(error) is AssertionError else f"{type(error).__name__}: {line}"
+
     def defined(env, name):
-        value = env.get(name, ...)
-        assert value is not ..., f"Define {name} in the cell above, and run that cell again."
-        return value
+    	assert env.get(name, Ellipsis) is not Ellipsis, f"Define {name} above, and run that cell."
+    	return env[name]
+
+    def is_near(value, wanted, tolerance=0.0001):
+    	with contextlib.suppress(Exception):
+    		return bool(abs(np.reshape(value, np.shape(wanted)) - wanted).max() <= tolerance)
+    	return False
+
+    def called(env, name, *arguments):
+    	function = defined(env, name)
+    	try:
+    		result = function(*arguments)
+    	except Exception as error:
+    		raise AssertionError(f"{name} fails on our example. {error_text(error)}") from None
+    	assert result is not None and result is not Ellipsis, f"{name} returns nothing yet."
+    	return result
+
+    def check_returns(env, name, arguments, wanted, example):
+    	found = called(env, name, *arguments)
+    	if isinstance(found, dict):
+    		found = list(found.values())
+    	if isinstance(wanted, str):
+    		if not isinstance(found, str) or found != wanted:
+    			yield f"For {example}, {name} should give {wanted!r}, not {found!r}."
+    	elif not is_near(found, wanted):
+    		yield f"For {example}, {name} should give {wanted}, not {np.squeeze(np.asarray(found))}."
 
     examples = [
         ("title_of", "Braund, Mr. Owen Harris", "Mr"),
@@ -34,9 +77,7 @@ def test_q4_examples(env):
         ("deck_of", "C85", "C"),
         ("deck_of", np.nan, "unknown"),
     ]
-    for name, given, wanted in examples:
-        found = defined(env, name)(given)
-        assert found == wanted, f"{name}({given!r}) should give {wanted!r}, not {found!r}."
+    report(*(check_returns(env, name, [given], wanted, repr(given)) for name, given, wanted in examples))
 
 
 @test_case(points=0, hidden=False,
@@ -49,69 +90,102 @@ def test_q4_encoder(env):
 
     import numpy as np
 
+    import pandas as pd
+
+    def report(*checks):
+    	found = []
+    	for check in checks:
+    		with warnings.catch_warnings():
+    			warnings.simplefilter("ignore")
+    			try:
+    				for message in check:
+    					found.append(message)
+    			except Exception as error:
+    				found.append(error_text(error))
+    	assert not found, "- " + "\n- ".join(dict.fromkeys(found))
+
+    def error_text(error):
+    	line = str(error).strip().split("\n")[0]
+    	return line if type(error) is AssertionError else f"{type(error).__name__}: {line}"
+
     def defined(env, name):
-        value = env.get(name, ...)
-        assert value is not ..., f"Define {name} in the cell above, and run that cell again."
-        return value
+    	assert env.get(name, Ellipsis) is not Ellipsis, f"Define {name} above, and run that cell."
+    	return env[name]
 
     def as_array(table):
-        return np.asarray(table.toarray() if hasattr(table, "toarray") else table)
+    	return np.asarray(table.toarray() if hasattr(table, "toarray") else table)
 
-    def quietly(method, rows):
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return method(rows.copy())
-
-    def row_counts(step):
-        """How many rows the steps say that they were fitted on, the last step first."""
-        step = getattr(step, "best_estimator_", step)
-        parts = getattr(step, "steps", None) or getattr(step, "transformers_", [])
-        for part in reversed(parts):
-            yield from row_counts(part[1])
-        if not parts:
-            count = getattr(step, "n_samples_fit_", None) or getattr(step, "n_samples_seen_", None)
-            if np.ndim(count) == 0 and count:  # a scaler that met gaps counts each column apart
-                yield int(count)
-
-    def check_fitted_rows(env, name, training):
-        count = wanted = len(env[training])
-        with contextlib.suppress(Exception):  # not every step keeps a count
-            count = next(row_counts(env[name]))
-        assert count == wanted, (
-            f"{name} was last fitted on {count} rows, but {training} has {wanted}. It must learn from "
-            "all the training rows, and from no others."
-        )
+    def prepared(step, rows):
+    	with contextlib.suppress(Exception):
+    		steps = [step]
+    		if hasattr(step, "predict"):
+    			*steps, last = getattr(step, "best_estimator_", step)
+    			assert hasattr(last, "n_samples_fit_") or hasattr(last, "coef_")
+    		for each in steps:
+    			rows = each.transform(rows.copy())
+    		return pd.DataFrame(as_array(rows), dtype=float)
+    	return pd.DataFrame()
 
     def problem_with(step, rows):
-        """What goes wrong when a transformer gets these rows, or None."""
-        try:
-            result = as_array(quietly(step.transform, rows))
-            return None if np.isfinite(result.astype(float)).all() else "NaN or infinity comes out."
-        except Exception as error:
-            return f"It fails with: {str(error).strip().partition(chr(10))[0]}"
+    	try:
+    		method = step.predict if hasattr(step, "predict") else step.transform
+    		assert not pd.isna(as_array(method(rows.copy()))).any(), "NaN comes out."
+    	except Exception as error:
+    		return error_text(error)
+    	return ""
 
-    def transformed(env, name):
-        """What a transformer makes of the training rows, if it keeps the three rules."""
-        transformer = defined(env, name)
-        try:
-            table = as_array(quietly(transformer.transform, env["X_train"]))
-        except Exception as error:
-            advice = "Is it fitted, and does it take all ten columns?"
-            raise AssertionError(f"{name}.transform(X_train) failed. {advice} {error}") from None
-        text = [value for value in table.ravel() if isinstance(value, str)]
-        assert not text, f"{name} lets text through, such as {text[0]}. Encode that column, or drop it."
-        check_fitted_rows(env, name, "X_train")
-        return table.astype(float).reshape(len(table), -1)
+    def row_counts(step):
+    	step = getattr(step, "best_estimator_", step)
+    	for part in getattr(step, "steps", getattr(step, "transformers_", [])):
+    		yield from row_counts(part[1])
+    	count = getattr(step, "n_samples_fit_", getattr(step, "n_samples_seen_", None))
+    	if count is not None and np.ndim(count) == 0:
+    		yield int(count)
 
-    codes = len(np.unique(transformed(env, "title_encoder"), axis=0))
-    assert codes == 5, f"Four common titles and the rare ones make 5 different codes, not {codes}."
-    pair = env["X_train"][:2].assign(Name=["Doe, Col. John", "Doe, Judge. Jane"])
-    problem = problem_with(env["title_encoder"], pair)
-    assert not problem, f"title_encoder can't take a title that it has never seen. {problem}"
-    rare, unseen = as_array(quietly(env["title_encoder"].transform, pair))
-    assert np.allclose(rare, unseen), (
-        "An unseen title gets another code than the rare ones, and no model has learned that code."
-    )
+    def check_fitted(env, name, gaps=(), unseen=(), train='X_train'):
+    	step, rows = defined(env, name), pd.DataFrame(env[train])
+    	pair = rows.dropna()[:2]
+    	problem = problem_with(step, pair)
+    	assert not problem, f"{name} can't take raw rows. Is it fitted, with all its steps? {problem}"
+    	count = [len(rows), *row_counts(step)][-1]
+    	if count != len(rows):
+    		yield f"{name} was last fitted on {count} rows. Fit it on the {len(rows)} of {train}."
+    	for column in pair:
+    		if column in gaps:
+    			gap = pair[column].mask([True, False])
+    			if problem := problem_with(step, pair.assign(**{column: gap})):
+    				yield f"{name} can't take a gap in {column}, which new rows may have. {problem}"
+    		if column in unseen:
+    			new = rows[column].max() + 1 if rows[column].dtype.kind in "iuf" else "new"
+    			if problem := problem_with(step, pair.assign(**{column: new})):
+    				yield f"{name} can't take an unseen category of {column}. {problem}"
+
+    def check_numbers(env, name, finite=True, train='X_train'):
+    	step = defined(env, name)
+    	try:
+    		table = as_array(step.transform(env[train].copy()))
+    	except Exception:  # `check_fitted` tells of that
+    		return
+    	if str in map(type, table.flat):
+    		yield f"{name} lets text through. Encode that column, or drop it."
+    	elif finite and not np.isfinite(table.astype(float)).all():
+    		yield f"{name} makes NaN or infinity of {train}. Which step lets that in?"
+
+    def check_recipe(env, name, gaps=(), unseen=()):
+        yield from check_fitted(env, name, gaps, unseen)
+        yield from check_numbers(env, name)
+
+    def check_titles(env, name):
+        codes = len(prepared(defined(env, name), env["X_train"]).drop_duplicates())
+        if codes not in (0, 5):
+            yield f"Four common titles and the rare ones make 5 different codes, not {codes}."
+        pair = env["X_train"][:2].assign(Name=["Doe, Col. John", "Doe, Judge. Jane"])
+        if codes and (problem := problem_with(env[name], pair)):
+            yield f"{name} can't take a title that it has never seen. {problem}"
+        elif len(prepared(env[name], pair).round(6).drop_duplicates()) == 2:
+            yield "An unseen title gets another code than the rare ones, and no model has learned that code."
+
+    report(check_recipe(env, "title_encoder"), check_titles(env, "title_encoder"))
 
 
 @test_case(points=0.5, hidden=True)

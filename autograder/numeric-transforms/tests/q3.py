@@ -57,16 +57,60 @@ def keeps_house_age(model):
 @test_case(points=0, hidden=False)
 def test_q3_example(env):
     """middle_width ignores an outlier"""
+    import contextlib
+
+    import warnings
+
     import numpy as np
 
     import pandas as pd
 
-    import numpy as np
-    import pandas as pd
+    def report(*checks):
+    	found = []
+    	for check in checks:
+    		with warnings.catch_warnings():
+    			warnings.simplefilter("ignore")
+    			try:
+    				for message in check:
+    					found.append(message)
+    			except Exception as error:
+    				found.append(error_text(error))
+    	assert not found, "- " + "\n- ".join(dict.fromkeys(found))
 
-    width = env["middle_width"](pd.Series([1.0, 2.0, 3.0, 4.0, 1000.0]))
-    assert width is not None and width is not ..., "middle_width should return a number."
-    assert np.allclose(width, 2), f"The middle half of 1, 2, 3, 4, 1000 is 2 wide, not {width}."
+    def error_text(error):
+    	line = str(error).strip().split("\n")[0]
+    	return line if type(error) is AssertionError else f"{type(error).__name__}: {line}"
+
+    def defined(env, name):
+    	assert env.get(name, Ellipsis) is not Ellipsis, f"Define {name} above, and run that cell."
+    	return env[name]
+
+    def is_near(value, wanted, tolerance=0.0001):
+    	with contextlib.suppress(Exception):
+    		return bool(abs(np.reshape(value, np.shape(wanted)) - wanted).max() <= tolerance)
+    	return False
+
+    def called(env, name, *arguments):
+    	function = defined(env, name)
+    	try:
+    		result = function(*arguments)
+    	except Exception as error:
+    		raise AssertionError(f"{name} fails on our example. {error_text(error)}") from None
+    	assert result is not None and result is not Ellipsis, f"{name} returns nothing yet."
+    	return result
+
+    def check_returns(env, name, arguments, wanted, example):
+    	found = called(env, name, *arguments)
+    	if isinstance(found, dict):
+    		found = list(found.values())
+    	if isinstance(wanted, str):
+    		if not isinstance(found, str) or found != wanted:
+    			yield f"For {example}, {name} should give {wanted!r}, not {found!r}."
+    	elif not is_near(found, wanted):
+    		yield f"For {example}, {name} should give {wanted}, not {np.squeeze(np.asarray(found))}."
+
+    values = pd.Series([1.0, 2.0, 3.0, 4.0, 1000.0])
+    report(check_returns(env, "middle_width", [values], 2, "the values 1, 2, 3, 4 and 1000"))
 
 
 @test_case(points=0, hidden=False,
@@ -81,59 +125,116 @@ def test_q3_scaler(env):
 
     import pandas as pd
 
+    def report(*checks):
+    	found = []
+    	for check in checks:
+    		with warnings.catch_warnings():
+    			warnings.simplefilter("ignore")
+    			try:
+    				for message in check:
+    					found.append(message)
+    			except Exception as error:
+    				found.append(error_text(error))
+    	assert not found, "- " + "\n- ".join(dict.fromkeys(found))
+
+    def error_text(error):
+    	line = str(error).strip().split("\n")[0]
+    	return line if type(error) is AssertionError else f"{type(error).__name__}: {line}"
+
     def defined(env, name):
-        value = env.get(name, ...)
-        assert value is not ..., f"Define {name} in the cell above, and run that cell again."
-        return value
+    	assert env.get(name, Ellipsis) is not Ellipsis, f"Define {name} above, and run that cell."
+    	return env[name]
 
     def as_array(table):
-        return np.asarray(table.toarray() if hasattr(table, "toarray") else table)
+    	return np.asarray(table.toarray() if hasattr(table, "toarray") else table)
 
-    def quietly(method, rows):
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return method(rows.copy())
+    def prepared(step, rows):
+    	with contextlib.suppress(Exception):
+    		steps = [step]
+    		if hasattr(step, "predict"):
+    			*steps, last = getattr(step, "best_estimator_", step)
+    			assert hasattr(last, "n_samples_fit_") or hasattr(last, "coef_")
+    		for each in steps:
+    			rows = each.transform(rows.copy())
+    		return pd.DataFrame(as_array(rows), dtype=float)
+    	return pd.DataFrame()
+
+    def prepared_column(step, rows, column):
+    	with contextlib.suppress(Exception):
+    		pair = rows.dropna().iloc[[0, 0]].copy()
+    		pair[column] = rows[column].quantile([0.1, 0.9]).to_numpy()
+    		table = prepared(step, pd.concat([pair, rows], ignore_index=True))
+    		change = table.iloc[1] - table.iloc[0]
+    		(moved,) = np.flatnonzero(change.abs() > 1e-8)
+    		return table[moved].iloc[2:].set_axis(rows.index) * np.sign(change[moved])
+    	return pd.Series(dtype=float)
+
+    def problem_with(step, rows):
+    	try:
+    		method = step.predict if hasattr(step, "predict") else step.transform
+    		assert not pd.isna(as_array(method(rows.copy()))).any(), "NaN comes out."
+    	except Exception as error:
+    		return error_text(error)
+    	return ""
 
     def row_counts(step):
-        """How many rows the steps say that they were fitted on, the last step first."""
-        step = getattr(step, "best_estimator_", step)
-        parts = getattr(step, "steps", None) or getattr(step, "transformers_", [])
-        for part in reversed(parts):
-            yield from row_counts(part[1])
-        if not parts:
-            count = getattr(step, "n_samples_fit_", None) or getattr(step, "n_samples_seen_", None)
-            if np.ndim(count) == 0 and count:  # a scaler that met gaps counts each column apart
-                yield int(count)
+    	step = getattr(step, "best_estimator_", step)
+    	for part in getattr(step, "steps", getattr(step, "transformers_", [])):
+    		yield from row_counts(part[1])
+    	count = getattr(step, "n_samples_fit_", getattr(step, "n_samples_seen_", None))
+    	if count is not None and np.ndim(count) == 0:
+    		yield int(count)
 
-    def check_fitted_rows(env, name, training):
-        count = wanted = len(env[training])
-        with contextlib.suppress(Exception):  # not every step keeps a count
-            count = next(row_counts(env[name]))
-        assert count == wanted, (
-            f"{name} was last fitted on {count} rows, but {training} has {wanted}. It must learn from "
-            "all the training rows, and from no others."
-        )
+    def check_fitted(env, name, gaps=(), unseen=(), train='X_train'):
+    	step, rows = defined(env, name), pd.DataFrame(env[train])
+    	pair = rows.dropna()[:2]
+    	problem = problem_with(step, pair)
+    	assert not problem, f"{name} can't take raw rows. Is it fitted, with all its steps? {problem}"
+    	count = [len(rows), *row_counts(step)][-1]
+    	if count != len(rows):
+    		yield f"{name} was last fitted on {count} rows. Fit it on the {len(rows)} of {train}."
+    	for column in pair:
+    		if column in gaps:
+    			gap = pair[column].mask([True, False])
+    			if problem := problem_with(step, pair.assign(**{column: gap})):
+    				yield f"{name} can't take a gap in {column}, which new rows may have. {problem}"
+    		if column in unseen:
+    			new = rows[column].max() + 1 if rows[column].dtype.kind in "iuf" else "new"
+    			if problem := problem_with(step, pair.assign(**{column: new})):
+    				yield f"{name} can't take an unseen category of {column}. {problem}"
 
-    def check_scaled(name, columns):
-        widest = 0 if columns is None else (columns.quantile(0.75) - columns.quantile(0.25)).max()
-        assert widest < 5, (
-            f"{name} leaves a column unscaled: its middle half is {widest:.0f} wide, so it outweighs "
-            "the others."
-        )
+    def check_width(env, name, widths, advice='', train='X_train'):
+    	table = prepared(defined(env, name), env[train])
+    	if not table.empty and table.shape[1] not in widths:
+    		yield f"{name} prepares {table.shape[1]} columns, not {widths[-1]}. {advice}"
 
-    scaler, rows = defined(env, "district_scaler"), env["districts_train"]
-    try:
-        columns = pd.DataFrame(as_array(quietly(scaler.transform, rows)).astype(float))
-    except Exception as error:
-        advice = "Is it the fitted transformer itself?"
-        raise AssertionError(f"district_scaler.transform failed. {advice} {error}") from None
-    assert columns.shape[1] == 6, f"district_scaler gives {columns.shape[1]} columns, not 6."
-    check_fitted_rows(env, "district_scaler", "districts_train")
-    check_scaled("district_scaler", columns)
-    ranks = rows["AveOccup"].rank().reset_index(drop=True)
-    people = columns[columns.rank().corrwith(ranks).abs().idxmax()]
-    width = np.ptp(np.percentile(people, [25, 75]))
-    assert width >= 0.2, f"The middle half of AveOccup comes out {width:.2g} wide: outliers crush it."
+    def check_all_scaled(env, name, train='X_train'):
+    	table = prepared(defined(env, name), env[train])
+    	if table.empty:
+    		return
+    	widest = (table.quantile(0.75) - table.quantile(0.25)).max()
+    	if widest > 5:
+    		yield (
+    			f"{name} leaves a column unscaled: its middle half is {widest:.0f} wide, so it "
+    			"outweighs the others."
+    		)
+
+    def check_model(env, name, train, widths=(), advice=""):
+        yield from check_fitted(env, name, train=train)
+        yield from check_all_scaled(env, name, train)
+        if widths:
+            yield from check_width(env, name, widths, advice, train)
+
+    def check_room(env, name):
+        people = prepared_column(defined(env, name), env["districts_train"], "AveOccup")
+        width = people.quantile(0.75) - people.quantile(0.25)
+        if width < 0.2:
+            yield f"The middle half of AveOccup comes out {width:.2g} wide: outliers crush it."
+
+    report(
+        check_model(env, "district_scaler", "districts_train", [6], "Scale each column once."),
+        check_room(env, "district_scaler"),
+    )
 
 
 @test_case(points=0.5, hidden=True)

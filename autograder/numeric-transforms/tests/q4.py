@@ -58,28 +58,64 @@ def keeps_house_age(model):
     success_message="After you hand in, hidden tests also check that the scaler and Ridge are both fitted anew in each of the given folds.")
 def test_q4_quick(env):
     """held_out_predictions gives a number for each row, in their order"""
+    import contextlib
+
+    import warnings
+
     import numpy as np
 
     import pandas as pd
 
-    def defined(env, name):
-        value = env.get(name, ...)
-        assert value is not ..., f"Define {name} in the cell above, and run that cell again."
-        return value
+    def report(*checks):
+    	found = []
+    	for check in checks:
+    		with warnings.catch_warnings():
+    			warnings.simplefilter("ignore")
+    			try:
+    				for message in check:
+    					found.append(message)
+    			except Exception as error:
+    				found.append(error_text(error))
+    	assert not found, "- " + "\n- ".join(dict.fromkeys(found))
 
-    # As after train_test_split, the index doesn't count from 0.
-    rows = pd.DataFrame({"a": np.arange(20.0), "b": np.arange(20.0) % 3}, index=range(120, 100, -1))
-    even, odd = np.arange(0, 20, 2), np.arange(1, 20, 2)
-    try:
-        found = defined(env, "held_out_predictions")(rows, rows["a"] * 2, [(even, odd), (odd, even)])
-    except KeyError:
-        raise AssertionError("The folds hold positions, but you look them up in the index.") from None
-    assert found is not None and found is not ..., "held_out_predictions should return something."
-    found = np.ravel(found)
-    assert len(found) == 20, f"20 rows need 20 predictions, not {len(found)}."
-    assert np.abs(found - 2 * np.arange(20)).max() < 5, (
-        "The predictions are far from an easy target. Are they in the order of the rows?"
-    )
+    def error_text(error):
+    	line = str(error).strip().split("\n")[0]
+    	return line if type(error) is AssertionError else f"{type(error).__name__}: {line}"
+
+    def defined(env, name):
+    	assert env.get(name, Ellipsis) is not Ellipsis, f"Define {name} above, and run that cell."
+    	return env[name]
+
+    def is_near(value, wanted, tolerance=0.0001):
+    	with contextlib.suppress(Exception):
+    		return bool(abs(np.reshape(value, np.shape(wanted)) - wanted).max() <= tolerance)
+    	return False
+
+    def called(env, name, *arguments):
+    	function = defined(env, name)
+    	try:
+    		result = function(*arguments)
+    	except Exception as error:
+    		raise AssertionError(f"{name} fails on our example. {error_text(error)}") from None
+    	assert result is not None and result is not Ellipsis, f"{name} returns nothing yet."
+    	return result
+
+    def check_folds(env, name):
+        # As after train_test_split, the index doesn't count from 0.
+        rows = pd.DataFrame({"a": np.arange(20.0), "b": np.arange(20.0) % 3}, index=range(120, 100, -1))
+        even, odd = np.arange(0, 20, 2), np.arange(1, 20, 2)
+        try:
+            found = np.ravel(called(env, name, rows, rows["a"] * 2, [(even, odd), (odd, even)]))
+        except AssertionError as failure:
+            looked_up = "KeyError" in str(failure)
+            assert not looked_up, "The folds hold positions, but you look them up in the index."
+            raise
+        if len(found) != 20:
+            yield f"20 rows need 20 predictions, not {len(found)}."
+        elif not is_near(found, 2 * np.arange(20), 5):
+            yield "The predictions are far from an easy target. Are they in the order of the rows?"
+
+    report(check_folds(env, "held_out_predictions"))
 
 
 @test_case(points=1.25, hidden=True)

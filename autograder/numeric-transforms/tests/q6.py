@@ -66,85 +66,122 @@ def test_q6_quick(env):
 
     import pandas as pd
 
+    def report(*checks):
+    	found = []
+    	for check in checks:
+    		with warnings.catch_warnings():
+    			warnings.simplefilter("ignore")
+    			try:
+    				for message in check:
+    					found.append(message)
+    			except Exception as error:
+    				found.append(error_text(error))
+    	assert not found, "- " + "\n- ".join(dict.fromkeys(found))
+
+    def error_text(error):
+    	line = str(error).strip().split("\n")[0]
+    	return line if type(error) is AssertionError else f"{type(error).__name__}: {line}"
+
     def defined(env, name):
-        value = env.get(name, ...)
-        assert value is not ..., f"Define {name} in the cell above, and run that cell again."
-        return value
+    	assert env.get(name, Ellipsis) is not Ellipsis, f"Define {name} above, and run that cell."
+    	return env[name]
 
     def as_array(table):
-        return np.asarray(table.toarray() if hasattr(table, "toarray") else table)
+    	return np.asarray(table.toarray() if hasattr(table, "toarray") else table)
 
-    def quietly(method, rows):
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return method(rows.copy())
+    def prepared(step, rows):
+    	with contextlib.suppress(Exception):
+    		steps = [step]
+    		if hasattr(step, "predict"):
+    			*steps, last = getattr(step, "best_estimator_", step)
+    			assert hasattr(last, "n_samples_fit_") or hasattr(last, "coef_")
+    		for each in steps:
+    			rows = each.transform(rows.copy())
+    		return pd.DataFrame(as_array(rows), dtype=float)
+    	return pd.DataFrame()
+
+    def problem_with(step, rows):
+    	try:
+    		method = step.predict if hasattr(step, "predict") else step.transform
+    		assert not pd.isna(as_array(method(rows.copy()))).any(), "NaN comes out."
+    	except Exception as error:
+    		return error_text(error)
+    	return ""
 
     def row_counts(step):
-        """How many rows the steps say that they were fitted on, the last step first."""
-        step = getattr(step, "best_estimator_", step)
-        parts = getattr(step, "steps", None) or getattr(step, "transformers_", [])
-        for part in reversed(parts):
-            yield from row_counts(part[1])
-        if not parts:
-            count = getattr(step, "n_samples_fit_", None) or getattr(step, "n_samples_seen_", None)
-            if np.ndim(count) == 0 and count:  # a scaler that met gaps counts each column apart
-                yield int(count)
+    	step = getattr(step, "best_estimator_", step)
+    	for part in getattr(step, "steps", getattr(step, "transformers_", [])):
+    		yield from row_counts(part[1])
+    	count = getattr(step, "n_samples_fit_", getattr(step, "n_samples_seen_", None))
+    	if count is not None and np.ndim(count) == 0:
+    		yield int(count)
 
-    def check_fitted_rows(env, name, training):
-        count = wanted = len(env[training])
-        with contextlib.suppress(Exception):  # not every step keeps a count
-            count = next(row_counts(env[name]))
-        assert count == wanted, (
-            f"{name} was last fitted on {count} rows, but {training} has {wanted}. It must learn from "
-            "all the training rows, and from no others."
-        )
+    def check_fitted(env, name, gaps=(), unseen=(), train='X_train'):
+    	step, rows = defined(env, name), pd.DataFrame(env[train])
+    	pair = rows.dropna()[:2]
+    	problem = problem_with(step, pair)
+    	assert not problem, f"{name} can't take raw rows. Is it fitted, with all its steps? {problem}"
+    	count = [len(rows), *row_counts(step)][-1]
+    	if count != len(rows):
+    		yield f"{name} was last fitted on {count} rows. Fit it on the {len(rows)} of {train}."
+    	for column in pair:
+    		if column in gaps:
+    			gap = pair[column].mask([True, False])
+    			if problem := problem_with(step, pair.assign(**{column: gap})):
+    				yield f"{name} can't take a gap in {column}, which new rows may have. {problem}"
+    		if column in unseen:
+    			new = rows[column].max() + 1 if rows[column].dtype.kind in "iuf" else "new"
+    			if problem := problem_with(step, pair.assign(**{column: new})):
+    				yield f"{name} can't take an unseen category of {column}. {problem}"
 
-    def model_input(model, rows):
-        """What the last step of a plain pipeline receives."""
-        *steps, (_, last) = getattr(model, "best_estimator_", model).steps
-        assert hasattr(last, "n_samples_fit_") or hasattr(last, "coef_")
-        for _, step in steps:
-            rows = quietly(step.transform, rows)
-        return rows
+    def check_width(env, name, widths, advice='', train='X_train'):
+    	table = prepared(defined(env, name), env[train])
+    	if not table.empty and table.shape[1] not in widths:
+    		yield f"{name} prepares {table.shape[1]} columns, not {widths[-1]}. {advice}"
 
-    def prepared(env, name, table):
-        """A fitted model's input for some test rows, or None where a quick look can't tell."""
-        model, rows = defined(env, name), env[f"{table}_test"][:500]
-        try:
-            quietly(model.predict, rows[:5])
-        except Exception as error:
-            advice = "Is it a fitted pipeline that takes all the raw columns?"
-            raise AssertionError(f"{name}.predict failed. {advice} {error}") from None
-        check_fitted_rows(env, name, f"{table}_train")
-        with contextlib.suppress(Exception):
-            return pd.DataFrame(as_array(model_input(model, rows)).astype(float))
-        return None
+    def check_all_scaled(env, name, train='X_train'):
+    	table = prepared(defined(env, name), env[train])
+    	if table.empty:
+    		return
+    	widest = (table.quantile(0.75) - table.quantile(0.25)).max()
+    	if widest > 5:
+    		yield (
+    			f"{name} leaves a column unscaled: its middle half is {widest:.0f} wide, so it "
+    			"outweighs the others."
+    		)
 
-    def check_width(name, columns, counts, advice):
-        assert columns is None or columns.shape[1] in counts, (
-            f"{columns.shape[1]} columns reach the last step of {name}, not {counts[-1]}. {advice}"
-        )
+    def called(env, name, *arguments):
+    	function = defined(env, name)
+    	try:
+    		result = function(*arguments)
+    	except Exception as error:
+    		raise AssertionError(f"{name} fails on our example. {error_text(error)}") from None
+    	assert result is not None and result is not Ellipsis, f"{name} returns nothing yet."
+    	return result
 
-    def check_scaled(name, columns):
-        widest = 0 if columns is None else (columns.quantile(0.75) - columns.quantile(0.25)).max()
-        assert widest < 5, (
-            f"{name} leaves a column unscaled: its middle half is {widest:.0f} wide, so it outweighs "
-            "the others."
-        )
+    def check_model(env, name, train, widths=(), advice=""):
+        yield from check_fitted(env, name, train=train)
+        yield from check_all_scaled(env, name, train)
+        if widths:
+            yield from check_width(env, name, widths, advice, train)
 
-    def check_house_age(env, name, columns):
-        if columns is not None:
-            ages = env["districts_test"]["HouseAge"][:500].reset_index(drop=True)
-            assert columns.loc[:, columns.std() > 0].corrwith(ages).abs().max() > 0.9999, (
-                f"{name} reshapes HouseAge, or loses it. It has no tail to pull in."
-            )
+    def check_makes_model(env, name, *settings):
+        if not hasattr(called(env, name, *settings), "fit"):
+            yield f"{name} should return a pipeline that we can fit."
 
-    made = defined(env, "make_poly_model")(2, False)
-    assert hasattr(made, "fit"), "make_poly_model should return a pipeline that we can fit."
-    columns = prepared(env, "poly_model", "districts")
-    check_width("poly_model", columns, [27], "Expand all six columns, and leave out the constant one.")
-    check_scaled("poly_model", columns)
-    check_house_age(env, "poly_model", columns)
+    def check_house_age(env, name):
+        rows = env["districts_train"][:500]
+        table = prepared(defined(env, name), rows)
+        ages = rows["HouseAge"].reset_index(drop=True)
+        if not table.empty and table.corrwith(ages).abs().max() < 0.9999:
+            yield f"{name} reshapes HouseAge, or loses it. It has no tail to pull in."
+
+    advice = "Expand all six columns, and leave out the constant one."
+    report(
+        check_makes_model(env, "make_poly_model", 2, False),
+        check_model(env, "poly_model", "districts_train", [27], advice),
+        check_house_age(env, "poly_model"),
+    )
 
 
 @test_case(points=0.25, hidden=True)

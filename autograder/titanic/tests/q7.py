@@ -18,7 +18,7 @@ LOWEST_ACCURACY = 0.75
 
 
 @test_case(points=0, hidden=False,
-    success_message="After you hand in, hidden tests also check that nothing is learned from test rows, that Fare is reshaped before it is scaled, and that all four numbers are scaled.")
+    success_message="After you hand in, hidden tests also check for leakage, the order of the steps for Fare, and all four scales.")
 def test_q7_quick(env):
     """Both tables have 12 columns, and preprocess takes any new row"""
     import contextlib
@@ -29,124 +29,116 @@ def test_q7_quick(env):
 
     import pandas as pd
 
+    def report(*checks):
+    	found = []
+    	for check in checks:
+    		with warnings.catch_warnings():
+    			warnings.simplefilter("ignore")
+    			try:
+    				for message in check:
+    					found.append(message)
+    			except Exception as error:
+    				found.append(error_text(error))
+    	assert not found, "- " + "\n- ".join(dict.fromkeys(found))
+
+    def error_text(error):
+    	line = str(error).strip().split("\n")[0]
+    	return line if type(error) is AssertionError else f"{type(error).__name__}: {line}"
+
     def defined(env, name):
-        value = env.get(name, ...)
-        assert value is not ..., f"Define {name} in the cell above, and run that cell again."
-        return value
+    	assert env.get(name, Ellipsis) is not Ellipsis, f"Define {name} above, and run that cell."
+    	return env[name]
 
     def as_array(table):
-        return np.asarray(table.toarray() if hasattr(table, "toarray") else table)
+    	return np.asarray(table.toarray() if hasattr(table, "toarray") else table)
 
-    def quietly(method, rows):
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return method(rows.copy())
-
-    def row_counts(step):
-        """How many rows the steps say that they were fitted on, the last step first."""
-        step = getattr(step, "best_estimator_", step)
-        parts = getattr(step, "steps", None) or getattr(step, "transformers_", [])
-        for part in reversed(parts):
-            yield from row_counts(part[1])
-        if not parts:
-            count = getattr(step, "n_samples_fit_", None) or getattr(step, "n_samples_seen_", None)
-            if np.ndim(count) == 0 and count:  # a scaler that met gaps counts each column apart
-                yield int(count)
-
-    def check_fitted_rows(env, name, training):
-        count = wanted = len(env[training])
-        with contextlib.suppress(Exception):  # not every step keeps a count
-            count = next(row_counts(env[name]))
-        assert count == wanted, (
-            f"{name} was last fitted on {count} rows, but {training} has {wanted}. It must learn from "
-            "all the training rows, and from no others."
-        )
-
-    def model_input(model, rows):
-        """What the last step of a plain pipeline receives."""
-        *steps, (_, last) = getattr(model, "best_estimator_", model).steps
-        assert hasattr(last, "n_samples_fit_") or hasattr(last, "coef_")
-        for _, step in steps:
-            rows = quietly(step.transform, rows)
-        return rows
+    def prepared(step, rows):
+    	with contextlib.suppress(Exception):
+    		steps = [step]
+    		if hasattr(step, "predict"):
+    			*steps, last = getattr(step, "best_estimator_", step)
+    			assert hasattr(last, "n_samples_fit_") or hasattr(last, "coef_")
+    		for each in steps:
+    			rows = each.transform(rows.copy())
+    		return pd.DataFrame(as_array(rows), dtype=float)
+    	return pd.DataFrame()
 
     def prepared_column(step, rows, column):
-        """What becomes of one column, or None where a quick look can't tell."""
-        with contextlib.suppress(Exception):
-            ends = rows[column].quantile([0.1, 0.9]).to_numpy()
-            pair = rows.dropna().iloc[[0, 0]].assign(**{column: ends})
-            both = pd.concat([pair, rows], ignore_index=True)
-            table = model_input(step, both) if hasattr(step, "predict") else quietly(step.transform, both)
-            table = as_array(table).astype(float).reshape(len(both), -1)
-            (moved,) = np.flatnonzero(~np.isclose(table[0], table[1], equal_nan=True))
-            return pd.Series(table[2:, moved] * np.sign(table[1, moved] - table[0, moved]))
-        return None
-
-    def check_scaled(name, values, column):
-        if values is not None:
-            spread = min(values.std(), values.quantile(0.75) - values.quantile(0.25))
-            assert not spread > 5, (
-                f"{name} doesn't scale {column}: its standard deviation is {values.std():.1f}. A column "
-                "so wide outweighs the others."
-            )
-
-    def check_skew(name, values, column, limit):
-        if values is not None:
-            assert not abs(values.skew()) >= limit, (
-                f"{column} comes out of {name} with skewness {values.skew():.2f}, not between -{limit} "
-                f"and {limit}. A few extreme rows still squeeze the others together."
-            )
+    	with contextlib.suppress(Exception):
+    		pair = rows.dropna().iloc[[0, 0]].copy()
+    		pair[column] = rows[column].quantile([0.1, 0.9]).to_numpy()
+    		table = prepared(step, pd.concat([pair, rows], ignore_index=True))
+    		change = table.iloc[1] - table.iloc[0]
+    		(moved,) = np.flatnonzero(change.abs() > 1e-8)
+    		return table[moved].iloc[2:].set_axis(rows.index) * np.sign(change[moved])
+    	return pd.Series(dtype=float)
 
     def problem_with(step, rows):
-        """What goes wrong when a transformer or a model gets these rows, or None."""
-        try:
-            result = as_array(quietly(step.predict if hasattr(step, "predict") else step.transform, rows))
-            return None if np.isfinite(result.astype(float)).all() else "NaN or infinity comes out."
-        except Exception as error:
-            return f"It fails with: {str(error).strip().partition(chr(10))[0]}"
+    	try:
+    		method = step.predict if hasattr(step, "predict") else step.transform
+    		assert not pd.isna(as_array(method(rows.copy()))).any(), "NaN comes out."
+    	except Exception as error:
+    		return error_text(error)
+    	return ""
 
-    def check_new_rows(name, step, rows, gaps, unseen):
-        """Tries a gap in each of the columns `gaps`, and a new category in each of `unseen`."""
-        pair, tries = rows.dropna()[:2], {}
-        for column in (column for column in gaps if column in rows):
-            why = f"a gap in {column}. A new row may have a gap in any column"
-            tries[why] = pair.assign(**{column: pair[column].mask([True, False])})
-        for column in (column for column in unseen if column in rows):
-            new = rows[column].max() + 1 if rows[column].dtype.kind in "iuf" else "new"
-            why = f"an unseen category of {column}. A rare one may turn up only after training"
-            tries[why] = pair.assign(**{column: new})
-        if problem_with(step, pd.concat(tries.values(), ignore_index=True)):
-            for why, changed in tries.items():
-                problem = problem_with(step, changed)
-                assert not problem, f"{name} can't take {why}. {problem}"
+    def row_counts(step):
+    	step = getattr(step, "best_estimator_", step)
+    	for part in getattr(step, "steps", getattr(step, "transformers_", [])):
+    		yield from row_counts(part[1])
+    	count = getattr(step, "n_samples_fit_", getattr(step, "n_samples_seen_", None))
+    	if count is not None and np.ndim(count) == 0:
+    		yield int(count)
 
-    def check_rules(env, name):
-        """What one run can show of rules 1 to 3."""
-        step, rows = defined(env, name), env["X_train"]
-        problem = problem_with(step, env["X_test"])
-        assert not problem, f"{name} can't take X_test. Is it fitted, with every step inside? {problem}"
-        check_fitted_rows(env, name, "X_train")
-        if hasattr(rows, "columns"):
-            categories = ["Pclass", "Sex", "Embarked"]
-            check_new_rows(name, step, rows, ["Age", "SibSp", "Parch", "Fare", *categories], categories)
+    def check_fitted(env, name, gaps=(), unseen=(), train='X_train'):
+    	step, rows = defined(env, name), pd.DataFrame(env[train])
+    	pair = rows.dropna()[:2]
+    	problem = problem_with(step, pair)
+    	assert not problem, f"{name} can't take raw rows. Is it fitted, with all its steps? {problem}"
+    	count = [len(rows), *row_counts(step)][-1]
+    	if count != len(rows):
+    		yield f"{name} was last fitted on {count} rows. Fit it on the {len(rows)} of {train}."
+    	for column in pair:
+    		if column in gaps:
+    			gap = pair[column].mask([True, False])
+    			if problem := problem_with(step, pair.assign(**{column: gap})):
+    				yield f"{name} can't take a gap in {column}, which new rows may have. {problem}"
+    		if column in unseen:
+    			new = rows[column].max() + 1 if rows[column].dtype.kind in "iuf" else "new"
+    			if problem := problem_with(step, pair.assign(**{column: new})):
+    				yield f"{name} can't take an unseen category of {column}. {problem}"
 
-    for name, source in [("X_train_ready", "X_train"), ("X_test_ready", "X_test")]:
-        table = as_array(defined(env, name))
-        whole = table.ndim == 2 and len(table) == len(env[source])
-        assert whole, f"{name} should be the table that preprocess makes from {source}, row for row."
-        text = [value for value in table.ravel() if isinstance(value, str)]
-        assert not text, f"{name} still holds text, such as {text[0]}. Encode the categories."
-        assert table.shape[1] == 12, (
-            f"{name} has {table.shape[1]} columns, not 12. Every category needs its own 0/1 column, "
-            "so drop none. And a gap that reaches an encoder becomes one more category."
-        )
-        gaps = (~np.isfinite(table.astype(float))).sum()
-        assert gaps == 0, f"{name} has {gaps} NaN or infinite values. Which step lets them in?"
-    check_rules(env, "preprocess")
-    fares, ages = (prepared_column(env["preprocess"], env["X_train"], c) for c in ["Fare", "Age"])
-    check_skew("preprocess", fares, "Fare", 1.5)
-    check_scaled("preprocess", fares, "Fare")
-    check_scaled("preprocess", ages, "Age")
+    def check_table(env, name, source, width, advice=''):
+    	table = as_array(defined(env, name))
+    	assert table.shape[:-1] == (len(env[source]),), f"Make {name} from {source}, row for row."
+    	if table.shape[1] != width:
+    		yield f"{name} has {table.shape[1]} columns, not {width}. {advice}"
+    	assert str not in map(type, table.flat), f"{name} holds text. Encode the categories."
+    	if not np.isfinite(table.astype(float)).all():
+    		yield f"{name} holds NaN or infinity. Which step lets that in?"
+
+    def check_scaled(env, name, columns, train='X_train'):
+    	for column in columns:
+    		values = prepared_column(defined(env, name), env[train], column)
+    		if min(values.std(), values.quantile(0.75) - values.quantile(0.25)) > 5:
+    			yield f"{name} doesn't scale {column}, so it outweighs the other columns."
+
+    def check_skew(env, name, column, limit, train='X_train'):
+    	skew = prepared_column(defined(env, name), env[train], column).skew()
+    	if abs(skew) >= limit:
+    		yield f"{name} leaves {column} with skewness {skew:.2f}. Reshape it to within ±{limit}."
+
+    def check_rules(env, *names):
+        levels = ["Pclass", "Sex", "Embarked"]
+        return [check_fitted(env, name, ["Age", "SibSp", "Parch", "Fare", *levels], levels) for name in names]
+
+    advice = "Drop no category, and fill gaps before you encode."
+    report(
+        check_table(env, "X_train_ready", "X_train", 12, advice),
+        check_table(env, "X_test_ready", "X_test", 12, advice),
+        *check_rules(env, "preprocess"),
+        check_skew(env, "preprocess", "Fare", 1.5),
+        check_scaled(env, "preprocess", ["Age", "Fare"]),
+    )
 
 
 @test_case(points=1, hidden=True)

@@ -13,7 +13,7 @@ from nbformat import NotebookNode
 from otter.assign.blocks import is_assignment_config_cell
 
 from pipegrade.course.build.course import temporary_folder
-from pipegrade.course.build.master import SETUP_TAG, has_tag
+from pipegrade.course.build.master import is_setup
 from pipegrade.course.build.settings import AssignmentConfig
 from pipegrade.errors import UserError
 
@@ -34,7 +34,7 @@ def run_otter(name: str, master: NotebookNode, settings: AssignmentConfig, seed:
         *(
             cell
             for cell in prepared.cells
-            if not has_tag(cell, SETUP_TAG) and not is_assignment_config_cell(cell)
+            if not is_setup(cell) and not is_assignment_config_cell(cell)
         ),
     ]
     for number, cell in enumerate(prepared.cells):  # An older notebook's cells have no ids.

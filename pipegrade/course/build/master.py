@@ -16,10 +16,10 @@ from otter.assign.utils import AssignNotebookFormatException, is_ignore_cell
 
 from pipegrade.course.build.course import Source, read_text, short_path
 from pipegrade.course.build.mistakes import Mistakes, mistake
-from pipegrade.course.build.public_setup import PUBLIC_SETUP_TAG, copy_helpers_into_tests
 from pipegrade.errors import UserError
 
 SETUP_TAG = "hidden-setup"
+PUBLIC_SETUP_TAG = "public-setup"
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
 
@@ -52,11 +52,6 @@ def read_master(source: Source, mistakes: Mistakes) -> NotebookNode:
             if part.cell_type == "raw":
                 part.source = part.source.strip()
         master.cells += [part for part in parts if not is_ignore_cell(part)]
-    for setup in [cell for cell in master.cells if has_tag(cell, PUBLIC_SETUP_TAG)]:
-        master.cells.remove(setup)
-        with mistakes.collected():
-            parse(setup)
-            copy_helpers_into_tests(setup.source, master.cells)
     return master
 
 
@@ -69,6 +64,11 @@ def parse(cell: NotebookNode) -> ast.Module:
 
 def has_tag(cell: NotebookNode, tag: str) -> bool:
     return tag in cell.metadata.get("tags", [])
+
+
+def is_setup(cell: NotebookNode) -> bool:
+    """Say whether the cell is for the tests, and so is no cell of the handout."""
+    return has_tag(cell, SETUP_TAG) or has_tag(cell, PUBLIC_SETUP_TAG)
 
 
 def read_settings(cell: NotebookNode, text: str) -> dict[str, Any]:

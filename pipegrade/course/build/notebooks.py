@@ -14,6 +14,7 @@ from pipegrade.course.build.master import KERNEL, has_tag
 from pipegrade.course.build.outline import Outline
 from pipegrade.course.build.testfiles import as_file
 from pipegrade.routes.nbgrader import without_markers
+from pipegrade.routes.nbgrader_tests import installing
 
 LOCKED = {"editable": False, "deletable": False}
 PLACEHOLDER = CellFactory.create_markdown_response_cell().source
@@ -23,16 +24,14 @@ PLACEHOLDER = CellFactory.create_markdown_response_cell().source
 # The line of versions stays in the saved notebook, and tells the grader which environment to use.
 INIT_CELL = """\
 # Initialize Otter: run this cell first. It sets up grader.check, and you needn't read it.
-import importlib.metadata as _metadata
-import pathlib as _pathlib
-import platform as _platform
-import tempfile as _tempfile
+import importlib.metadata as _metadata, pathlib as _pathlib
+import platform as _platform, tempfile as _tempfile
 
 _versions = ["Python " + _platform.python_version()]
 for _library in ["numpy", "pandas", "scikit-learn"]:
     try:
         _versions.append(_library + " " + _metadata.version(_library))
-    except _metadata.PackageNotFoundError:
+    except ImportError:
         pass
 print(", ".join(_versions))
 
@@ -41,8 +40,8 @@ try:
 except ImportError:
     get_ipython().run_line_magic("pip", "install --quiet otter-grader~=7.0")
     import otter
-
-_tests = _tempfile.mkdtemp(prefix="quick-checks-")
+{helpers}
+_tests = _tempfile.mkdtemp()
 for _question, _test in [
 {tests}
 ]:
@@ -50,12 +49,19 @@ for _question, _test in [
 _notebook = "{name}.ipynb" if _pathlib.Path("{name}.ipynb").exists() else None
 grader = otter.Notebook(_notebook, tests_dir=_tests)"""
 
+# Otter has no setting for this. It puts the test's file and line in front of each message.
+PLAIN_MESSAGES = """\
+from otter.test_files import ExceptionTestFile as _File
+_full = _File._generate_error_message
+_File._generate_error_message = lambda file, error: (
+    str(error) if type(error) is AssertionError and error.args else _full(file, error))"""
+
 
 def finish(
-    notebook: NotebookNode, name: str, outline: Outline, public: dict[str, Any]
+    notebook: NotebookNode, name: str, outline: Outline, public: dict[str, Any], helpers: str
 ) -> NotebookNode:
     """Cells keep their `place` in the master, for messages; `as_bytes` drops it."""
-    cells = [_init_cell(name, public), *_with_check_cells(notebook.cells[1:], outline)]
+    cells = [_init_cell(name, public, helpers), *_with_check_cells(notebook.cells[1:], outline)]
     cells = _tag_answers(cells, outline)
     seen: Counter[str] = Counter()
     for cell in cells:
@@ -92,12 +98,14 @@ def as_bytes(notebook: NotebookNode) -> bytes:
     return (nbformat.writes(bare) + "\n").encode()
 
 
-def _init_cell(name: str, public: dict[str, Any]) -> NotebookNode:
+def _init_cell(name: str, public: dict[str, Any], helpers: str) -> NotebookNode:
     # Through JSON, to be rid of NotebookNode's repr.
     plain = json.loads(json.dumps(public))
     lines = [f"    ({question!r}, {as_file(test)!r})," for question, test in plain.items()]
     folded = {"jupyter": {"source_hidden": True}, "cellView": "form"}
-    source = INIT_CELL.format(name=name, tests="\n".join(lines))
+    if helpers:
+        helpers = "\n" + installing(f"{helpers}\n{PLAIN_MESSAGES}") + "\n"
+    source = INIT_CELL.format(name=name, tests="\n".join(lines), helpers=helpers)
     return nbformat.v4.new_code_cell(source, metadata=LOCKED | folded)
 
 

@@ -14,7 +14,14 @@ from otter.assign.tests_manager import BEGIN_TEST_CONFIG_REGEX, END_TEST_CONFIG_
 from otter.test_files import TestCase, TestFile
 
 from pipegrade.course.build.allowances import read_allowances
-from pipegrade.course.build.master import SETUP_TAG, has_tag, line_of_setting, parse, read_settings
+from pipegrade.course.build.master import (
+    PUBLIC_SETUP_TAG,
+    SETUP_TAG,
+    has_tag,
+    line_of_setting,
+    parse,
+    read_settings,
+)
 from pipegrade.course.build.mistakes import Mistakes, mistake, place
 from pipegrade.course.build.settings import AssignmentConfig
 
@@ -43,6 +50,8 @@ class QuestionBlock:
     """Its own settings have no mistake."""
     test_cells: int = 0
     """This counts also the tests that have a mistake, and so aren't among `cases`."""
+    lead_in: list[NotebookNode] = field(default_factory=list)
+    """The text cells between the question before it and this one."""
     text: list[NotebookNode] = field(default_factory=list)
     solution: list[NotebookNode] = field(default_factory=list)
     cases: list[Case] = field(default_factory=list)
@@ -62,8 +71,13 @@ class QuestionBlock:
 class Outline:
     questions: list[QuestionBlock] = field(default_factory=list)
     setup: NotebookNode | None = None
+    """The cell that hidden tests share."""
+    public_setup: list[NotebookNode] = field(default_factory=list)
+    """The cells that public tests share."""
     given: list[NotebookNode] = field(default_factory=list)
     """The cells that students get as they are."""
+    closing: list[NotebookNode] = field(default_factory=list)
+    """The text cells after the last question."""
     is_well_nested: bool = True
 
 
@@ -72,7 +86,9 @@ def read_outline(master: NotebookNode, settings: AssignmentConfig, mistakes: Mis
     open_blocks: list[tuple[BlockType, NotebookNode]] = []
     for cell in master.cells:
         inside = open_blocks[-1][0] if open_blocks else None
-        if has_tag(cell, SETUP_TAG):
+        if has_tag(cell, PUBLIC_SETUP_TAG):
+            outline.public_setup.append(cell)
+        elif has_tag(cell, SETUP_TAG):
             with mistakes.collected():
                 _add_setup(outline, cell, settings.ok_format)
         elif kind := _marker(cell, end=True):
@@ -97,6 +113,7 @@ def read_outline(master: NotebookNode, settings: AssignmentConfig, mistakes: Mis
                 open_blocks = [(BlockType.QUESTION, cell)]
                 outline.questions.append(_question(cell, outline.questions, mistakes))
                 outline.questions[-1].allowed |= settings.allowed
+                outline.questions[-1].lead_in, outline.closing = outline.closing, []
             if kind is not BlockType.QUESTION:
                 open_blocks[1:] = [(kind, cell)]
         elif inside is BlockType.TESTS:
@@ -122,6 +139,8 @@ def _add_cell(outline: Outline, cell: NotebookNode, inside: BlockType | None) ->
     outline.given.append(cell)
     if inside is BlockType.QUESTION and cell.cell_type == "markdown":
         outline.questions[-1].text.append(cell)
+    elif cell.cell_type == "markdown":
+        outline.closing.append(cell)
 
 
 def _marker(cell: NotebookNode, end: bool) -> BlockType | None:

@@ -10,13 +10,15 @@ from nbformat import NotebookNode
 from otter.assign.solutions import OTTER_INCLUDE_TAG, replace_solutions
 
 from pipegrade.course.build.allowances import QUOTED_CODE, how_to_allow
-from pipegrade.course.build.master import SETUP_TAG, has_tag
+from pipegrade.course.build.master import PUBLIC_SETUP_TAG, SETUP_TAG, has_tag
 from pipegrade.course.build.mistakes import Mistakes, place
 from pipegrade.course.build.outline import Outline, QuestionBlock
+from pipegrade.course.build.public_setup import Helpers
 from pipegrade.course.build.testfiles import as_file
 
 # Shorter statements, such as `k = 5`, turn up elsewhere by chance.
 SHORTEST_SECRET = 20
+_IMPORTS_PIPEGRADE = re.compile(r"\b(from|import)\s+pipegrade\b")
 
 LEFT_IN_CODE = {
     r"#\s*(?:(?:BEGIN|END)\s+)?SOLUTION(?:\s+NO PROMPT)?\s*$|(?i:\S\s*#\s*solution\s*$)"
@@ -40,10 +42,18 @@ LEFT_IN_TEXT = {
 }
 
 
-def check_master(outline: Outline, files: dict[str, bytes], mistakes: Mistakes) -> None:
+def check_master(
+    outline: Outline, helpers: Helpers, files: dict[str, bytes], mistakes: Mistakes
+) -> None:
     """Look at what otter will release, before it runs, so that other mistakes don't hide these."""
     cells = list(outline.given)
-    public = []
+    public = [(f"the {PUBLIC_SETUP_TAG} cell", helpers.module)]
+    if _IMPORTS_PIPEGRADE.search(helpers.module):
+        problem = (
+            "students don't have pipegrade. Here you can import only its quick checks, with "
+            "`from pipegrade.checks.quick import ...`."
+        )
+        mistakes.add(outline.public_setup[0], problem)
     for question in outline.questions:
         for cell in question.solution:
             if cell.cell_type == "code":
@@ -52,8 +62,11 @@ def check_master(outline: Outline, files: dict[str, bytes], mistakes: Mistakes) 
                 cells.append(nbformat.from_dict({**cell, "source": outline_only}))
         for case in (case for case in question.cases if not case.hidden):
             public.append((f"a public test of {question.name}", case.cell.source))
-            if found := re.search(r"\b(from|import)\s+pipegrade\b", case.cell.source):
-                problem = "students don't have pipegrade. Give this test `hidden: true`."
+            if found := _IMPORTS_PIPEGRADE.search(case.cell.source):
+                problem = (
+                    "students don't have pipegrade. Give this test `hidden: true`. Quick checks "
+                    f"are imported in a cell tagged {PUBLIC_SETUP_TAG}."
+                )
                 mistakes.add(case.cell, problem, _line_at(case.cell, found.start()))
     others = public + [(path, content.decode(errors="replace")) for path, content in files.items()]
     _check(cells, others, outline, mistakes)

@@ -7,12 +7,16 @@ from typing import Any
 from nbformat import NotebookNode
 from otter.assign import Assignment
 from otter.assign.blocks import is_assignment_config_cell
+from pydantic import ValidationError
 
+from pipegrade.config import CONFIG_NAME, Config, problems_in
 from pipegrade.course.build.allowances import read_allowances
-from pipegrade.course.build.course import Source, read_text, short_path
+from pipegrade.course.build.course import Source, read_text, short_path, source_labs
 from pipegrade.course.build.master import line_of_setting, read_settings
 from pipegrade.course.build.mistakes import Mistakes, mistake, place
-from pipegrade.lab import read_folder
+from pipegrade.errors import UserError
+from pipegrade.judge.otter_settings import idle_settings, refused_settings
+from pipegrade.lab import built_labs, bundled_course, course_config, read_folder
 from pipegrade.routes.package import EXTRA_REQUIREMENTS
 
 KEPT = (
@@ -40,7 +44,8 @@ class AssignmentConfig:
     for_otter: dict[str, Any] = field(default_factory=dict)
     files: dict[str, bytes] = field(default_factory=dict)
     hidden_files: dict[str, bytes] = field(default_factory=dict)
-    seeding: dict[str, Any] = field(default_factory=dict)
+    grading: dict[str, Any] = field(default_factory=dict)
+    """The master's own values for keys of otter_config.json, which win over the course's."""
     allowed: set[str] = field(default_factory=set)
     warnings: list[str] = field(default_factory=list)
 
@@ -52,6 +57,8 @@ class AssignmentConfig:
 def read_assignment(master: NotebookNode, source: Source, mistakes: Mistakes) -> AssignmentConfig:
     stated: dict[str, Any] = {}
     config = AssignmentConfig(files=_read_path(source, "data"))
+    course = _read_course_config(source)
+    config.warnings += [f"{CONFIG_NAME}: {each}" for each in idle_settings(course)]
     for cell in filter(is_assignment_config_cell, master.cells):
         config.allowed |= read_allowances(cell, mistakes)
         with mistakes.collected():
@@ -71,13 +78,9 @@ def read_assignment(master: NotebookNode, source: Source, mistakes: Mistakes) ->
                 for key, why in UNUSED.items()
                 if settings.get(key)
             ]
-            config.seeding |= _seeding(cell, settings)
-            generate = settings.get("generate")
-            if isinstance(generate, dict) and generate.keys() - {"seed", "seed_variable"}:
-                config.warnings.append(
-                    f"{place(cell, line_of_setting(cell, 'generate'))}: of `generate`, only the "
-                    "seed has an effect: otter_config.json is the one grading configuration."
-                )
+            own = _grading_settings(cell, settings)
+            config.warnings += _check_grading_settings(cell, own, course, mistakes)
+            config.grading |= own
     config.files = {
         path: data for path, data in config.files.items() if path not in config.hidden_files
     }
@@ -102,8 +105,8 @@ def _valid_settings(cell: NotebookNode, source: Source, mistakes: Mistakes) -> d
             mistakes.add(cell, absent, line_of_setting(cell, "config_file"))
     for key, value in stated.items():
         problem = None
-        if key == "plugins" and value:
-            problem = "otter's `plugins` don't run in pipegrade's grader, so remove them."
+        if key == "plugins" and not isinstance(value or [], list):
+            problem = "`plugins` must be a list."
         elif key in ("files", "autograder_files") and not isinstance(value or [], list):
             problem = f"`{key}` must be a list, as in `{key}: [data, helpers.py]`."
         else:
@@ -118,17 +121,53 @@ def _valid_settings(cell: NotebookNode, source: Source, mistakes: Mistakes) -> d
     return valid
 
 
-def _seeding(cell: NotebookNode, settings: dict[str, Any]) -> dict[str, Any]:
-    """Return the master's seed, under the names that it has in otter_config.json."""
-    generate, seed = settings.get("generate"), settings.get("seed")
-    given = generate if isinstance(generate, dict) else {}
-    found = {key: given[key] for key in ("seed", "seed_variable") if given.get(key) is not None}
+def _read_course_config(source: Source) -> Config:
+    """Read otter_config.json, and refuse what grading would have to ignore."""
+    here = Path.cwd()
+    config = course_config(here if (here / CONFIG_NAME).is_file() else source.course)
+    problems = list(refused_settings(config).values())
+    hints = config.pipegrade.hints_per_day
+    if isinstance(hints, dict):
+        labs = {*source_labs(here), *source_labs(source.course), *built_labs(bundled_course())}
+        problems += [
+            f"`hints_per_day` names {name}, but the labs are {', '.join(sorted(labs))}."
+            for name in hints
+            if name not in labs
+        ]
+    if problems:
+        raise UserError("\n".join(f"{CONFIG_NAME}: {problem}" for problem in problems))
+    return config
+
+
+def _grading_settings(cell: NotebookNode, settings: dict[str, Any]) -> dict[str, Any]:
+    """Return the master's grading settings, under the names that they have in otter_config.json."""
+    found = {}
+    if isinstance(settings.get("generate"), dict):
+        found = {key: value for key, value in settings["generate"].items() if value is not None}
+    if settings.get("plugins"):
+        found["plugins"] = [*found.get("plugins", []), *settings["plugins"]]
+    seed = settings.get("seed")
     if isinstance(seed, dict) and seed.get("variable"):
-        found = {"seed": seed.get("autograder_value"), "seed_variable": seed["variable"]}
-    if found and not (type(found.get("seed")) is int and 0 <= found["seed"] < 2**32):
+        found |= {"seed": seed.get("autograder_value"), "seed_variable": seed["variable"]}
+    needs_seed = "seed" in found or "seed_variable" in found
+    if needs_seed and not (type(found.get("seed")) is int and 0 <= found["seed"] < 2**32):
         problem = "give the seed for grading (`autograder_value`) as a whole number, such as 42."
         raise mistake(cell, problem, line_of_setting(cell, "seed"))
     return found
+
+
+def _check_grading_settings(
+    cell: NotebookNode, settings: dict[str, Any], course: Config, mistakes: Mistakes
+) -> list[str]:
+    """Refuse what grading would have to ignore, and return warnings about what has no effect."""
+    line = line_of_setting(cell, "generate")
+    try:
+        config = Config(pipegrade=course.pipegrade).with_settings(settings)
+    except ValidationError as error:
+        raise mistake(cell, f"in `generate`, {'; '.join(problems_in(error))}.", line) from None
+    for key, problem in refused_settings(config).items():
+        mistakes.add(cell, problem, max(line, line_of_setting(cell, key)))
+    return [f"{place(cell, line)}: in `generate`, {each}" for each in idle_settings(config)]
 
 
 def _listed_files(

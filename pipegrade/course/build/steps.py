@@ -16,7 +16,9 @@ from pipegrade.course.build.execute import with_outputs
 from pipegrade.course.build.master import read_master
 from pipegrade.course.build.mistakes import Mistakes, place
 from pipegrade.course.build.outline import Outline, read_outline
+from pipegrade.course.build.public_setup import read_helpers
 from pipegrade.course.build.settings import AssignmentConfig, read_assignment
+from pipegrade.course.build.titles import question_titles
 from pipegrade.course.build.trial import try_grading
 from pipegrade.errors import UserError
 from pipegrade.judge.hidden_files import among_files
@@ -31,6 +33,7 @@ from pipegrade.lab import (
     source_digests,
 )
 from pipegrade.routes.nbgrader import without_markers, write_nbgrader_lab
+from pipegrade.routes.nbgrader_tests import NbgraderTests
 from pipegrade.routes.package import write_autograder_zip, zipped
 
 
@@ -45,6 +48,7 @@ class Draft:
     solution: NotebookNode
     generated_zip: bytes
     warnings: list[str]
+    for_nbgrader: NbgraderTests
 
     @property
     def solution_path(self) -> str:
@@ -89,11 +93,12 @@ def draft_lab(source: Source) -> Draft:
     master = read_master(source, mistakes)
     settings = read_assignment(master, source, mistakes)
     outline = read_outline(master, settings, mistakes)
+    helpers = read_helpers(outline, mistakes)
     if outline.is_well_nested:
-        secrecy.check_master(outline, settings.files, mistakes)
+        secrecy.check_master(outline, helpers, settings.files, mistakes)
     if outline.setup:
         with mistakes.collected():
-            testfiles.check_setup_names(outline.setup, outline, mistakes)
+            testfiles.check_setup_names(outline.setup, outline, helpers, mistakes)
     mistakes.raise_all()
     if not any(question.cases for question in outline.questions):
         raise UserError(
@@ -103,19 +108,21 @@ def draft_lab(source: Source) -> Draft:
 
     here = Path.cwd()
     config = course_config(here if (here / CONFIG_NAME).is_file() else source.course)
-    config = config.model_copy(update=settings.seeding)
+    config = config.with_settings(settings.grading)
     assigned = run_otter(source.name, master, settings, config.seed)
     with among_files(settings.files | settings.hidden_files):
         tests = testfiles.full_tests(outline, assigned.tests, mistakes)
+    mistakes.raise_all()
     public = testfiles.public_tests(outline, assigned.release.metadata.otter.tests)
-    release = notebooks.finish(assigned.release, source.name, outline, public)
-    solution = notebooks.finish(assigned.solution, source.name, outline, public)
+    public = testfiles.with_helpers(public, outline, helpers, public_import=True)
+    release = notebooks.finish(assigned.release, source.name, outline, public, helpers.module)
+    solution = notebooks.finish(assigned.solution, source.name, outline, public, helpers.module)
     notebooks.drop_markers(solution)
     secrecy.check_release(release, outline, mistakes)
     mistakes.raise_all()
     lab = Lab(
         manifest=_manifest(source.name, release, outline, settings),
-        tests=tests,
+        tests=testfiles.with_helpers(tests, outline, helpers, public_import=False),
         files=settings.files,
         release=notebooks.as_bytes(release).decode(),
         config=config,
@@ -123,7 +130,12 @@ def draft_lab(source: Source) -> Draft:
         hidden_files=settings.hidden_files,
     )
     warnings = [*settings.warnings, *_warnings(lab, outline)]
-    return Draft(source, master, outline, lab, solution, assigned.generated_zip, warnings)
+    for_nbgrader = NbgraderTests(
+        testfiles.with_helpers(tests, outline, helpers, public_import=True), helpers.module
+    )
+    return Draft(
+        source, master, outline, lab, solution, assigned.generated_zip, warnings, for_nbgrader
+    )
 
 
 def _warnings(lab: Lab, outline: Outline) -> Iterator[str]:
@@ -138,6 +150,8 @@ def _warnings(lab: Lab, outline: Outline) -> Iterator[str]:
                 f"{place(question.cell)}: {question.name} has no tests and isn't `manual: true`, "
                 "so it isn't graded."
             )
+    if lab.config.score_threshold is not None:
+        yield f"{lab.name}'s nbgrader copy has no `score_threshold`: nbgrader only adds points."
     if lab.hidden_files:
         yield (
             f"{lab.name} gets no nbgrader copy, because nbgrader would hand its autograder_files "
@@ -153,7 +167,7 @@ def _packages(draft: Draft) -> dict[str, bytes]:
         dist = work / "dist"
         write_autograder_zip(lab, work / "generated.zip", dist / f"{lab.name}-autograder.zip")
         if not lab.hidden_files:
-            write_nbgrader_lab(lab, draft.master, dist / "nbgrader")
+            write_nbgrader_lab(lab, draft.master, dist / "nbgrader", draft.for_nbgrader)
         return {f"{lab.name}-release.zip": zipped(release), **read_folder(dist)}
 
 
@@ -162,9 +176,11 @@ def _manifest(
 ) -> Manifest:
     prose = "\n".join(cell.source for cell in release.cells if cell.cell_type == "markdown")
     heading = re.search(r"(?m)^# +(.+)", prose)
+    titles = question_titles(outline)
     questions = [
         Question(
             name=block.name,
+            title=titles[block.name],
             points=block.points,
             manual=block.config.manual,
             prompt="\n\n".join(cell.source for cell in block.text),
@@ -175,7 +191,7 @@ def _manifest(
     ]
     title = heading[1].strip() if heading else name
     manifest = Manifest(format=1, name=name, title=title, questions=questions)
-    extras = {"hidden_files": sorted(settings.hidden_files), "seeding": settings.seeding}
+    extras = {"hidden_files": sorted(settings.hidden_files), "settings": settings.grading}
     return manifest.model_copy(update={key: value for key, value in extras.items() if value})
 
 

@@ -12,6 +12,7 @@ from otter.test_files import ExceptionTestFile, OKTestFile
 from pipegrade.course.build.master import SETUP_TAG, parse
 from pipegrade.course.build.mistakes import Mistakes, mistake
 from pipegrade.course.build.outline import Case, Outline, QuestionBlock
+from pipegrade.course.build.public_setup import Helpers
 
 # What otter itself defines in a test file.
 RESERVED = {"name", "points", "all_or_nothing", "test_case", "OK_FORMAT"}
@@ -47,6 +48,22 @@ def public_tests(outline: Outline, written: dict[str, Any]) -> dict[str, Any]:
             text = _as_the_author_wrote(test, public)
             tests[question.name] = re.sub(r"(?m)^points = .*", f"points = {points}", text, count=1)
     return tests
+
+
+def with_helpers(
+    tests: dict[str, Any], outline: Outline, helpers: Helpers, public_import: bool
+) -> dict[str, Any]:
+    """Give each test a copy of its helpers. With `public_import`, a public test imports them."""
+    result = dict(tests)
+    for question in outline.questions:
+        if not question.cases or not question.cases[0].function:
+            continue
+        importing = []
+        for case in question.cases:
+            if public_import and case.function and not case.hidden:
+                importing.append(case.function.name)
+        result[question.name] = helpers.added_to(tests[question.name], importing)
+    return result
 
 
 def as_file(test: str | dict[str, Any]) -> str:
@@ -85,7 +102,9 @@ def _check_all_there(question: QuestionBlock, text: str) -> None:
         )
 
 
-def check_setup_names(setup: NotebookNode, outline: Outline, mistakes: Mistakes) -> None:
+def check_setup_names(
+    setup: NotebookNode, outline: Outline, helpers: Helpers, mistakes: Mistakes
+) -> None:
     functions = [case.function for question in outline.questions for case in question.cases]
     taken = RESERVED | {function.name for function in functions if function}
     parse(setup)
@@ -100,7 +119,7 @@ def check_setup_names(setup: NotebookNode, outline: Outline, mistakes: Mistakes)
     for case in (case for question in outline.questions for case in question.cases):
         if case.function and not case.hidden:
             with mistakes.collected():
-                _check_needs_none_of(defined, case.cell, case.function)
+                _check_needs_none_of(defined - helpers.names, case.cell, case.function)
 
 
 def _check_needs_none_of(hidden: set[str], cell: NotebookNode, test: ast.FunctionDef) -> None:

@@ -1,6 +1,7 @@
 """Grading the solution and the untouched release, exactly as students' work will be graded."""
 
 import contextlib
+import dataclasses
 import traceback
 from collections.abc import Iterator
 
@@ -36,13 +37,26 @@ def try_grading(lab: Lab, solution: NotebookNode, outline: Outline) -> None:
     lab = in_environment(lab)
     # A second job would take longer to start than this one takes to grade.
     with contextlib.closing(LocalPool(jobs=1)) as pool:
-        solved, blank = grade_notebooks(
-            pool, [(lab, as_bytes(solution)), (lab, lab.release.encode())]
-        )
+        notebooks = [(lab, as_bytes(solution)), (lab, lab.release.encode())]
+        if _has_pointless_public_test(outline):
+            as_in_a_class = dataclasses.replace(lab, shows_public_tests=False)
+            notebooks.append((as_in_a_class, as_bytes(solution)))
+        solved, blank, *without_public = grade_notebooks(pool, notebooks)
     problems = [*_cell_errors(solved, solution)] or [*_solution_problems(solved.result, outline)]
     problems += _release_problems(blank.result, outline)
+    if not problems and any(each.result.score != solved.result.score for each in without_public):
+        problems.append(
+            f"The solution of {lab.name} loses points when the public tests that are worth no "
+            "points are left out, as they are in `pipegrade grade`. No test may rely on what "
+            "another has done to the notebook's variables."
+        )
     if problems:
         raise UserError("\n".join(problems))
+
+
+def _has_pointless_public_test(outline: Outline) -> bool:
+    cases = [case for question in outline.questions for case in question.cases]
+    return any(not case.hidden and not case.points for case in cases)
 
 
 def _try_setup(setup: NotebookNode, lab: Lab) -> None:

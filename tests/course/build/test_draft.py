@@ -83,7 +83,7 @@ def test_the_same_master_gives_the_same_bytes(course, content, ending):
 
 def test_a_setting_without_effect_draws_a_warning(course):
     built = draft(course, changed("# tests:", "# generate: {course_id: 1}\n# tests:"))
-    assert "otter_config.json is the one" in built.warnings[0]
+    assert "`course_id` has no effect" in built.warnings[0]
 
 
 @pytest.mark.parametrize("on_colab", [False, True])

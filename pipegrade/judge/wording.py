@@ -1,0 +1,98 @@
+"""Notebooks that were handed out before the lab changed.
+
+They are held to today's tests, which may ask for something that their own text doesn't.
+"""
+
+import re
+import textwrap
+
+from pipegrade.judge.handout import read_handout
+from pipegrade.lab import Lab
+from pipegrade.results import Finding, QuestionResult
+from pipegrade.submission import Submission
+
+# A text cell that has this share of a text's words is taken for another version of it.
+_SHARED_WORDS = 1 / 3
+_SENTENCE_END = re.compile(r"(?<=[.?!:])\**\s+|\n\s*\n|\n\s*(?:[-*]|\d+\.) ")
+# A prompt to predict is quoted, and asks nothing of an answer.
+_QUOTED_LINE = re.compile(r"(?m)^>.*")
+_MOST_QUOTED = 3
+
+
+def lost_on_other_wording(
+    submission: Submission, lab: Lab, judged: dict[str, QuestionResult], failed_cells: set[int]
+) -> list[str]:
+    """Give a reason for review for each question that may have cost points for what the student's
+    copy of it doesn't say. `failed_cells` are the numbers of the cells that raised an error."""
+    handout = read_handout(lab.release)
+    theirs = [cell.source for cell in submission.cells if cell.kind == "markdown"]
+    reasons = []
+    for question in lab.autograded:
+        doubtful = [
+            finding
+            for finding in judged[question.name].findings
+            if not _is_wrong_in_any_wording(finding, submission, failed_cells)
+        ]
+        if not doubtful:
+            continue
+        lacking = []
+        for text in [question.prompt, *handout.requirements]:
+            lacking += _sentences_lacking(text, theirs, handout.texts)
+        if lacking:
+            lost_for = "; ".join(dict.fromkeys(finding.title for finding in doubtful))
+            reasons.append(
+                f"The student's copy of {question.label} is worded otherwise than today's, so see "
+                f"whether it asks for what they lost points on: {lost_for}. It lacks "
+                f"{_quoted(lacking, doubtful)}."
+            )
+    return reasons
+
+
+def _is_wrong_in_any_wording(
+    finding: Finding, submission: Submission, failed_cells: set[int]
+) -> bool:
+    """Leakage is, and so are a cell that crashes and a blank that their own copy has."""
+    if finding.code == "error":
+        return finding.cell in failed_cells
+    if finding.code == "missing":
+        name = re.findall(r"\w+", finding.variable or "")[:1]
+        return any(set(name) <= _words(cell.source) for cell in submission.cells)
+    return finding.code == "leakage"
+
+
+def _sentences_lacking(text: str, theirs: list[str], todays: list[str]) -> list[str]:
+    """Give the sentences of today's text that the student's version of it doesn't have.
+
+    There are none if they have no version of it, as in a script or after deleting the cell.
+    """
+    unchanged = {_squeezed(source) for source in todays}
+    changed = [source for source in theirs if _squeezed(source) not in unchanged]
+    words = _words(text)
+    if not any(len(words & _words(source)) > _SHARED_WORDS * len(words) for source in changed):
+        return []
+    in_theirs, in_todays = _squeezed("".join(theirs)), _squeezed("".join(todays))
+    lacking = []
+    for sentence in _SENTENCE_END.split(_QUOTED_LINE.sub("", text)):
+        # The master's text may have lines that no handout has.
+        if _squeezed(sentence) in in_todays and _squeezed(sentence) not in in_theirs:
+            lacking.append(" ".join(sentence.replace("**", "").lstrip("- ").split()))
+    return lacking
+
+
+def _quoted(sentences: list[str], findings: list[Finding]) -> str:
+    """Quote the sentences that have the most words in common with the findings."""
+    words = _words(" ".join(f"{each.title} {each.hint}" for each in findings).lower())
+    likeliest = sorted(sentences, key=lambda sentence: -len(words & _words(sentence.lower())))
+    shown = [f'"{textwrap.shorten(sentence, 200)}"' for sentence in likeliest[:_MOST_QUOTED]]
+    if len(sentences) > _MOST_QUOTED:
+        shown.append(f"and {len(sentences) - _MOST_QUOTED} more of today's sentences")
+    return ", ".join(shown)
+
+
+def _squeezed(text: str) -> str:
+    """Drop line breaks, spaces and emphasis, which change no requirement."""
+    return re.sub(r"[\s*_`]", "", text).lower()
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text))
