@@ -1,23 +1,33 @@
 """Which columns come out, and where they come from."""
 
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
+import numpy as np
+
+from pipegrade.checks import levels
 from pipegrade.checks.probing import probes
 from pipegrade.checks.probing.answer import Answer
 from pipegrade.checks.probing.hints import POSITIONS
 from pipegrade.checks.probing.rows import MOST_LEVELS, is_continuous, is_number
+from pipegrade.checks.probing.steps import changes_width
+from pipegrade.checks.probing.tables import real_rows
+from pipegrade.runner.work import CodePlace
 
-_USUAL_CAUSES = (
-    "A gap that reaches an encoder becomes a category of its own; a column in no group is "
-    "dropped; and categories written as digits need encoding too."
-)
+
+class _Cause(NamedTuple):
+    """Why the number of columns is wrong."""
+
+    message: str
+    hint: str
+    place: CodePlace
 
 
 def has_columns(answer: Answer, count: int | Collection[int], *, hint: str | None = None) -> None:
     """Exactly `count` numeric columns come out, or reach the model.
 
-    `count` may list several right numbers. The finding says how many columns each input gives, and
-    names the likely cause in the encoding of categories, unless `hint` replaces that advice.
+    `count` may list several right numbers, and `hint` replaces the finding's advice. Call
+    `uses_every_column` first, which names a column that is left out.
 
     Codes: `columns`.
 
@@ -28,18 +38,12 @@ def has_columns(answer: Answer, count: int | Collection[int], *, hint: str | Non
     width = probes.features(answer)[1].shape[1]
     if width in counts:
         return
-    moved = {name: set(probes.moved_by(answer, name)) for name in answer.data.features}
-    shares = ", ".join(f"{name} {len(outputs)}" for name, outputs in moved.items())
-    if spare := width - len(set().union(*moved.values())):
-        shares += f", and {spare} that no value of these moves"
-    widths = {name: len(outputs) for name, outputs in moved.items()}
-    raise answer.failure(
-        "columns",
-        f"{answer.label} makes {width} columns, not {' or '.join(map(str, counts))}",
-        f"By input, the columns are: {shares}. The model would learn from another table than the "
-        "one that was asked for.",
-        hint or _likely_cause(answer, widths, counts[-1] - width) or _USUAL_CAUSES,
-    )
+    widths = {name: len(probes.moved_by(answer, name)) for name in answer.data.features}
+    lacking = counts[-1] - width
+    _explain_by_lost_or_empty_column(answer, widths, lacking)
+    cause = _encoding_cause(answer, widths, lacking) or _other_cause(answer, widths)
+    title = f"{answer.label} makes {width} columns, not {' or '.join(map(str, counts))}"
+    raise answer.failure("columns", title, cause.message, hint or cause.hint, place=cause.place)
 
 
 def uses_every_column(answer: Answer, columns: Sequence[str] | None = None) -> None:
@@ -54,52 +58,74 @@ def uses_every_column(answer: Answer, columns: Sequence[str] | None = None) -> N
         checks.uses_every_column(model, ["weight", "distance"])
     """
     columns = answer.data.features if columns is None else columns
-    lost = [name for name in columns if not len(probes.moved_by(answer, name))]
-    if lost:
-        names = " and ".join(lost)
-        raise answer.failure(
-            "columns",
-            f"{answer.label} loses {names}",
-            f"Changing {names} changes none of its {probes.features(answer)[1].shape[1]} columns, "
-            "so the model can't learn from it.",
-            encoded_before_split(answer, lost)
-            or "Check that each input column is listed in exactly one group. If you choose columns "
-            f"by position: {POSITIONS}",
-        )
+    for column in columns:
+        if not len(probes.moved_by(answer, column)):
+            raise probes.left_out(answer, column)
 
 
-def encoded_before_split(answer: Answer, columns: Sequence[str]) -> str | None:
-    """The hint for training rows that have 0/1 columns in place of one of these columns."""
-    given = list(map(str, probes.split_for(answer).train.rows))
-    for column in (name for name in columns if name not in given):
-        if dummies := [name for name in given if name.startswith(f"{column}_")]:
-            return (
-                f"`{answer.data.split[0]}` has `{dummies[0]}` in place of {column}, as after "
-                "`get_dummies` before the split. Split the raw columns, and let an encoder in the "
-                "pipeline learn the categories."
-            )
-    return None
-
-
-def _likely_cause(answer: Answer, widths: dict[str, int], lacking: int) -> str | None:
-    """`widths` are the output columns of each input, and `lacking` is how many are too few."""
-    if cause := encoded_before_split(answer, list(widths)):
-        return cause
+def _explain_by_lost_or_empty_column(answer: Answer, widths: dict[str, int], lacking: int) -> None:
+    """Raise the finding that other checks make of the same mistake."""
     rows = probes.split_for(answer).train.rows
-    inputs = {name: rows[name] for name in widths if name in rows}
-    for name, values in inputs.items():
-        if is_continuous(values) and widths[name] > MOST_LEVELS:
-            return (
-                f"{name} is a quantity, but reaches an encoder, which gives each of its values a "
-                f"column. If you choose columns by position: {POSITIONS}"
-            )
-    short = [name for name, values in inputs.items() if 0 < widths[name] == values.nunique() - 1]
-    if short and len(short) == lacking:
-        return (
-            f"The encoder leaves out one category of {' and of '.join(short)}, as "
-            '`drop="first"` and `drop="if_binary"` do. Here every category needs its own column.'
-        )
-    coded = [name for name, values in inputs.items() if widths[name] == 1 and not is_number(values)]
-    if coded and lacking > 0:
-        return f"{coded[0]} becomes one column of codes. Give each category a 0/1 column."
+    lost = [name for name in widths if not widths[name]]
+    # A question may ask for a few of the columns only, and then the others are rightly left out.
+    are_few_lost = lacking > 0 and 2 * len(lost) < len(widths)
+    if lost and (lost[0] not in rows or are_few_lost):
+        raise probes.left_out(answer, lost[0])
+    for name in widths:
+        if lacking < 0 and widths[name] and _gap_has_own_column(answer, name):
+            raise levels.gap_as_level(answer, name, "columns")
+
+
+def _gap_has_own_column(answer: Answer, column: str) -> bool:
+    table, output = probes.features(answer)
+    gaps = table.rows[column].isna().to_numpy()
+    if not gaps.any() or is_continuous(table.rows[column]):
+        return False
+    return bool(((output != output[np.argmin(gaps)]) == gaps[:, None]).all(axis=0).any())
+
+
+def _encoding_cause(answer: Answer, widths: dict[str, int], lacking: int) -> _Cause | None:
+    """`widths` are the output columns of each input, and `lacking` is how many are too few."""
+    rows = probes.split_for(answer).train.rows
+    used = [name for name in widths if name in rows and widths[name]]
+    for name in used:
+        has_column_for_each_value = -lacking > rows[name].nunique() / 2
+        if is_continuous(rows[name]) and widths[name] > MOST_LEVELS and has_column_for_each_value:
+            encoder, place = probes.encoder_of(answer, name)
+            message = f"{name} is a quantity, but {encoder} gives each of its values a column."
+            return _Cause(message, _with_positions(answer, name, "Encode only categories."), place)
+    if lacking <= 0:
+        return None
+    for name in used:
+        if widths[name] == 1 and not is_number(rows[name]) and rows[name].nunique() > 2:
+            encoder, place = probes.encoder_of(answer, name)
+            message = f"{encoder} turns {name} into one column of codes."
+            return _Cause(message, "Give each category a 0/1 column.", place)
+    short = [name for name in used if widths[name] == rows[name].nunique() - 1]
+    if len(short) == lacking:
+        encoder, place = probes.encoder_of(answer, short[0])
+        message = f"{encoder} leaves out one category of {' and of '.join(short)}."
+        return _Cause(message, "Here every category needs its column, so `drop` none.", place)
     return None
+
+
+def _with_positions(answer: Answer, column: str, hint: str) -> str:
+    return f"{hint} {POSITIONS}" if answer.steps_for(column).chooses_by_position else hint
+
+
+def _other_cause(answer: Answer, widths: dict[str, int]) -> _Cause:
+    """Blame the last step that changes the number of columns, or else the lack of one."""
+    steps = answer.follow(real_rows(answer.split))
+    shares = ", ".join(f"{name} {width}" for name, width in widths.items())
+    message = f"Each input goes into this many of them: {shares}."
+    hint = "Count the columns that each input should give, and compare."
+    lost = [name for name in widths if not widths[name]]
+    transformers = [step for step in steps.singles if not step.is_model]
+    step = next(filter(changes_width, reversed(transformers)), None)
+    if step and step.given and step.result and not (lost and step.result.width > step.given.width):
+        message = f"`{step.name}` turns {step.given.width} into {step.result.width}. {message}"
+        return _Cause(message, hint, steps.place_of_step(step))
+    groups = [step for step in steps.all if step.layout == "groups" and changes_width(step)]
+    return _Cause(
+        message, hint, steps.place_of_step(groups[0]) if groups else steps.place_of_whole()
+    )

@@ -8,6 +8,9 @@ import pandas as pd
 
 from pipegrade.checks.probing import probes
 from pipegrade.checks.probing.answer import Answer
+from pipegrade.checks.probing.failure import Failure
+from pipegrade.checks.probing.steps import named, reshapes, scales, spreads
+from pipegrade.checks.probing.tables import real_rows, varied_rows
 
 _POINTS = 25
 _NUDGE = 1e-6
@@ -48,15 +51,25 @@ def reshapes_before_expanding(answer: Answer, columns: Sequence[str]) -> None:
             _is_raw_product(grid, base[:, at], along[:, at], across[:, at], singles)
             for at in np.flatnonzero(joint)
         ):
-            raise answer.failure(
-                "expand-order",
-                f"{column} is expanded before it is reshaped",
-                f"{answer.label} multiplies {partner} by {column} while that still has its tail "
-                f"(skewness {train[column].skew():.1f}). A product or a square stretches a tail "
-                "further, and reshaping it afterwards gives other columns: the log of a product is "
-                "only a sum of logs.",
-                "Order the steps: reshape, expand, scale.",
-            )
+            raise _expanded_first(answer, column)
+
+
+def _expanded_first(answer: Answer, column: str) -> Failure:
+    steps = answer.steps_for(column)
+    expander, curve = steps.first(spreads), steps.last(reshapes)
+    what = f"{named(expander, answer.label)} multiplies {column} while that still has its tail"
+    place = steps.place_of_group()
+    if expander and curve and steps.is_before(expander, curve):
+        what = f"`{expander.name}` comes before `{curve.name}` here"
+        place = steps.place_of_order(expander, curve)
+    return answer.failure(
+        "expand-order",
+        f"{column} is expanded before it is reshaped",
+        f"{what}. A product or a square stretches a tail further, and reshaping it afterwards "
+        "gives other columns: the log of a product is only a sum of logs.",
+        "Order the steps: reshape, expand, scale.",
+        place=place,
+    )
 
 
 def scales_every_output(answer: Answer) -> None:
@@ -80,18 +93,23 @@ def scales_every_output(answer: Answer) -> None:
     if deviations.max() <= _SAME_SCALE * deviations.min():
         return
     tails = np.array([0, 0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.15, 0.2, 0.25, 0.35])
-    spreads = [
+    widths = [
         np.abs(output).max(axis=0),
         *np.subtract(*np.quantile(output, [1 - tails, tails], 0)),
     ]
-    if any(spread.max() <= _SAME_SCALE * spread.min() > 0 for spread in spreads):
+    if any(width.max() <= _SAME_SCALE * width.min() > 0 for width in widths):
         return
+    steps = answer.follow(real_rows(answer.split))
+    transformers = [step for step in steps.singles if not step.is_model]
+    last = f"`{transformers[-1].name}`" if transformers else "its last step"
     raise answer.failure(
         "unscaled",
         f"Not every column of {answer.label} is scaled",
-        f"The standard deviations of its {len(deviations)} columns run from {deviations.min():.3g} "
-        f"to {deviations.max():.3g}. A penalty on the weights then falls unevenly on them.",
+        f"No scaler comes after {last}, so the columns' standard deviations run from "
+        f"{deviations.min():.3g} to {deviations.max():.3g}. A penalty on the weights then falls "
+        "unevenly on them.",
         "Scale last, after any step that makes columns: a product of scaled values isn't scaled.",
+        place=steps.place_of_whole(),
     )
 
 
@@ -111,13 +129,32 @@ def has_derived_column(answer: Answer, name: str, formula: Callable[[pd.DataFram
     with np.errstate(all="ignore"):
         if any(_is_linear_in(column[known], expected[known]) for column in output[table.test].T):
             return
-    raise answer.failure(
-        "columns",
-        f"{answer.label} lacks {name}",
-        f"None of its {output.shape[1]} columns is {name}, scaled or not, so the model learns from "
-        "something else than was asked for.",
-        "Follow one row through the steps: which values does each of them receive?",
-    )
+    raise _lacks_column(answer, name, formula)
+
+
+def _lacks_column(answer: Answer, name: str, formula: Callable[[pd.DataFrame], Any]) -> Failure:
+    """Follow the first input that the formula uses."""
+    title = f"{answer.label} lacks {name}"
+    for column in probes.observe_table(answer)[0].varied:
+        wanted = np.asarray(formula(varied_rows(answer.split, answer.data, column)), dtype=float)
+        if not probes.differs(wanted, wanted[:1]).any():
+            continue
+        if not len(probes.moved_by(answer, column)):
+            return probes.left_out(answer, column)
+        steps = answer.steps_for(column)
+        scaler, curve = steps.first(scales), steps.last(reshapes)
+        if curve is None:
+            message = f"No step turns {column} into {name}."
+            hint, place = "Add the step that makes this column.", steps.place_of_group()
+        elif scaler and steps.is_before(scaler, curve):
+            message = f"`{scaler.name}` comes before `{curve.name}`, which so gets scaled values."
+            hint, place = "Scale last.", steps.place_of_order(scaler, curve)
+        else:
+            message = f"`{curve.name}` turns {column} into something else than {name}."
+            hint = "Check this step's formula, and which columns it gets."
+            place = steps.place_of_step(curve)
+        return answer.failure("columns", title, message, hint, place=place)
+    return answer.failure("columns", title, f"None of its columns is {name}.", "Add that column.")
 
 
 def _is_raw_product(

@@ -10,6 +10,7 @@ from pipegrade.checks.columns import uses_every_column
 from pipegrade.checks.probing import probes
 from pipegrade.checks.probing.answer import Answer
 from pipegrade.checks.probing.failure import Failure
+from pipegrade.checks.probing.steps import changes, named
 from pipegrade.checks.probing.tables import with_gap
 from pipegrade.checks.robustness import no_nan, survives_unseen_category
 from pipegrade.checks.scale import on_common_scale
@@ -57,11 +58,8 @@ def suits_family(
         found = failure.finding
         if found.code not in ("nan", "unscaled", "false-order", "dropped-level", "model-family"):
             raise
-        reworded = {
-            "code": "model-family",
-            "title": f"{answer.label} doesn't suit {_MODELS[family]}",
-            "message": f"{found.title}. {found.message}",
-        }
+        need = f"{answer.label} is meant for {_MODELS[family]}."
+        reworded = {"code": "model-family", "message": f"{found.message} {need}"}
         raise Failure(found.model_copy(update=reworded)) from None
 
 
@@ -71,25 +69,30 @@ def _require_untouched(answer: Answer, numbers: Sequence[str]) -> None:
         if (curve := probes.curve(answer, column)) is None:
             continue
         if (changed := probes.differs(curve.inputs, curve.outputs)).any():
+            steps = answer.steps_for(column)
+            step = steps.first(changes)
             raise answer.failure(
                 "model-family",
                 f"{column} is changed for nothing",
-                f"The value {curve.inputs[changed][0]:.4g} comes out as "
+                f"{named(step, answer.label)} turns {curve.inputs[changed][0]:.4g} into "
                 f"{curve.outputs[changed][0]:.4g}. A tree only asks which values are larger, so it "
                 "gains nothing, and its splits can no longer be read in real units.",
                 "Pass the numbers through as they are.",
+                place=steps.place_of_choice(step),
             )
         seen = answer.observe(with_gap(split, column))
         if seen.error:
-            raise answer.crashed(seen.error, f"on a row with no {column}")
+            raise answer.crashed(seen.error, f"on a row with no {column}", with_gap(split, column))
         filled = np.array([]) if seen.features is None else seen.features[:, curve.output]
         if len(filled := filled[~np.isnan(filled)]):
+            steps, step = probes.filler_of(answer, column)
             raise answer.failure(
                 "model-family",
                 f"Gaps in {column} are filled for nothing",
-                f"A gap in {column} comes out as {filled[0]:.4g}. A tree can learn where a gap "
-                "belongs, but not once the gap is hidden.",
+                f"{named(step, answer.label)} fills a gap in {column} with {filled[0]:.4g}. A "
+                "tree can learn where a gap belongs, but not once the gap is hidden.",
                 "Pass the numbers through as they are, with their NaN.",
+                place=steps.place_of_choice(step),
             )
 
 
@@ -97,11 +100,13 @@ def _require_one_code(answer: Answer, categories: Sequence[str]) -> None:
     for column in categories:
         levels.level_codes(answer, column)
         if (width := len(probes.moved_by(answer, column))) > 1:
+            encoder, place = probes.encoder_of(answer, column)
             raise answer.failure(
                 "model-family",
                 f"{column} is spread over {width} columns",
-                "A tree can pick any level out of one column of codes, so more columns only make "
-                "the table wider.",
+                f"{encoder} gives each level a column. A tree can pick any level out of one "
+                "column of codes, so more columns only make the table wider.",
                 "Give each level a number, in one column.",
+                place=place,
             )
         levels.unseen_code(answer, column)

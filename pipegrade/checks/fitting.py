@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pipegrade.checks.probing import probes
+from pipegrade.checks.probing import outside, probes
 from pipegrade.checks.probing.answer import Answer, Observation
+from pipegrade.checks.probing.failure import Failure
+from pipegrade.checks.probing.steps import read_place
 
 _COMPARED_ROWS = 200
 _MOST_REFITS = 6
@@ -20,12 +22,11 @@ _TIMES_CHANCE = 3
 def fitted_on_training_rows(answer: Answer) -> None:
     """The answer behaves like a copy that is fitted on all the training rows and their labels.
 
-    This finds a fit on part of the rows, and a step that was fitted again as part of another model.
-    Further copies, with the rows in other orders and with other seeds, show how much of a
-    difference is chance. An answer that can't be fitted again passes. Call `no_leakage` first,
-    since a fit on test rows fails here too, with a less helpful finding.
+    This finds a fit on part of the rows, a step that was fitted again as part of another model, and
+    a column that was changed in the training rows alone. Differences by chance pass, and so does an
+    answer that can't be fitted again. Call `no_leakage` first, which explains a fit on test rows.
 
-    Codes: `other-rows`.
+    Codes: `other-rows`, `unlike-rows`.
 
     Example:
         checks.no_leakage(model)
@@ -34,6 +35,8 @@ def fitted_on_training_rows(answer: Answer) -> None:
     split = probes.split_for(answer)
     if split.source != "variables" or probes.observe_table(answer)[1].changes_input:
         return  # the rows that the student passed to `fit` are no longer there
+    if one_sided := outside.training_rows_changed(answer):
+        raise answer.failure_for(one_sided)
     train, rows = split.train, split.test.rows[:_COMPARED_ROWS]
     own = _all_numbers(answer.observe(rows, predicted=len(rows)))
     order, copies = np.arange(len(train.rows)), []
@@ -46,16 +49,25 @@ def fitted_on_training_rows(answer: Answer) -> None:
         if _is_among(own, copies):
             return
         order = np.random.RandomState(seed).permutation(order)
-    name = answer.data.split[0]
-    raise answer.failure(
-        "other-rows",
-        f"{answer.label} is not fitted on all of `{name}`",
-        f"We fitted a copy of {answer.label} on the {len(train.rows)} training rows, and it treats "
-        "the test rows differently from yours. So yours, or one of its steps, was last fitted on "
-        "something else.",
-        f"Fit it once, on all of `{name}`. A pipeline fits the very objects that you put in it, so "
-        "don't use one step in two models: copy it with `clone`.",
-    )
+    raise _fitted_otherwise(answer, rows)
+
+
+def _fitted_otherwise(answer: Answer, rows: pd.DataFrame) -> Failure:
+    if answer.require() == "model":
+        parted = outside.parted_from_labels(answer.work, answer.split, answer.data)
+        if parted:
+            return answer.failure_for(parted)
+    steps, name = answer.follow(rows), answer.data.split[0]
+    title = f"{answer.label} is not fitted on all of `{name}`"
+    message = f"{answer.label} has learned from other rows or labels than those of `{name}`."
+    hint = f"Fit it on `{name}` as a whole, after the last change to that table."
+    if not steps.all:
+        return answer.failure("other-rows", title, message, hint)
+    last = max(steps.all, key=lambda step: step.fit_order)
+    if steps.all[0].fitted and last.fitted != steps.all[0].fitted:
+        message = f"This line fits the `{last.name}` of {answer.label} again, on something else."
+        hint = "A pipeline fits the very objects that you put in it. Copy a step with `clone`."
+    return answer.failure("other-rows", title, message, hint, place=steps.place_of_fit(last))
 
 
 def makes_new_steps(function: Answer, first: Sequence[Any], second: Sequence[Any]) -> None:
@@ -84,13 +96,14 @@ def makes_new_steps(function: Answer, first: Sequence[Any], second: Sequence[Any
     alone, after = scores.T
     if np.abs(after - alone).mean() <= _NEGLIGIBLE / 10 * alone.std():
         return
-    outcome = "stopped working" if np.isnan(after).any() else "changed its predictions"
+    shared = function.ask_for_place("shared_step", first=tuple(first), second=tuple(second))
     raise function.failure(
         "shared-steps",
         f"The models from {function.label} share a step",
-        f"We made two models with {function.label} and fitted each. When the second was fitted, "
-        f"the first {outcome}. A pipeline fits the very objects that you put in it.",
+        f"Every model from {function.label} holds the same object as a step. A pipeline fits the "
+        "very objects that you put in it, so fitting one model changes the others.",
         "Create every step inside the function, so that each call makes new ones.",
+        place=read_place(function.work, shared),
     )
 
 

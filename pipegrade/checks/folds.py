@@ -48,13 +48,8 @@ def refits_in_each_fold(answer: Answer) -> None:
     far = far_off(rows.iloc[changed], data.table, data.features)
     far = beyond_range(far, Rows(data.table, None, changed, watched), data.features)
     swapped = labels.mask(np.isin(positions, folds[0][1]), labels[::-1].to_numpy())
-    trials = {
-        "the labels of one held-out fold": (rows, swapped),
-        "other rows of one held-out fold": (
-            pd.concat([rows.drop(changed), far]).sort_index(),
-            labels,
-        ),
-    }
+    moved = pd.concat([rows.drop(changed), far]).sort_index()
+    trials = {"labels": (rows, swapped), "other rows": (moved, labels)}
     for what, given in trials.items():
         after = predictions(*given)
         if not probes.differs(before, after).any():
@@ -66,12 +61,11 @@ def refits_in_each_fold(answer: Answer) -> None:
             return
         first, second = (answer.called(*each, folds).route for each in ((rows, labels), given))
         calls = ("numbers", {"route": first}), ("numbers", {"route": second})
-        shift = np.nan_to_num(np.abs(after - before)).max()
         raise answer.failure(
             "outside-cv",
             f"{answer.label} fits a step on held-out rows",
-            f"We changed {what}, and a prediction in that fold moved by {shift:.2g}. So a step has "
-            "seen the fold that it is judged on, and the score is no longer one for unseen rows.",
+            f"A step learns from the {what} of the fold that it then predicts, so the score is no "
+            "longer one for unseen rows.",
             "Cross-validate the whole pipeline, on the folds that you are given, so that the "
             "preprocessing is fitted again in each fold and not once beforehand.",
             place=place_in_call(answer.work, calls, len(folds[0][1]), len(folds[0][1])),

@@ -8,6 +8,7 @@ import pandas as pd
 from pipegrade.checks.imputers import imputed_values
 from pipegrade.checks.probing import probes
 from pipegrade.checks.probing.answer import Answer
+from pipegrade.checks.probing.steps import named
 
 _MOST_ROWS = 200
 
@@ -36,12 +37,14 @@ def imputes_from_neighbours(answer: Answer, column: str) -> None:
     """
     trial = _try_two_values(answer, column)
     if trial and trial.goes_beyond:
+        steps, imputer = probes.filler_of(answer, column)
         raise answer.failure(
             "wrong-imputer",
             f"{answer.label} doesn't fill {column} from similar rows",
-            f"We fitted a copy on other values of {column}, and it filled gaps with values beyond "
-            "all that it had seen. A regression does that, and an average never does.",
-            "Check which imputer this model holds.",
+            f"{named(imputer, 'Its imputer')} predicts {column} by a regression, where an average "
+            "of the nearest rows was asked for.",
+            "Give this model an imputer that looks for neighbours.",
+            place=steps.place_of_choice(imputer),
         )
 
 
@@ -58,19 +61,22 @@ def imputes_by_regression(answer: Answer, column: str) -> None:
     """
     trial = _try_two_values(answer, column)
     if trial and not trial.goes_beyond and trial.blank_row_gets_mean:
+        steps, imputer = probes.filler_of(answer, column)
         raise answer.failure(
             "wrong-imputer",
             f"{answer.label} doesn't fill {column} by a regression",
-            f"It only averages known values of {column}, and takes their plain mean for a row that "
-            "has no neighbours. That is how an imputer by neighbours works.",
-            "Check which imputer this model holds.",
+            f"{named(imputer, 'Its imputer')} averages the {column} of the nearest rows, where a "
+            "regression was asked for.",
+            "Give this model an imputer that predicts a gap from the other columns.",
+            place=steps.place_of_choice(imputer),
         )
 
 
 def impute_differently(first: Answer, second: Answer, column: str) -> None:
     """Two answers don't fill the gaps in `column` with the very same values.
 
-    Use it where two imputers are to be compared, so that one can't be handed in twice.
+    Use it where two imputers are to be compared, so that one can't be handed in twice. Call the two
+    checks above first, since they tell which of the answers is to change.
 
     Codes: `wrong-imputer`.
 
@@ -79,12 +85,14 @@ def impute_differently(first: Answer, second: Answer, column: str) -> None:
     """
     one, other = imputed_values(first, column), imputed_values(second, column)
     if len(one) and one.shape == other.shape and not probes.differs(one, other).any():
+        steps, imputer = probes.filler_of(second, column)
         raise second.failure(
             "wrong-imputer",
             f"{first.label} and {second.label} have the same imputer",
             f"They give the very same {column} to each of {len(one)} rows with a gap, so comparing "
             "them says nothing about imputers.",
             "Build each model with its own imputer.",
+            place=steps.place_of_choice(imputer),
         )
 
 

@@ -5,7 +5,10 @@ import pandas as pd
 
 from pipegrade.checks.probing import probes
 from pipegrade.checks.probing.answer import Answer
+from pipegrade.checks.probing.comparing import is_straight
+from pipegrade.checks.probing.failure import Failure
 from pipegrade.checks.probing.rows import is_continuous, is_number
+from pipegrade.checks.probing.steps import named, scales
 from pipegrade.checks.probing.tables import typical
 
 _DONORS = 50
@@ -24,15 +27,21 @@ def imputes_from_other_columns(answer: Answer, column: str) -> None:
     """
     imputed = _imputed(answer, column)[1]
     if len(imputed) and not probes.differs(imputed, imputed[0], 1e-5).any():
-        value = imputed_values(answer, column)[0]
-        raise answer.failure(
-            "imputer-blind",
-            f"Every missing {column} gets the same value",
-            f"{answer.label} gave {len(imputed)} different rows the {column} {value:.1f}. Its "
-            "imputer learns nothing from the other columns, so it is no better than an average.",
-            f"Hand the imputer other columns together with {column}, and check that no earlier "
-            "step has filled the gaps.",
-        )
+        raise _same_for_all(answer, column)
+
+
+def _same_for_all(answer: Answer, column: str) -> Failure:
+    steps, imputer = probes.filler_of(answer, column)
+    name, value = named(imputer, answer.label), imputed_values(answer, column)[0]
+    message = f"{name} fills every gap in {column} with {value:z.1f}, whatever else the row holds."
+    hint = "Let an imputer that learns from the other columns be the first to meet the gaps."
+    place = steps.place_of_choice(imputer)
+    if imputer and imputer.given and imputer.given.width == 1:
+        message = f"{name} gets no column but {column}, so it fills every gap with {value:z.1f}."
+        hint = f"Hand an imputer that learns from other columns those together with {column}."
+        place = steps.place_of_columns(imputer)
+    title = f"Every missing {column} gets the same value"
+    return answer.failure("imputer-blind", title, message, hint, place=place)
 
 
 def imputes_at_least(answer: Answer, column: str, lowest: float) -> None:
@@ -49,30 +58,52 @@ def imputes_at_least(answer: Answer, column: str, lowest: float) -> None:
     curve, imputed, real = _imputed(answer, column)
     if not (imputed_values(answer, column) <= curve.inputs.min()).any():
         return
-    # Follow the curve below the training range, as far as the answer allows.
-    table = probes.observe_table(answer)[0]
-    inputs, outputs = curve.inputs, curve.outputs
-    for below in (lowest - np.append(0, np.geomspace(1e-3, np.ptp(inputs), 40)), [lowest]):
-        rows = table.rows.iloc[[table.varied[column].start] * len(below)].assign(**{column: below})
-        output = answer.observe(rows).features
-        if output is not None and output.shape[1] > curve.output:
-            inputs, outputs = np.append(inputs, below), np.append(outputs, output[:, curve.output])
-            break
-    values = _in_own_units(inputs, outputs, imputed)
+    values = _in_own_units(*_extended_curve(answer, column, curve, lowest), imputed)
     impossible = values < lowest - 1e-4
     if impossible.any():
+        steps, imputer = probes.filler_of(answer, column)
         shown = real if (impossible & real).any() else np.ones_like(real)
         raise answer.failure(
             "impossible-value",
             f"An imputed {column} is below {lowest:g}",
-            f"{answer.label} gave {(impossible & shown).sum()} of {shown.sum()} rows without "
-            f"{column} an impossible value, down to {values[shown].min():.1f}. The model then "
-            "learns from rows that can't exist.",
+            f"{named(imputer, answer.label)} gives {(impossible & shown).sum()} of {shown.sum()} "
+            f"rows without {column} an impossible value, down to {values[shown].min():.3g}. The "
+            "model then learns from rows that can't exist.",
             "Give the imputer a floor, in the units that it receives.",
             probes.histogram(
                 f"Imputed values of {column}", values[shown], lowest, "lowest possible"
             ),
+            place=steps.place_of_step(imputer),
         )
+
+
+def _extended_curve(
+    answer: Answer, column: str, curve: probes.Curve, lowest: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Follow the curve below the training range, for as long as it keeps its direction.
+
+    It turns back where the answer treats an impossible value as a gap, or as another value.
+    """
+    table = probes.observe_table(answer)[0]
+    inputs, outputs = curve.inputs, curve.outputs
+    direction = np.sign(outputs[inputs.argmax()] - outputs[inputs.argmin()])
+    far_below = lowest - np.append(0, np.geomspace(1e-3, np.ptp(inputs), 40))
+    for below in (far_below, far_below[:1]):
+        rows = table.rows.iloc[[table.varied[column].start] * len(below)].assign(**{column: below})
+        output = answer.observe(rows).features
+        if output is None or output.shape[1] <= curve.output:
+            continue
+        for value, result in zip(below, output[:, curve.output], strict=True):
+            if value >= inputs.min():
+                continue
+            if not direction * (outputs[inputs.argmin()] - result) >= 0:
+                break
+            inputs, outputs = np.append(inputs, value), np.append(outputs, result)
+        break
+    if inputs.min() > far_below[-1] and is_straight(inputs, outputs):
+        line = np.polyfit(inputs, outputs, 1)
+        return np.append(inputs, far_below[-1]), np.append(outputs, np.polyval(line, far_below[-1]))
+    return inputs, outputs
 
 
 def floor_in_own_units(answer: Answer, column: str) -> None:
@@ -96,14 +127,19 @@ def floor_in_own_units(answer: Answer, column: str) -> None:
     lowest = imputed[values.argmin()]
     on_floor = (~probes.differs(imputed, lowest)).sum()
     if on_floor > 1 and np.isclose(lowest, [known.mean(), np.median(known)], atol=1e-6).any():
+        steps, imputer = probes.filler_of(answer, column)
+        scaler = steps.first(scales)
+        place = steps.place_of_step(imputer)
+        if scaler and imputer and steps.is_before(scaler, imputer):
+            place = steps.place_of_order(scaler, imputer)
         raise answer.failure(
             "high-floor",
             f"No imputed {column} can be below {values.min():.1f}",
-            f"{answer.label} gave {on_floor} of {len(values)} rows with a gap the {column} "
-            f"{values.min():.1f}, and none a lower one. Its floor is applied to scaled values, "
-            "where 0 stands for the middle of the column.",
+            f"{named(scaler, 'A scaler')} comes before {named(imputer, 'the imputer')}, so the "
+            f"floor is applied to scaled values. There, 0 stands for the middle of {column}.",
             f"Apply the floor while {column} is still in its own unit, and scale afterwards.",
             probes.histogram(f"Imputed values of {column}", values, values.min(), "your floor"),
+            place=place,
         )
 
 
@@ -128,13 +164,14 @@ def imputer_weighs_fairly(answer: Answer, column: str, *, wide: str) -> None:
     # and learned ones follow the unit.
     drowns = all(_drowns_others(answer, column, wide, each) for each in (step, -step))
     if drowns and not _drowns_others(answer, column, wide, step, unit=1000 * step):
+        steps, imputer = probes.filler_of(answer, column)
         raise answer.failure(
             "unscaled",
             f"{wide} drowns the other columns in the imputer",
-            f"To the imputer in {answer.label}, a difference of {step:.1f} in {wide} (a tenth of "
-            f'its deviation) outweighs differing in all its other columns. So "similar rows" '
-            f'only means "similar {wide}".',
-            "Bring the columns to a common scale before the imputer measures distances.",
+            f"{named(imputer, 'The imputer')} gets {wide} in its own unit, which outweighs all its "
+            f'other columns. So "similar rows" only means "similar {wide}".',
+            "Put a scaler before the imputer, so that it measures distances on a common scale.",
+            place=steps.place_of_group(imputer),
         )
 
 

@@ -6,6 +6,9 @@ import pandas as pd
 from pipegrade.checks.probing import probes
 from pipegrade.checks.probing.answer import Answer, Observation
 from pipegrade.checks.probing.failure import Failure
+from pipegrade.checks.probing.steps import named
+from pipegrade.checks.probing.tables import real_rows
+from pipegrade.runner.work import CodePlace
 
 _ROWS = 402
 _LARGEST_K = 50
@@ -42,12 +45,14 @@ def ends_in_neighbours(answer: Answer, k: int | None = None) -> None:
     if agreement.max() >= _AGREEMENT:
         if k is None or k > len(agreement) or agreement[k - 1] >= _AGREEMENT:
             return
+        name, place = _last_step(answer)
         raise answer.failure(
             "wrong-model",
             f"{answer.label} doesn't ask {k} neighbours",
-            f"Its predictions are those of a vote among the {agreement.argmax() + 1} nearest rows. "
-            "Its score can't be compared with that of a model with another k.",
-            "Set the number of neighbours in the last step.",
+            f"{name} lets the {agreement.argmax() + 1} nearest rows vote. Its score can't be "
+            "compared with that of a model with another k.",
+            f"Set the number of neighbours to {k}.",
+            place=place,
         )
     trials = [seen, *(observe(order < count // 2 + more) for more in (3, 8, 20))]
     if any(trial.predictions is None for trial in trials):
@@ -56,12 +61,7 @@ def ends_in_neighbours(answer: Answer, k: int | None = None) -> None:
         [t.predictions == classes[-1] if t.scores is None else t.scores for t in trials], float
     )
     if (np.diff(chances, axis=0) < -1e-9).any() or not np.ptp(chances, axis=1).any():
-        raise _another_model(
-            answer,
-            "k-NN",
-            "We gave its last step other labels, and its predictions were not those of a vote "
-            "among the nearest rows.",
-        )
+        raise _another_model(answer, "k-NN", "doesn't let the nearest rows vote")
 
 
 def ends_in_logistic_regression(answer: Answer) -> None:
@@ -85,11 +85,8 @@ def ends_in_logistic_regression(answer: Answer) -> None:
         log_odds = np.log(scores[unsure] / (1 - scores[unsure]))
         if unsure.any() and _weights(output[unsure], log_odds) is not None:
             return
-    raise _another_model(
-        answer,
-        "logistic regression",
-        "It doesn't give probabilities whose log-odds are a weighted sum of the prepared columns.",
-    )
+    how = "doesn't give probabilities from a weighted sum of the columns"
+    raise _another_model(answer, "logistic regression", how)
 
 
 def ends_in_ridge(answer: Answer) -> None:
@@ -111,8 +108,8 @@ def ends_in_ridge(answer: Answer) -> None:
     predictions = seen.predictions.astype(float)
     weights = _weights(seen.features, predictions)
     if weights is None:
-        evidence = "Its predictions are not a weighted sum of the prepared columns."
-        raise _another_model(answer, "ridge regression", evidence)
+        how = "doesn't predict a weighted sum of the columns"
+        raise _another_model(answer, "ridge regression", how)
     if np.median(np.abs(seen.features), axis=0).max() > 10:
         return
     # Ridge stops where the gradient of the squared error is alpha times the weights.
@@ -120,17 +117,25 @@ def ends_in_ridge(answer: Answer) -> None:
     gradient = (labels - predictions[:_RIDGE_ROWS]) @ seen.features[:_RIDGE_ROWS, used]
     size = np.linalg.norm(gradient)
     if size < 1e-9 or gradient @ weights[used] < 0.99 * size * np.linalg.norm(weights):
-        evidence = "It is linear, but it doesn't hold its weights back by their squares."
-        raise _another_model(answer, "ridge regression", evidence)
+        how = "is linear, but has no penalty on its squared weights"
+        raise _another_model(answer, "ridge regression", how)
 
 
-def _another_model(answer: Answer, kind: str, evidence: str) -> Failure:
+def _another_model(answer: Answer, kind: str, how: str) -> Failure:
+    name, place = _last_step(answer)
     return answer.failure(
         "wrong-model",
-        f"{answer.label} doesn't end in {kind}",
-        f"{evidence} What the preparation does for {kind} can't be learned from another model.",
+        f"The last step is not {kind}",
+        f"{name} {how}. What the preparation does for {kind} can't be learned from another model.",
         f"Make {kind} the last step of the pipeline.",
+        place=place,
     )
+
+
+def _last_step(answer: Answer) -> tuple[str, CodePlace]:
+    steps = answer.follow(real_rows(answer.split))
+    place = steps.place_of_step(steps.model) if steps.model else CodePlace()
+    return named(steps.model, f"The last step of {answer.label}"), place
 
 
 def _distinct_rows(answer: Answer) -> pd.DataFrame:

@@ -11,8 +11,10 @@ from pipegrade.checks.leakage.check import no_leakage
 from pipegrade.checks.leakage.trials import AnswerDifference, Unusable
 from pipegrade.checks.leakage.verdicts import Leak
 from pipegrade.checks.leakage.words import WHY
-from pipegrade.checks.probing import probes
+from pipegrade.checks.probing import mistakes, probes
 from pipegrade.checks.probing.answer import Answer
+from pipegrade.checks.probing.comparing import closest_column
+from pipegrade.checks.probing.steps import Step, changes, named, reshapes
 
 _MOST_POINTS = 400
 _FULLEST_BIN = 1.6
@@ -33,7 +35,7 @@ def learns_scale(answer: Answer, column: str) -> None:
     Example:
         checks.learns_scale(model, "price")
     """
-    _follows_fit(answer, column, _level, f"the scale of {column}")
+    _follows_fit(answer, column, _level, changes, f"the scale of {column}")
 
 
 def learns_edges(answer: Answer, column: str) -> None:
@@ -55,12 +57,11 @@ def learns_edges(answer: Answer, column: str) -> None:
         raise answer.failure(
             "leaked-edges",
             f"The bin edges of {column} come from test rows",
-            f"{answer.label} starts a new bin of {column} at {listed}. Running your notebook again "
-            f"with the same training rows and other test rows moved an edge. {WHY}",
+            f"The bins of {column} start at {listed}, and test rows helped to place them. {WHY}",
             f"Let a step of the pipeline find the edges, and fit it on `{answer.data.split[0]}`.",
             place=leak.place,
         )
-    _follows_fit(answer, column, _edges, f"the bin edges of {column}")
+    _follows_fit(answer, column, _edges, reshapes, f"the bin edges of {column}")
 
 
 def learns_power(answer: Answer, column: str) -> None:
@@ -77,24 +78,17 @@ def learns_power(answer: Answer, column: str) -> None:
     """
     grid, outputs = _sweep(answer, column)
     if not probes.differs(_bend(outputs), _bend(grid[:, None])).any():
-        raise answer.failure(
-            "skew",
-            f"{column} is not reshaped",
-            f"{column} comes out of {answer.label} as a straight-line function of what went in, so "
-            "it keeps its shape and its tail.",
-            "A scaler changes units and not shape. Add a step that learns a power.",
-        )
+        raise answer.failure_for(mistakes.not_reshaped(column, answer.steps_for(column)))
     if leak := _leak(answer, column, _bend):
         raise answer.failure(
             "leaked-lambda",
             f"The λ for {column}, or the choice to reshape it, comes from test rows",
-            f"We ran your notebook again with the same training rows and other test rows, and "
-            f"{answer.label} bent {column} along another curve. {WHY}",
+            f"Test rows helped to choose the curve that reshapes {column}. {WHY}",
             "λ is a learned statistic, like a mean, and so is the choice of columns to reshape. "
             f"Let a step of the pipeline find it, and fit that on `{answer.data.split[0]}`.",
             place=leak.place,
         )
-    _follows_fit(answer, column, _bend, f"the shape of {column}")
+    _follows_fit(answer, column, _bend, reshapes, f"the shape of {column}")
 
 
 def has_bins(
@@ -118,7 +112,7 @@ def has_bins(
     even = grid.searchsorted(np.linspace(known.min(), known.max(), count + 1)[1:-1])
     flags = sum(len(np.unique(step.round(9))) == 2 for step in _steps(outputs).T)
     if not len(edges):
-        seen = f"No column that {answer.label} makes of {column} moves in steps, so it has no bins"
+        seen = f"No step cuts {column} into bins"
         hint = f"Send {column} through a step that cuts it into intervals."
     elif len(edges) + 1 != count:
         seen = f"{answer.label} cuts {column} into {len(edges) + 1} bins, not {count}"
@@ -134,11 +128,13 @@ def has_bins(
         hint = "Place the edges at equal distances between the lowest and the highest value."
     else:
         return
+    steps = answer.steps_for(column)
     raise answer.failure(
         "bins",
         f"{column} is not binned as asked",
         f"{seen}. A linear model needs a column for each bin, and enough rows in each.",
         hint,
+        place=steps.place_of_step(steps.first(reshapes)),
     )
 
 
@@ -163,7 +159,10 @@ def _leak(answer: Answer, column: str, read: Reading) -> Leak | None:
     return None
 
 
-def _follows_fit(answer: Answer, column: str, read: Reading, what: str) -> None:
+def _follows_fit(
+    answer: Answer, column: str, read: Reading, does: Callable[[Step], bool], what: str
+) -> None:
+    """`does` tells the step that should have learned it."""
     own = read(_sweep(answer, column)[1])
     train, rows = probes.split_for(answer).train, _grid_rows(answer, column)
     order = np.argsort(train.rows[column].to_numpy(), kind="stable")
@@ -172,13 +171,16 @@ def _follows_fit(answer: Answer, column: str, read: Reading, what: str) -> None:
         # Half a column may be too little to fit on, which is no sign of a frozen step.
         if outputs is None or probes.differs(read(outputs), own).any():
             return
+    steps = answer.steps_for(column)
+    step = steps.first(does)
     raise answer.failure(
         "frozen",
         f"{answer.label} doesn't learn {what}",
-        f"We fitted a copy on the rows with high {column}, and another on those with low {column}, "
-        f"and neither changed {what}. What is fixed beforehand can't follow new data, and in "
-        "cross-validation it may have seen the held-out fold.",
+        f"{named(step, answer.label)} uses the same numbers for {what}, whichever rows it is "
+        "fitted on. What is fixed beforehand can't follow new data, and in cross-validation it may "
+        "have seen the held-out fold.",
         "Use a step that finds its numbers in `fit`; don't type them in or compute them outside.",
+        place=steps.place_of_step(step),
     )
 
 
@@ -220,8 +222,7 @@ def _edges(outputs: np.ndarray) -> np.ndarray:
 def _level(outputs: np.ndarray) -> np.ndarray:
     """The output column that follows the grid most closely, wherever it stands."""
     order = np.arange(len(outputs))
-    closeness = [probes.rank_correlation(order, output) for output in outputs.T]
-    return outputs[:, np.argmax(np.round(closeness, 6))] if closeness else np.zeros(len(order))
+    return outputs[:, closest_column(order, outputs)] if outputs.size else np.zeros(len(order))
 
 
 def _bend(outputs: np.ndarray) -> np.ndarray:

@@ -6,19 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pipegrade.checks.columns import encoded_before_split
 from pipegrade.checks.probing import probes
 from pipegrade.checks.probing.answer import Answer
 from pipegrade.checks.probing.failure import Failure
+from pipegrade.checks.probing.steps import encodes, named
 from pipegrade.checks.probing.tables import with_unseen
 from pipegrade.checks.robustness import no_nan, survives_unseen_category
-from pipegrade.runner.replies import CodeError
 
 _COMMON_SHARE = 0.05
 """Levels below this share of the rows may have been grouped on purpose."""
 _MOST_TRIED = 200
-_REFITTED = "We fitted it again on other rows. "
-_UNSEEN_HINT = "Look up what your encoder can do with a category that it doesn't know."
+_REFITTED = "After a fit on other rows, "
 
 
 def keeps_every_level(answer: Answer, columns: Sequence[str]) -> None:
@@ -39,24 +37,26 @@ def keeps_every_level(answer: Answer, columns: Sequence[str]) -> None:
         alone = _equal_rows(codes).sum(axis=1) == 1
         width = probes.differs(codes, codes[:1]).any(axis=0).sum()
         like_unseen = shares[~probes.differs(codes, unseen_code(answer, column)).any(axis=1)]
-        name = like_unseen.index[0] if len(like_unseen) else None
-        same = f", so `{name}` and a level that it has never seen come out the same"
         if width < alone.sum():
+            encoder, place = probes.encoder_of(answer, column)
             raise answer.failure(
                 "dropped-level",
                 f"A level of {column} has no column",
-                f"{answer.label} gives the {len(shares)} levels of {column} {width} "
-                f"column{'s' * bool(width != 1)}{'' if name is None else same}. A model that "
-                "measures distances then finds some rows nearer than they are.",
+                f"{encoder} leaves out the column for one of the {len(shares)} levels of {column}. "
+                "A model that measures distances then finds some rows nearer than they are.",
                 "Drop a level only for a linear model without a penalty.",
+                place=place,
             )
         if (like_unseen >= _COMMON_SHARE).any():
+            encoder, place = probes.encoder_of(answer, column)
+            name = _quoted(like_unseen.index[0])
             raise answer.failure(
                 "unseen-category",
-                f"An unseen level of {column} passes for `{name}`",
-                f"{answer.label} puts `{name}` in the place of what it doesn't know{same}. A "
-                "model that measures distances then takes them for neighbours.",
-                _UNSEEN_HINT,
+                f"An unseen level of {column} passes for {name}",
+                f"{name} and a level that {encoder} has never seen come out the same. A model "
+                "that measures distances then takes them for neighbours.",
+                probes.UNSEEN_HINT,
+                place=place,
             )
 
 
@@ -78,13 +78,7 @@ def fills_gaps_with_levels(answer: Answer, columns: Sequence[str]) -> None:
         steps, to_gap = (codes - codes[0]).T, gap - codes[0]
         mix = steps @ np.linalg.lstsq(steps, to_gap, rcond=None)[0]
         if np.abs(mix - to_gap).max() > 1e-4:
-            raise answer.failure(
-                "nan",
-                f"A gap in {column} is not filled",
-                f"{answer.label} gives a row with no {column} a code that none of its "
-                f"{len(shares)} levels has. The encoder takes the gap for another level.",
-                "Put an imputer before the encoder, also for a column that has no gaps today.",
-            )
+            raise gap_as_level(answer, column, "nan")
 
 
 def groups_rare_levels(
@@ -123,6 +117,21 @@ def groups_rare_levels(
     _require_grouping(answer, column, fewest, counts, codes, _REFITTED)
 
 
+def gap_as_level(answer: Answer, column: str, code: str) -> Failure:
+    """Make the finding for a gap that comes out like none of the known levels."""
+    steps, filler = probes.filler_of(answer, column)
+    if filler is None or encodes(filler):
+        message = f"Gaps in {column} reach {named(filler, 'the encoder')}, which takes them for"
+        hint = "Put an imputer before the encoder, also for a column that has no gaps today."
+        place = steps.place_of_group(filler)
+    else:
+        message = f"`{filler.name}` fills gaps in {column} with a new value, which becomes"
+        hint = "Fill a gap with a category that the training rows have, such as the commonest."
+        place = steps.place_of_step(filler)
+    title = f"A gap in {column} becomes a category"
+    return answer.failure(code, title, f"{message} one more category.", hint, place=place)
+
+
 def level_codes(answer: Answer, column: str) -> tuple[pd.Series, np.ndarray]:
     """Each level's share of the training rows, and its output. Common levels must differ."""
 
@@ -133,13 +142,17 @@ def level_codes(answer: Answer, column: str) -> tuple[pd.Series, np.ndarray]:
         codes = _encoded(answer, column, shares.index.to_series())
         merged = np.argwhere(np.triu(_equal_rows(codes[shares.to_numpy() >= _COMMON_SHARE]), 1))
         if len(merged):
-            first, second = shares.index[merged[0]]
+            if not len(probes.moved_by(answer, column)):
+                raise probes.left_out(answer, column)
+            first, second = map(_quoted, shares.index[merged[0]])
+            encoder, place = probes.encoder_of(answer, column)
             raise answer.failure(
                 "columns",
-                f"{answer.label} can't tell the levels of {column} apart",
-                f"`{first}` and `{second}` come out the same, so the model can't learn how they "
-                "differ.",
-                f"Check that {column} is listed in one of the groups, and reaches an encoder.",
+                f"Two levels of {column} can't be told apart",
+                f"{first} and {second} come out of {encoder} the same, so the model can't learn "
+                "how they differ.",
+                "Give each common level a code of its own.",
+                place=place,
             )
         return shares, codes
 
@@ -149,10 +162,10 @@ def level_codes(answer: Answer, column: str) -> tuple[pd.Series, np.ndarray]:
 def unseen_code(answer: Answer, column: str) -> np.ndarray:
     """The output for a level that no training row has. It may hold NaN."""
     width = level_codes(answer, column)[1].shape[1]
-    unseen = with_unseen(probes.split_for(answer), column)[column]
-    code = _encoded(answer, column, unseen)[0]
+    unseen = with_unseen(probes.split_for(answer), column)
+    code = _encoded(answer, column, unseen[column])[0]
     if len(code) != width:
-        raise _fails_on_level(answer, column, "")
+        raise probes.unseen_category(answer, column, unseen, None)
     return code
 
 
@@ -164,13 +177,15 @@ def require_no_order(answer: Answer, column: str) -> None:
     if len(distinct) < 3 or np.linalg.matrix_rank(steps, np.abs(steps).max() * 1e-5) > 1:
         return
     along = steps[:3, np.abs(steps).max(axis=0).argmax()]
-    low, middle, high = shares.index[distinct[np.argsort(along)]]
+    low, middle, high = map(_quoted, shares.index[distinct[np.argsort(along)]])
+    encoder, place = probes.encoder_of(answer, column)
     raise answer.failure(
         "false-order",
         f"The levels of {column} are put in an order",
-        f"{answer.label} turns {column} into one number, so `{middle}` lies between `{low}` and "
-        f"`{high}`. A distance or a weight takes that order seriously, though it means nothing.",
+        f"{column} comes out of {encoder} as one number, so {middle} lies between {low} and "
+        f"{high}. A distance or a weight takes that order seriously, though it means nothing.",
         "Give the levels 0/1 columns.",
+        place=place,
     )
 
 
@@ -183,7 +198,7 @@ def _require_grouping(
         return
     pair = max(wrong, key=lambda pair: counts.iloc[pair].min())
     first, second = (
-        f"`{str(name)[:40]}` ({count} training row{'s' * (count != 1)})"
+        f"{_quoted(name)} ({count} training row{'s' * (count != 1)})"
         for name, count in counts.iloc[pair].items()
     )
     hint = f"Count the levels in `fit`, and group those with fewer than {fewest} rows."
@@ -196,20 +211,15 @@ def _require_grouping(
     else:
         title = f"An unseen level of {column} doesn't join the rare ones"
         what = "different codes. The model has learned nothing about a code that no row had"
-        hint = _UNSEEN_HINT
-    message = f"{preface}{answer.label} gives {first} and {second} {what}."
-    raise answer.failure("rare-levels", title, message, hint)
+        hint = probes.UNSEEN_HINT
+    encoder, place = probes.encoder_of(answer, column)
+    message = f"{preface}{encoder} gives {first} and {second} {what}."
+    raise answer.failure("rare-levels", title, message, hint, place=place)
 
 
 def _training_column(answer: Answer, column: str) -> pd.Series:
     if column not in probes.observe_table(answer)[0].varied:
-        raise answer.failure(
-            "columns",
-            f"{answer.label} loses {column}",
-            f"`{answer.data.split[0]}` holds no {column}, so its levels can't be tried.",
-            encoded_before_split(answer, [column])
-            or "Keep the split as it was given, and let a step of the pipeline change the columns.",
-        )
+        raise probes.left_out(answer, column)
     return probes.split_for(answer).train.rows[column]
 
 
@@ -219,23 +229,15 @@ def _encoded(
     """The output for a typical row with each of these values in turn."""
     table = probes.observe_table(answer)[0]
     rows = table.rows.iloc[[table.varied[column].start] * len(values)]
-    seen = answer.observe(rows.assign(**{column: values.array}), fit)
+    rows = rows.assign(**{column: values.array})
+    seen = answer.observe(rows, fit)
     if seen.features is None:
-        raise _fails_on_level(answer, column, _REFITTED if fit else "", seen.error)
+        raise probes.unseen_category(answer, column, rows, seen.error)
     return seen.features
 
 
-def _fails_on_level(
-    answer: Answer, column: str, preface: str, error: CodeError | None = None
-) -> Failure:
-    return answer.failure(
-        "unseen-category",
-        f"A level of {column} breaks {answer.label}",
-        f"{preface}{answer.label} gives no ordinary row of numbers for a level that was rare or "
-        "absent in its training rows. Such levels do turn up later.",
-        _UNSEEN_HINT,
-        error=error,
-    )
+def _quoted(level: Any) -> str:
+    return f"`{level[:40]!r}`" if isinstance(level, str) else f"`{level}`"
 
 
 def _equal_rows(codes: np.ndarray) -> np.ndarray:

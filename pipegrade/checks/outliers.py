@@ -3,6 +3,7 @@
 from pipegrade.checks.probing import probes
 from pipegrade.checks.probing.answer import Answer
 from pipegrade.checks.probing.prepared import plot_prepared, prepared_values
+from pipegrade.checks.probing.steps import changes, named
 
 
 def resists_outliers(answer: Answer, column: str, limit: float = 0.2) -> None:
@@ -22,12 +23,15 @@ def resists_outliers(answer: Answer, column: str, limit: float = 0.2) -> None:
         return
     raw = probes.split_for(answer).train.rows[column]
     extreme = raw.iloc[(raw - raw.median()).abs().argmax()]
+    steps = answer.steps_for(column)
+    scaler = steps.last(changes)
     raise answer.failure(
         "crushed",
         f"Outliers crush {column}",
-        f"The middle half of {column} comes out of {answer.label} only {width:.2g} wide; it should "
-        f"be at least {limit:g}. Its median is {raw.median():.4g} and its most extreme value "
-        f"{extreme:.6g}, and on that scale ordinary rows all look alike.",
+        f"{named(scaler, answer.label)} takes its unit from extreme values such as {extreme:.6g}, "
+        f"where the median of {column} is {raw.median():.4g}. The middle half of the rows comes "
+        f"out only {width:.2g} wide, and should be at least {limit:g}, or they all look alike.",
         "Take the unit from a statistic that extreme rows can't move, or pull in the tail first.",
         plot_prepared(column, values),
+        place=steps.place_of_step(scaler),
     )

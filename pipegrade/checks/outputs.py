@@ -6,7 +6,7 @@ import pandas as pd
 from pipegrade.checks.leakage import twin, words
 from pipegrade.checks.leakage.trials import AnswerDifference, Unusable
 from pipegrade.checks.leakage.verdicts import Leak
-from pipegrade.checks.probing import probes
+from pipegrade.checks.probing import outside, probes
 from pipegrade.checks.probing.answer import Answer
 from pipegrade.checks.probing.rows import Part
 
@@ -31,14 +31,19 @@ def is_test_output(table: Answer, transformer: Answer) -> None:
     """`table` holds the test rows as `transformer` prepares them, without fitting again.
 
     A table that comes from a second fit on the test rows, or in which one test row depends on
-    others, is a leak.
+    others, is a leak. The test rows must also hold their columns as the training rows do.
 
-    Codes: `mismatch`, `leakage`.
+    Codes: `mismatch`, `leakage`, `unlike-rows`.
 
     Example:
         checks.is_test_output(*task.answers(env, "X_test_ready", "preprocess"))
     """
     _is_output(table, transformer, training=False)
+    if probes.observe_table(transformer)[1].changes_input:
+        return  # a step of its own has changed the tables
+    for column in outside.unlike_columns(probes.split_for(transformer), table.data):
+        if len(probes.moved_by(transformer, column)):
+            raise table.failure_for(outside.changed_on_one_side(table.work, table.data, column))
 
 
 def _is_output(table: Answer, transformer: Answer, training: bool) -> None:

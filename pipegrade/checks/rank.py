@@ -5,6 +5,8 @@ import numpy as np
 from pipegrade.checks import robustness
 from pipegrade.checks.probing import probes
 from pipegrade.checks.probing.answer import Answer
+from pipegrade.checks.probing.failure import Failure
+from pipegrade.checks.probing.tables import real_rows
 
 _TOLERANCE = 1e-6  # a table may have been stored in single precision
 
@@ -34,15 +36,27 @@ def full_rank(answer: Answer) -> None:
     if rank == width:
         return
     repeated = np.flatnonzero((directions[:rank] ** 2).sum(axis=0) < 1 - _TOLERANCE)
-    sources = dict.fromkeys(filter(None, (probes.source_of(answer, int(at)) for at in repeated)))
-    cause = "A column never changes, or follows from the others"
+    sources = [probes.source_of(answer, int(at)) for at in repeated]
+    raise _repeated_columns(answer, list(dict.fromkeys(filter(None, sources))))
+
+
+def _repeated_columns(answer: Answer, sources: list[str]) -> Failure:
+    """`sources` are the inputs from which the columns that repeat each other are made."""
+    title = "A column follows from the others"
+    harm = "Without a penalty, many sets of weights then fit equally well, and none can be read."
+    rows = probes.split_for(answer).train.rows
+    for name in sources:
+        if len(probes.moved_by(answer, name)) >= rows[name].nunique() > 1:
+            encoder, place = probes.encoder_of(answer, name)
+            what = (
+                f"{encoder} gives every level of {name} a 0/1 column. They always add up to 1, "
+                "which the model's intercept is already."
+            )
+            hint = "Leave out one level of each category, which becomes the reference."
+            return answer.failure("rank", title, f"{what} {harm}", hint, place=place)
+    what, hint = "One column never changes.", "Leave it out: the model adds an intercept itself."
     if sources:
-        cause = f"Among the columns made from {', '.join(sources)}, some follow from the others"
-    raise answer.failure(
-        "rank",
-        f"The columns of {answer.label} lose rank",
-        f"With an intercept they are {width + 1} columns of rank {rank + 1}. {cause}. Without a "
-        "penalty, many sets of weights then fit equally well, and none of them can be read.",
-        "The 0/1 columns of one category add up to the intercept, so let one level be the "
-        "reference. The model adds the intercept itself.",
-    )
+        what = f"One of the columns made from {', '.join(sources)} follows from the others."
+        hint = "Use each piece of information once."
+    place = answer.follow(real_rows(answer.split)).place_of_whole()
+    return answer.failure("rank", title, f"{what} {harm}", hint, place=place)

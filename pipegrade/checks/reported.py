@@ -165,11 +165,12 @@ def _number(answer: Answer, metric: Metric | None = None) -> float:
         value = value.item()
     if isinstance(value, numbers.Real) and -1e100 < cast(float, value) < 1e100:
         return -abs(float(value)) if metric and metric.sign < 0 else float(value)
+    shown = repr(value) if isinstance(value, str) else str(value)
     is_many = isinstance(value, np.ndarray | pd.Series | list)
     raise answer.failure(
         "misreported",
         f"{answer.label} is not a number",
-        f"It is `{str(value)[:60]}`, a {type(value).__name__}, and a score is one number.",
+        f"It is `{shown[:60]}`, a {type(value).__name__}, and a score is one number.",
         "Take the mean of the scores."
         if is_many
         else "Store the score itself, and format it only when you print it.",

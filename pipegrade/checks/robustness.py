@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from pipegrade.checks.probing import probes
+from pipegrade.checks.probing import mistakes, probes
 from pipegrade.checks.probing.answer import Answer, Observation
+from pipegrade.checks.probing.failure import Failure
 from pipegrade.checks.probing.tables import ProbeTable, with_gap, with_unseen
-
-_WHY = "Most models refuse such a row."
 
 
 def no_nan(answer: Answer) -> None:
@@ -24,7 +23,7 @@ def no_nan(answer: Answer) -> None:
     """
     table, seen = probes.observe_table(answer)
     if not probes.is_finite_table(seen):
-        _explain_real_rows(answer, table, probes.features(answer)[1])
+        raise _gaps_in_real_rows(answer, table, probes.features(answer)[1])
     if probes.is_finite_table(probes.observe_edge_cases(answer)[1]):
         return
     split = probes.split_for(answer)
@@ -34,16 +33,11 @@ def no_nan(answer: Answer) -> None:
     for name, rows in gaps.items():
         if probes.is_finite_table(seen := _predict_all(answer, rows)):
             continue
-        why = _WHY
-        if split.train.rows[name].notna().all():
-            why = f"{name} is complete in the training rows, but new rows needn't be."
-        raise answer.failure(
-            "nan",
-            f"A gap in {name} is not filled",
-            f"Given a row with no {name}, {answer.label} {_what_goes_wrong(seen)}. {why}",
-            "Give every column an imputer, also one that has no gaps today.",
-            error=seen.error if seen.features is None else None,
-        )
+        steps = answer.follow(rows, column=name)
+        mistake = mistakes.source_of_gaps(steps, name)
+        if mistake is None:  # a step fails on the gap
+            mistake = mistakes.unfilled_gap(name, answer.steps_for(name).place_of_group())
+        raise answer.failure_for(mistake, error=seen.error if seen.features is None else None)
 
 
 def survives_unseen_category(answer: Answer, columns: Sequence[str]) -> None:
@@ -67,32 +61,28 @@ def survives_unseen_category(answer: Answer, columns: Sequence[str]) -> None:
             continue
         if not probes.is_finite_table(_predict_all(answer, split.train.rows[: len(rows)])):
             continue  # these rows fail anyway, and the check for NaN says why
-        outcome = _what_goes_wrong(seen)
-        if probes.is_finite_table(seen):
-            outcome = f"gives {_width(seen)} columns, not {_width(known)}"
-        raise probes.unseen_category(answer, name, rows[name].iloc[0], outcome, seen.error)
+        raise probes.unseen_category(answer, name, rows, seen.error)
 
 
-def _explain_real_rows(answer: Answer, table: ProbeTable, output: np.ndarray) -> None:
+def _gaps_in_real_rows(answer: Answer, table: ProbeTable, output: np.ndarray) -> Failure:
     bad = ~np.isfinite(output)
     column = int(bad.sum(axis=0).argmax())
-    rows = bad[:, column]
-    gaps = [name for name in table.varied if table.rows[name][rows].isna().all()]
-    name = gaps[0] if gaps else probes.source_of(answer, column) or f"column {column}"
-    kind = "NaN" if np.isnan(output[rows, column]).any() else "infinite"
-    count, total = rows[: table.train.stop].sum(), table.train.stop
-    where = f"{count} of {total} rows" if count else "a row that has a gap"
-    if gaps:
-        title, hint = f"Gaps in {name} are not filled", f"Give {name} an imputer."
-    else:
-        title = f"A step makes {name} {kind}"
-        hint = "A logarithm or a root needs values above zero. Check what yours receives."
-    raise answer.failure(
-        "nan",
-        title,
-        f"After {answer.label} has prepared them, {name} is {kind} in {where}. {_WHY}",
-        hint,
-    )
+    rows = table.rows[bad[:, column]]
+    empty = [name for name in table.varied if rows[name].isna().all()]
+    name = empty[0] if empty else probes.source_of(answer, column)
+    # Ordinary rows beside them show what each step does to the column.
+    steps = answer.follow(pd.concat([rows[:20], table.rows[table.train][:40]]), column=name or "")
+    mistake = mistakes.source_of_gaps(steps, name)
+    if mistake is None:
+        name = name or f"column {column}"
+        mistake = mistakes.Mistake(
+            "nan",
+            f"{name} comes out as NaN or infinite",
+            f"{answer.label} gives no finite number for {name} in {len(rows)} rows, and most "
+            "models refuse such a row.",
+            f"Give {name} an imputer." if empty else "A logarithm needs values above zero.",
+        )
+    return answer.failure_for(mistake)
 
 
 def _predict_all(answer: Answer, rows: pd.DataFrame) -> Observation:
@@ -101,11 +91,3 @@ def _predict_all(answer: Answer, rows: pd.DataFrame) -> Observation:
 
 def _width(seen: Observation) -> int | None:
     return None if seen.features is None else seen.features.shape[1]
-
-
-def _what_goes_wrong(seen: Observation) -> str:
-    if seen.text is not None:
-        return "lets text through"
-    if seen.features is not None and not np.isfinite(seen.features).all():
-        return "lets NaN or infinity through"
-    return "fails"

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from pipegrade.checks.probing import probes
+from pipegrade.checks.probing import mistakes, probes
 from pipegrade.checks.probing.answer import Answer
 from pipegrade.checks.probing.hints import POSITIONS
 from pipegrade.checks.probing.prepared import plot_prepared, prepared_values
-from pipegrade.checks.probing.rows import is_number
+from pipegrade.checks.probing.rows import is_continuous
+from pipegrade.checks.probing.steps import changes, named, reshapes, scales
 
 _WIDEST, _NARROWEST = 5, 0.1
 
@@ -28,22 +29,18 @@ def on_common_scale(answer: Answer, columns: Sequence[str]) -> None:
     """
     for column, scaled, values in _used_columns(answer, columns):
         if _is_divided_by_its_row(answer, column):
+            steps = answer.steps_for(column)
+            step = steps.last(changes)
             raise answer.failure(
                 "unscaled",
-                f"{answer.label} scales rows, and not columns",
-                f"{column} is divided by the length of its row, as `Normalizer` does it. The "
+                "Rows are scaled, and not columns",
+                f"{named(step, answer.label)} divides {column} by the length of its row. The "
                 "column with the largest numbers then still outweighs the others.",
                 "Use a scaler that learns each column's own spread, such as `StandardScaler`.",
+                place=steps.place_of_step(step),
             )
         if not scaled:
-            raise answer.failure(
-                "unscaled",
-                f"{column} is not scaled",
-                f"{_why_unscaled(answer, column, values)} Columns in their own units can't be "
-                "compared: the widest decides a distance, and sets the pace of a gradient.",
-                _where_to_scale(answer),
-                plot_prepared(column, values),
-            )
+            raise answer.failure_for(why_unscaled(answer, column), plot_prepared(column, values))
 
 
 def left_unscaled(answer: Answer, columns: Sequence[str]) -> None:
@@ -56,17 +53,53 @@ def left_unscaled(answer: Answer, columns: Sequence[str]) -> None:
     Example:
         checks.left_unscaled(plain_model, ["distance"])
     """
-    for column, scaled, values in _used_columns(answer, columns):
+    for column, scaled, _ in _used_columns(answer, columns):
         if scaled:
-            raw = probes.split_for(answer).train.rows[column]
+            steps = answer.steps_for(column)
+            step = steps.last(scales) or steps.last(changes)
             raise answer.failure(
                 "unscaled",
                 f"{answer.label} scales {column}, and should not",
-                f"{column} goes into {answer.label} with standard deviation {raw.std():.1f}, and "
-                f"leaves its steps with {values.std():.2f}. With both models scaled, comparing "
-                "them says nothing about scaling.",
-                "Leave out every step that scales. `PowerTransformer` is one, by default.",
+                f"{named(step, 'A step')} scales {column} in {answer.label}. With both models "
+                "scaled, comparing them says nothing about scaling.",
+                "Give this model steps that leave the numbers in their own units.",
+                place=steps.place_of_choice(step),
             )
+
+
+def why_unscaled(answer: Answer, column: str) -> mistakes.Mistake:
+    steps = answer.steps_for(column)
+    if order := mistakes.scaled_first(column, steps):
+        return order
+    values = prepared_values(answer, probes.required_curve(answer, column))
+    extent = f"it runs from {values.min():z.4g} to {values.max():z.4g}"
+    what, place = f"No step scales {column}, so {extent}", steps.place_of_group()
+    hint = f"End the steps for {column} with a scaler."
+    if scaler := steps.last(scales):
+        what, place = f"After `{scaler.name}`, {extent}", steps.place_of_step(scaler)
+        hint = "Let the scaler divide the column by its spread."
+    elif curve := steps.last(reshapes):
+        what = f"`{curve.name}` reshapes {column}, but no step scales it, so {extent}"
+    elif steps.is_passed_through and not _scales_any_column(answer):
+        place = steps.place_of_whole()
+    if steps.chooses_by_position:
+        hint = f"{hint} {POSITIONS}"
+    return mistakes.Mistake(
+        "unscaled",
+        f"{column} is not scaled",
+        f"{what}. Columns in their own units can't be compared: the widest decides a distance, "
+        "and sets the pace of a gradient.",
+        hint,
+        place,
+    )
+
+
+def _scales_any_column(answer: Answer) -> bool:
+    rows = answer.split.train.rows
+    quantities = [
+        name for name in answer.data.features if name in rows and is_continuous(rows[name])
+    ]
+    return any(answer.steps_for(name).first(scales) for name in quantities)
 
 
 def _is_scaled(answer: Answer, column: str, curve: probes.Curve, values: pd.Series) -> bool:
@@ -119,26 +152,3 @@ def _used_columns(answer: Answer, columns: Sequence[str]) -> Iterator[tuple[str,
         curve = probes.curve(answer, column)
         if curve is not None and len(values := prepared_values(answer, curve)):
             yield column, _is_scaled(answer, column, curve, values), values
-
-
-def _where_to_scale(answer: Answer) -> str:
-    table, output = probes.features(answer)
-    for name in (name for name in table.varied if not is_number(table.rows[name])):
-        codes = output[table.train][:, probes.moved_by(answer, name)]
-        if probes.differs(codes, codes.round()).any():
-            return (
-                f"A scaler gets the columns of {name}, and not this one. If you choose columns by "
-                f"position: {POSITIONS}"
-            )
-    return "End each numeric column's steps with a scaler. Reshaping doesn't replace one."
-
-
-def _why_unscaled(answer: Answer, column: str, values: pd.Series) -> str:
-    """A count may have a deviation near 1 by chance, so this quotes only what is amiss."""
-    curve = probes.required_curve(answer, column)
-    start = f"{column} leaves the steps of {answer.label}"
-    if not probes.differs(curve.inputs, curve.outputs).any():
-        return f"{start} just as it went in, from {values.min():.4g} to {values.max():.4g}."
-    if _width(values) > _WIDEST or np.ptp(values) < _NARROWEST:
-        return f"{start} with standard deviation {values.std():.2g}, far from 1."
-    return f"{start} with mean {values.mean():z.2f}, and not around 0 or between −1 and 1."

@@ -1,14 +1,19 @@
 """A model's score is computed here, from its predictions, so its own `score` has no say."""
 
+import contextlib
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
 from pipegrade.checks import robustness
-from pipegrade.checks.probing import probes
+from pipegrade.checks.probing import outside, probes
 from pipegrade.checks.probing.answer import Answer
 from pipegrade.checks.probing.failure import Failure
 from pipegrade.checks.probing.metrics import Metric, Predictions, Scorer, metrics_for
-from pipegrade.checks.probing.rows import Data, Part, raw_part
+from pipegrade.checks.probing.mistakes import Mistake
+from pipegrade.checks.probing.rows import Data, Part, is_continuous, raw_part
+from pipegrade.checks.probing.tables import typical
 from pipegrade.checks.probing.validation import (
     Fold,
     Folds,
@@ -18,6 +23,8 @@ from pipegrade.checks.probing.validation import (
     splitter_folds,
     take,
 )
+from pipegrade.checks.scale import why_unscaled
+from pipegrade.runner.work import CodePlace
 
 _CODES = {"ROC AUC": "low-auc", "R²": "low-r2"}
 _HINTS = {
@@ -25,6 +32,15 @@ _HINTS = {
     "R²": " Predicting the mean gives 0; far below that, a few extreme rows are badly missed.",
 }
 _MOST_UNCHANGED = 0.6
+_LOWERING_A_SCORE = (
+    "unscaled",
+    "columns",
+    "skew",
+    "shape-order",
+    "expand-order",
+    "other-rows",
+)
+_WIDE = 5
 
 
 def score_at_least(
@@ -45,7 +61,7 @@ def score_at_least(
     pass. As the student fitted it, it may fall short on the test rows by `slack`, or for an error
     by that share of the limit; with None, it needn't be fitted.
 
-    Codes: `low-score`, `low-auc`, `low-r2`.
+    Codes: `low-score`, `low-auc`, `low-r2`, `label-order`.
 
     Example:
         checks.score_at_least(model, 0.8, "rmse", folds=GroupKFold(4), groups="patient")
@@ -56,20 +72,20 @@ def score_at_least(
     answer.require("model")
     own = None if slack is None else score_on_test_rows(answer, measure)
 
-    def cross_validate(part: Part) -> tuple[float, list[Fold]]:
+    def cross_validate(part: Part) -> float:
         splits = _folds_of(part, folds, groups_of(data, part, groups))
-        return _cross_validate(answer, measure, part, splits, least), splits
+        return _cross_validate(answer, measure, part, splits, least)
 
-    failure, score, splits = None, np.nan, list[Fold]()
+    whole = _whole_table(answer)
+    failure, score = None, np.nan
     try:
-        labelled = np.flatnonzero(pd.notna(data.labels))
-        score, splits = cross_validate(raw_part(data, labelled, like=answer.split.train))
+        score = cross_validate(whole)
     except Failure as raised:
         failure = raised
     if not score >= least and (changed := _changed_training_rows(answer)):
-        second, its_splits = cross_validate(changed)
+        second = cross_validate(changed)
         if second >= least:
-            failure, score, splits = None, second, its_splits
+            failure, score = None, second
             if answer.name not in answer.work.leaking:  # else the reason is known
                 answer.work.request_review(
                     f"{answer.label} reaches its threshold only on rows that the notebook changed "
@@ -79,19 +95,71 @@ def score_at_least(
         raise failure
     sign = measure.sign
     answer.measure(measure.title, sign * score, sign * least, higher_is_better=sign > 0)
+    goal = f"it should reach {least:g}" if sign > 0 else f"it should be at most {-least:g}"
     if not score >= least:
-        seen = f"In {len(splits)}-fold cross-validation, {answer.label} {has(measure, score)}"
-        hint = (
-            "Check the model's settings, and that the informative columns reach it on a fair scale."
-            + _HINTS.get(measure.title, "")
-        )
-    elif own is not None and _is_badly_fitted(answer, measure, own, least, slack or 0):
-        seen = f"As you fitted it, {answer.label} {has(measure, own)} on the test rows"
-        hint = "Its recipe is good. Check that it is fitted on the training rows and their labels."
-    else:
-        return
-    goal = f"reach {least:g}" if sign > 0 else f"be at most {-least:g}"
-    raise _low_score(answer, measure, f"{seen}, and it should {goal}.", hint)
+        seen = f"In cross-validation, {answer.label} {has(measure, score)}, and {goal}."
+        _raise_earlier_cause(answer)
+        unscaled = _unscaled_cause(answer, whole, lambda part: cross_validate(part) >= least)
+        if unscaled:
+            message = f"{seen} {unscaled.message}"
+            raise _low_score(answer, measure, message, unscaled.hint, unscaled.place)
+        hint = "Check the settings of its last step." + _HINTS.get(measure.title, "")
+        raise _low_score(answer, measure, seen, hint)
+    if own is not None and _is_badly_fitted(answer, measure, own, least, slack or 0):
+        if parted := outside.parted_from_labels(answer.work, answer.split, data):
+            raise answer.failure_for(parted)
+        _raise_earlier_cause(answer)
+        seen = f"As you fitted it, {answer.label} {has(measure, own)} on the test rows, and {goal}."
+        hint = "Its steps are good. Fit it on the training rows and their labels."
+        steps = answer.follow(answer.split.test.rows)
+        place = steps.place_of_fit(steps.model) if steps.model else None
+        raise _low_score(answer, measure, seen, hint, place)
+
+
+def _whole_table(answer: Answer) -> Part:
+    """Return all labelled raw rows. A column that the student has added gets one value for all.
+
+    The model can then take the rows, and nothing in that column can give the target away.
+    """
+    data, train = answer.data, answer.split.train
+    whole = raw_part(data, np.flatnonzero(pd.notna(data.labels)), like=train)
+    added = [
+        name for name in train.rows if name not in data.table and train.rows[name].notna().any()
+    ]
+    if not added or not set(whole.rows) <= set(train.rows):
+        return whole
+    rows = whole.rows.copy()
+    for name in added:
+        rows[name] = typical(train.rows[name])
+    in_own_order = [name for name in train.rows if name in rows]
+    return Part(rows[in_own_order], whole.labels, whole.positions)
+
+
+def _raise_earlier_cause(answer: Answer) -> None:
+    """A mistake that another check has found in this model is the one to mend first."""
+    if one_sided := outside.training_rows_changed(answer):
+        raise answer.failure_for(one_sided)
+    for finding in answer.findings:
+        if finding.line and finding.code in _LOWERING_A_SCORE:
+            raise Failure(finding)
+
+
+def _unscaled_cause(answer: Answer, whole: Part, passes: Callable[[Part], bool]) -> Mistake | None:
+    """Find a column that reaches the model wide, where narrow columns would reach the limit."""
+    table, seen = probes.observe_table(answer)
+    if seen.features is None:
+        return None
+    widths = {}
+    for name in table.varied:
+        curve = probes.curve(answer, name)
+        if curve and name in whole.rows and is_continuous(whole.rows[name]):
+            widths[name] = np.nanstd(seen.features[table.train, curve.output])
+    wide = [name for name in widths if widths[name] > _WIDE]
+    narrowed = whole.rows.assign(**{name: whole.rows[name] / widths[name] for name in wide})
+    with contextlib.suppress(Failure):
+        if wide and passes(Part(narrowed, whole.labels, whole.positions)):
+            return why_unscaled(answer, max(wide, key=widths.__getitem__))
+    return None
 
 
 def score_on_test_rows(model: Answer, metric: Metric) -> float:
@@ -162,8 +230,8 @@ def _require_learning(
         raise _low_score(
             answer,
             metric,
-            f"We fitted {answer.label} on other labels, and {unchanged.sum()} of its "
-            f"{len(before)} predictions stayed the same. So its score doesn't come from learning.",
+            f"{answer.label} predicts much the same whichever labels it is fitted on, so its score "
+            "doesn't come from learning.",
             "Let `fit` learn from the rows and labels that it is given, and from nothing else.",
         )
 
@@ -195,6 +263,8 @@ def _is_badly_fitted(
     return not own >= fresh - allowance / 2
 
 
-def _low_score(answer: Answer, metric: Metric, message: str, hint: str) -> Failure:
+def _low_score(
+    answer: Answer, metric: Metric, message: str, hint: str, place: CodePlace | None = None
+) -> Failure:
     title = f"{answer.label} scores too low" if metric.sign > 0 else f"{answer.label} errs too much"
-    return answer.failure(_CODES.get(metric.title, "low-score"), title, message, hint)
+    return answer.failure(_CODES.get(metric.title, "low-score"), title, message, hint, place=place)

@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from pipegrade.checks.probing import probes
+from pipegrade.checks.probing import mistakes, probes
 from pipegrade.checks.probing.answer import Answer
-from pipegrade.checks.probing.hints import POSITIONS
 from pipegrade.checks.probing.prepared import plot_prepared, prepared_values
 from pipegrade.checks.probing.rows import is_continuous
+from pipegrade.checks.probing.steps import reshapes
 
 _FEWEST_SLOPES = 5
 
@@ -26,13 +26,8 @@ def skew_below(answer: Answer, column: str, limit: float) -> None:
     skew = float(values.skew())
     answer.measure(f"skewness of {column}", abs(skew), limit, higher_is_better=False)
     if abs(skew) >= limit:
-        raise answer.failure(
-            "skew",
-            f"{column} is still skewed",
-            f"{column} comes out of {answer.label} with skewness {skew:.2f}; it should lie between "
-            f"−{limit:g} and {limit:g}. A few extreme rows squeeze the rest together.",
-            _why_skewed(answer, column),
-            plot_prepared(column, values),
+        raise answer.failure_for(
+            _why_skewed(answer, column, skew, limit), plot_prepared(column, values)
         )
 
 
@@ -90,39 +85,30 @@ def reshapes_before_scaling(answer: Answer, column: str) -> None:
     # Centring is half a scaler. Subtracting the minimum isn't, and follows one stray low value.
     elif not ignores_origin or not ignores(with_stray_low_value, 0.1):
         return
-    values = prepared_values(answer, curve)
-    change = f"{width:.3g} added to every {column}" if ignores_origin else f"{column} times 4"
-    harm = "A log or a power is meant for those, and the result then depends on the scaler."
-    if lost := len(train.rows) - len(values):
-        harm = f"Scaled values can be negative, and {lost} training rows come out as NaN."
-    elif abs(values.skew()) > 1:
-        harm = f"On scaled values it straightens less: the skewness is still {values.skew():.2f}."
-    raise answer.failure(
-        "shape-order",
-        f"{column} is scaled before it is reshaped",
-        f"We fitted a copy of {answer.label} with {change}, and the very same numbers came out. So "
-        f"a scaler comes first, and the step that reshapes {column} never sees the raw values. "
-        f"{harm}",
-        "Order the steps for each column: fill gaps, reshape, scale.",
-        plot_prepared(column, values),
+    steps = answer.steps_for(column)
+    mistake = mistakes.scaled_first(column, steps) or mistakes.wrong_order(column, steps)
+    raise answer.failure_for(mistake, plot_prepared(column, prepared_values(answer, curve)))
+
+
+def _why_skewed(answer: Answer, column: str, skew: float, limit: float) -> mistakes.Mistake:
+    steps = answer.steps_for(column)
+    if order := mistakes.scaled_first(column, steps):
+        return order
+    step = steps.first(reshapes)
+    if step is None:
+        return mistakes.not_reshaped(column, steps)
+    curve = probes.required_curve(answer, column)
+    rises = curve.outputs[curve.inputs.argmax()] > curve.outputs[curve.inputs.argmin()]
+    raw_skew = probes.split_for(answer).train.rows[column].skew()
+    is_same_side = (skew * raw_skew > 0) == rises
+    return mistakes.Mistake(
+        "skew",
+        f"{column} is still skewed",
+        f"`{step.name}` pulls in the tail of {column} too {'little' if is_same_side else 'far'}: "
+        f"its skewness is {skew:.2f}, and should lie between −{limit:g} and {limit:g}.",
+        f"Choose a {'stronger' if is_same_side else 'gentler'} curve.",
+        steps.place_of_step(step),
     )
-
-
-def _why_skewed(answer: Answer, column: str) -> str:
-    def is_reshaped(name: str) -> bool:
-        curve = probes.curve(answer, name)
-        if curve is None or len(np.unique(curve.outputs)) < 3:
-            return False
-        return not abs(np.corrcoef(curve.inputs, curve.outputs)[0, 1]) > 1 - 1e-9
-
-    if is_reshaped(column):
-        return "Its tail is pulled in too little, or too far. Try another curve."
-    if others := list(filter(is_reshaped, answer.data.features)):
-        return (
-            f"{others[0]} is reshaped, and {column} is not. Check which columns that step gets. "
-            f"If you choose them by position: {POSITIONS}"
-        )
-    return "A scaler changes units and not shape. Add a step that pulls in the tail."
 
 
 def _slopes(curve: probes.Curve) -> tuple[np.ndarray, np.ndarray]:

@@ -6,6 +6,8 @@ import pandas as pd
 from pipegrade.checks.probing.answer import Answer
 from pipegrade.checks.probing.failure import Failure
 from pipegrade.checks.probing.rows import is_number
+from pipegrade.checks.probing.steps import encodes
+from pipegrade.runner.work import CodePlace
 
 _ROWS = 1000
 _SIZES = (4, 25)
@@ -37,11 +39,11 @@ def encodes_target(answer: Answer, column: str) -> None:
         raise answer.failure(
             "target-blind",
             f"The encoding of {column} doesn't follow the target",
-            f"We gave {answer.label} rows in which {column} alone decides the label, and its "
-            f"numbers had a correlation of only {learned:.2f} with the labels. A model would learn "
-            f"little about {column} from them.",
+            f"Even where {column} alone decides the label, the numbers from {answer.label} hardly "
+            f"follow the labels. A model would learn little about {column} from them.",
             "Average the labels that you are given for each level, and return the rows in the "
             "order in which they came.",
+            place=_place(answer, column),
         )
 
 
@@ -68,11 +70,11 @@ def no_own_label(answer: Answer, column: str) -> None:
         raise answer.failure(
             "own-label",
             f"The encoding of {column} saw each row's own label",
-            f"We gave {answer.label} rows whose labels can't be guessed from other rows with the "
-            f"same {column}, yet its numbers had a correlation of {seen:.2f} with those labels. A "
-            "model learns to trust this column, which new rows can't live up to.",
+            f"{answer.label} uses a row's own label for that row's number. A model learns to trust "
+            "this column, which new rows can't live up to.",
             "Encode each training row from other rows only. Smoothing doesn't do that, and "
             "neither does `fit` followed by `transform` on the same rows.",
+            place=_place(answer, column),
         )
 
 
@@ -99,11 +101,23 @@ def falls_back_to_mean(answer: Answer, column: str) -> None:
         raise answer.failure(
             "wrong-default",
             f"A {column} that no other row has doesn't get the overall mean",
-            f"We gave {answer.label} labels with the mean {mean:.2f}, and rows whose {column} "
-            f"no other row has came out as {nearest:.2f}. A model takes that for evidence about "
-            "these rows, where there is none.",
+            f"{answer.label} gives such a row {nearest:z.2f}, and the mean is {mean:.2f}. "
+            "A model takes that for evidence about these rows, where there is none.",
             "Where no other row helps, use the mean of the labels that you are given.",
+            place=_place(answer, column),
         )
+
+
+def _place(answer: Answer, column: str) -> CodePlace:
+    """Place the lines of a function that give its numbers, or else the encoder."""
+    train = answer.split.train
+    rows = train.rows.reset_index(drop=True)
+    if answer.require() == "value":
+        labels = pd.Series(train.labels, name=answer.data.target)
+        return answer.called(rows, labels).place_of_value()
+    steps = answer.follow(rows, train.labels, column)
+    encoder = next(filter(encodes, steps.singles), None)
+    return steps.place_of_step(encoder) if encoder else CodePlace()
 
 
 def _two_labels(answer: Answer) -> np.ndarray:
@@ -144,13 +158,14 @@ def _encoded(
     else:
         seen = answer.seen("fit_transform", len(rows), rows=rows, labels=given)
     if seen.error:
-        raise answer.crashed(seen.error, "when we gave it other rows and labels")
+        raise answer.crashed(seen.error, "on other rows and labels")
     if seen.features is None:
         raise answer.failure(
             "text",
             f"Text is left in what {answer.label} gives",
-            f"It lets the value `{seen.text}` through, and a model can't compute with text.",
+            f"It lets the value `{seen.text!r}` through, and a model can't compute with text.",
             "Return the encoded numbers only.",
+            place=_place(answer, column),
         )
     if gaps := (~np.isfinite(seen.features)).any(axis=1).sum():
         raise answer.failure(
@@ -158,6 +173,7 @@ def _encoded(
             f"{answer.label} leaves gaps",
             f"It gave NaN or infinity for {gaps} of {len(rows)} rows, which most models refuse.",
             "A level that no other row has still needs a number, such as the mean of the labels.",
+            place=_place(answer, column),
         )
     return seen.features[np.argsort(order)]
 

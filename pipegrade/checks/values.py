@@ -53,6 +53,9 @@ def _difference(given: Any, expected: Any, tolerance: float) -> str | None:
         return None
     shown = _shown(found.ravel()[wrong[0]])
     if found.size == 1:
+        value = found.ravel()[0]
+        if isinstance(value, str) and value.strip() == wanted.ravel()[0]:
+            return f"is {shown}, with white space that doesn't belong there"
         return f"is {shown}, which is not the right value"
     return (
         f"is wrong in {len(wrong)} of its {found.size} values, first "
@@ -122,4 +125,8 @@ def _place(given: Any, cells: np.ndarray, at: int) -> str:
 
 
 def _shown(value: Any) -> str:
-    return f"{value:.6g}" if isinstance(value, float | np.floating) else f"`{str(value)[:60]}`"
+    if isinstance(value, float | np.floating):
+        return f"{value:.6g}"
+    if isinstance(value, str):  # the quotes show a space at either end
+        return f"`{str(value)[:60]!r}`"
+    return f"`{str(value)[:60]}`"

@@ -24,11 +24,14 @@ def then_by_position(step, positions):
 
 @pytest.mark.parametrize(
     ("encoder", "cause"),
-    [(OneHotEncoder(drop="first"), 'drop="first"'), (OrdinalEncoder(), "one column of codes")],
+    [
+        (OneHotEncoder(drop="first"), "leaves out one category"),
+        (OrdinalEncoder(), "one column of codes"),
+    ],
 )
 def test_too_few_columns_are_put_down_to_the_encoder(encoder, cause):
     answer = fitted(lambda: recipe(kind=[MODE, encoder]))
-    assert cause in finding(checks.has_columns, answer, 6).hint
+    assert cause in finding(checks.has_columns, answer, 6).message
     assert finding(checks.has_columns, answer, [6, 7], hint="Count.").hint == "Count."
     checks.has_columns(answer, [4, 5])
 
@@ -56,10 +59,10 @@ def test_dummies_before_the_split_are_named():
 def test_a_wrong_order_with_a_healthy_result_quotes_no_skewness():
     answer = fitted(lambda: recipe(price=[FILL, SCALE, PowerTransformer()]))
     found = finding(checks.reshapes_before_scaling, answer, "price")
-    assert "added to every price" in found.message
+    assert "`StandardScaler` comes before `PowerTransformer`" in found.message
     assert "skewness" not in found.message
 
 
 def test_an_unscaled_count_is_not_described_by_its_deviation():
     found = finding(checks.on_common_scale, fitted(lambda: recipe([FILL])), ["rooms"])
-    assert f"just as it went in, from 1 to {FLATS['rooms'].max()}" in found.message
+    assert f"it runs from 1 to {FLATS['rooms'].max()}" in found.message

@@ -64,7 +64,7 @@ def test_a_recipe_passes_for_its_family(family, sound):
 )
 def test_a_recipe_for_another_family_fails(family, broken, seen):
     found = finding(checks.suits_family, fitted(broken), family, **COLUMNS)
-    assert (found.code, seen in found.message) == ("model-family", True), found.message
+    assert (found.code, seen in found.title) == ("model-family", True), found.message
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,7 @@ def test_the_training_rows_pass_in_any_order(estimator):
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 def test_part_of_the_training_rows_fails(estimator):
     found = finding(checks.fitted_on_training_rows, fitted_on(estimator, lambda rows: rows[:150]))
-    assert (found.code, "300 training rows" in found.message) == ("other-rows", True)
+    assert (found.code, "all of `X_train`" in found.title) == ("other-rows", True)
 
 
 def test_a_seeded_imputer_passes_after_it_has_used_up_draws():
@@ -62,7 +62,7 @@ def test_a_step_that_another_model_fitted_again_fails():
         model.fit(ROWS["X_train"], ROWS["y_train"])
     first, second = (TASK.answer(ROWS | {"it": model}, "it") for model in models)
     checks.fitted_on_training_rows(second)
-    assert "`clone`" in finding(checks.fitted_on_training_rows, first).hint
+    assert finding(checks.fitted_on_training_rows, first).code == "other-rows"
 
 
 def maker(function):

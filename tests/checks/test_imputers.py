@@ -11,7 +11,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 
 from pipegrade import checks
-from tests.checks.helpers import FLATS, finding, fitted, log
+from tests.checks.helpers import FLATS, finding, fitted, log, recipe
 
 SCALE = prep.StandardScaler()
 FLOORED = IterativeImputer(min_value=0)
@@ -85,3 +85,13 @@ def test_bins_do_not_drown_other_columns(bins):
     )
     answer = fitted(lambda: make_pipeline(clone(binned), prep.MinMaxScaler(), KNNImputer()))
     checks.imputer_weighs_fairly(answer, "age", wide="price")
+
+
+@pytest.mark.parametrize("floor", [0, -np.inf])
+def test_impossible_values_that_become_gaps_dont_hide_or_fake_a_floor(floor):
+    to_gaps = prep.FunctionTransformer(lambda table: table.where(table >= 0))
+    answer = fitted(lambda: recipe([to_gaps, IterativeImputer(min_value=floor), clone(SCALE)]))
+    if floor == 0:
+        assert checks.imputes_at_least(answer, "age", 0) is None
+    else:
+        assert finding(checks.imputes_at_least, answer, "age", 0).code == "impossible-value"

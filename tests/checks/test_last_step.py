@@ -103,7 +103,7 @@ def test_the_steps_before_the_last_may_use_the_labels():
 )
 def test_another_classifier_is_no_vote(step):
     found = finding(checks.ends_in_neighbours, ending_in(step))
-    assert (found.code, "doesn't end in k-NN" in found.title) == ("wrong-model", True)
+    assert (found.code, "is not k-NN" in found.title) == ("wrong-model", True)
 
 
 def test_a_wrapper_is_judged_by_what_it_holds():

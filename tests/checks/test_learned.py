@@ -60,7 +60,7 @@ def test_edges_from_all_rows_are_found(build):
 @pytest.mark.parametrize(
     ("recipe", "seen"),
     [
-        (steps.StandardScaler(), "no bins"),
+        (steps.StandardScaler(), "No step cuts"),
         (binned(4), "4 bins, not 5"),
         (binned(encode="ordinal"), "share 1 of the columns"),
         (binned(strategy="uniform"), "% of the training rows"),

@@ -49,12 +49,16 @@ def test_a_column_for_each_level_passes(sound):
 @pytest.mark.parametrize(
     ("steps", "code", "seen"),
     [
-        ([one_hot(drop="first")], "dropped-level", "`flat` and a level that it has never seen"),
-        ([one_hot(drop=["loft"]), StandardScaler()], "dropped-level", "3 levels of kind 2 columns"),
-        ([ordinal()], "false-order", "`house` lies between `flat` and `loft`"),
-        ([one_hot(handle_unknown="error")], "unseen-category", "fails"),
-        ([as_known("flat", "house", "loft"), one_hot()], "unseen-category", "puts `flat`"),
-        ([as_known("flat", "loft"), one_hot()], "columns", "`flat` and `house` come out the same"),
+        ([one_hot(drop="first")], "dropped-level", "leaves out the column"),
+        ([one_hot(drop=["loft"]), StandardScaler()], "dropped-level", "one of the 3 levels"),
+        ([ordinal()], "false-order", "`'house'` lies between `'flat'` and `'loft'`"),
+        ([one_hot(handle_unknown="error")], "unseen-category", "raises an error"),
+        (
+            [as_known("flat", "house", "loft"), one_hot()],
+            "unseen-category",
+            "`'flat'` and a level that",
+        ),
+        ([as_known("flat", "loft"), one_hot()], "columns", "`'flat'` and `'house'` come out"),
     ],
 )
 def test_levels_that_a_distance_would_confuse_fail(steps, code, seen):
@@ -91,7 +95,7 @@ def test_a_level_may_be_part_of_a_value():
     sound, broken = (streets(extract, last, column="address") for last in (grouping(), one_hot()))
     checks.groups_rare_levels(sound, "address", 8, level=street_of)
     found = finding(checks.groups_rare_levels, broken, "address", 8, level=street_of)
-    assert "`Fir` (7 training rows) and `Yew` (3 training rows) different codes" in found.message
+    assert "`'Fir'` (7 training rows) and `'Yew'` (3 training rows) different" in found.message
 
 
 @pytest.mark.parametrize(
@@ -108,7 +112,7 @@ def test_a_level_may_be_part_of_a_value():
 def test_other_groupings_fail(encoder, title, refitted):
     found = finding(checks.groups_rare_levels, streets(encoder), "street", 8)
     assert (found.code, title in found.title) == ("rare-levels", True), found.title
-    assert ("fitted it again" in found.message) == refitted
+    assert ("a fit on other rows" in found.message) == refitted
 
 
 def test_a_crash_on_an_unseen_level_is_a_finding():

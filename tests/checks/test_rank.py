@@ -43,7 +43,7 @@ def test_independent_columns_pass_in_any_unit(sound):
 def test_every_level_beside_an_intercept_loses_rank(broken):
     found = finding(checks.full_rank, fitted(broken))
     assert found.code == "rank"
-    assert "7 columns of rank 6. Among the columns made from kind," in found.message
+    assert "every level of kind a 0/1 column" in found.message
 
 
 def test_a_second_intercept_loses_rank():

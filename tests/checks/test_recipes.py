@@ -38,45 +38,51 @@ class Remembers(DummyClassifier):
 @pytest.mark.parametrize(
     ("check", "sound", "broken", "code", "seen"),
     [
-        (checks.no_nan, recipe(), recipe([SCALE]), "nan", "age is NaN in"),
-        (checks.no_nan, knn(recipe()), knn(recipe(price=[SCALE])), "nan", "no price"),
-        (checks.no_nan, recipe(), recipe(kind=[MODE]), "text", "lets the value"),
+        (checks.no_nan, recipe(), recipe([SCALE]), "nan", "a gap in age"),
+        (checks.no_nan, knn(recipe()), knn(recipe(price=[SCALE])), "nan", "a gap in price"),
+        (checks.no_nan, recipe(), recipe(kind=[MODE]), "text", "turns kind into numbers"),
         (
             lambda it: checks.survives_unseen_category(it, ["kind"]),
             knn(recipe()),
             knn(recipe(kind=[MODE, OneHotEncoder()])),
             "unseen-category",
-            "kind is",
+            "raises an error",
         ),
         (
             lambda it: checks.has_columns(it, 6),
             recipe(),
             recipe(kind=[OneHotEncoder()]),
             "columns",
-            "kind 3, and 1",
+            "Gaps in kind reach",
         ),
-        (checks.uses_every_column, recipe(), NO_PRICE, "columns", "price and kind"),
-        (lambda it: checks.skew_below(it, "price", 1), recipe(), RAW, "skew", "skewness"),
+        (checks.uses_every_column, recipe(), NO_PRICE, "columns", "price is in none"),
+        (
+            lambda it: checks.skew_below(it, "price", 1),
+            recipe(),
+            RAW,
+            "skew",
+            "No step reshapes price",
+        ),
         (
             lambda it: checks.reshapes_before_scaling(it, "price"),
             knn(recipe()),
             knn(recipe(price=[FILL, prep.MinMaxScaler(), log(), SCALE])),
             "shape-order",
-            "a scaler comes first",
+            "Scaler` comes before",
         ),
         (
             lambda it: checks.reshapes_before_scaling(it, "price"),
             recipe(price=[FILL, AboveZero(), prep.PowerTransformer("box-cox")]),
             recipe(price=[FILL, StandardScaler(with_std=False), prep.PowerTransformer()]),
             "shape-order",
-            "a scaler comes first",
+            "Scaler` comes before",
         ),
         (
             lambda it: checks.on_common_scale(it, ["age", "price"]),
             recipe(price=[FILL, log(), StandardScaler(with_mean=False)]),
             recipe(price=[FILL, log()]),
             "unscaled",
-            "price leaves",
+            "no step scales it",
         ),
         (
             lambda it: checks.on_common_scale(it, ["rooms"]),
@@ -85,7 +91,7 @@ class Remembers(DummyClassifier):
             "unscaled",
             "the length of its row",
         ),
-        (lambda it: checks.left_unscaled(it, ["age"]), RAW, recipe(), "unscaled", "age goes into"),
+        (lambda it: checks.left_unscaled(it, ["age"]), RAW, recipe(), "unscaled", "scales age in"),
         (
             lambda it: checks.left_unscaled(it, ["age"]),
             knn(RAW),
@@ -105,14 +111,14 @@ class Remembers(DummyClassifier):
             knn(recipe()),
             Remembers(),
             "low-score",
-            "predictions stayed the same",
+            "whichever labels",
         ),
         (
             lambda it: checks.imputes_from_other_columns(it, "age"),
             recipe([SCALE, KNNImputer()]),
             recipe([FILL, KNNImputer()]),
             "imputer-blind",
-            "different rows",
+            "fills every gap",
         ),
         (
             lambda it: checks.imputes_at_least(it, "age", 0),
@@ -126,7 +132,7 @@ class Remembers(DummyClassifier):
             make_pipeline(GAPS_LEFT, prep.RobustScaler(), KNNImputer()),
             make_pipeline(GAPS_LEFT, KNNImputer(), SCALE),
             "unscaled",
-            "in price",
+            "gets price in its own unit",
         ),
     ],
 )
@@ -161,7 +167,7 @@ def test_a_crash_on_a_category_of_the_test_rows_is_named_as_such():
     rows["X_test"] = rows["X_test"].replace({"kind": {"loft": "barn"}})
     it = recipe(kind=[MODE, OneHotEncoder()]).fit(rows["X_train"])
     found = finding(checks.no_nan, TASK.answer(rows | {"it": it}, "it"))
-    assert (found.code, "`barn`" in found.message) == ("unseen-category", True)
+    assert (found.code, "of kind" in found.title) == ("unseen-category", True)
 
 
 def test_an_answer_leads_to_others():
@@ -172,7 +178,7 @@ def test_an_answer_leads_to_others():
     assert scaled.fitted().attribute("n_features_in_").value() == 4
     assert (
         "`make(scale=False)['it']`"
-        in finding(checks.on_common_scale, raw.fitted(), ["age"]).message
+        in finding(checks.left_unscaled, raw.fitted(), ["price"]).message
     )
 
 

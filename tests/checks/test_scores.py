@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator
-from sklearn.compose import make_column_transformer
+from sklearn.compose import ColumnTransformer, make_column_transformer
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -22,7 +22,7 @@ from sklearn.pipeline import make_pipeline
 
 from pipegrade import checks
 from pipegrade.runner.worker.operations import numbers
-from tests.checks.helpers import finding
+from tests.checks.helpers import TASK, finding, knn, recipe, split
 
 RMSE = "neg_root_mean_squared_error"
 
@@ -193,3 +193,14 @@ def test_a_large_vocabulary_is_narrowed_and_no_word_is_lost():
     narrow = numbers(table)["features"]
     assert narrow.shape == (1500, 512)
     assert np.allclose(narrow.sum(axis=1), np.asarray(table.sum(axis=1)).ravel())
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_column_of_the_students_own_needs_no_review():
+    def notebook(table):
+        table = table[table["kind"].notna()].reset_index(drop=True)
+        rows = split(table.assign(small=(table["rooms"] == 1).astype(float)))
+        wider = ColumnTransformer([*recipe().transformers, ("own", "passthrough", ["small"])])
+        return rows | {"it": knn(wider).fit(rows["X_train"], rows["y_train"])}
+
+    assert checks.score_at_least(TASK.answer(notebook, "it"), 0.8) is None

@@ -120,7 +120,7 @@ def test_a_typed_default_is_not_the_mean(default):
         return ((groups.transform("sum") - labels) / (groups.transform("size") - 1)).fillna(default)
 
     found = finding(checks.falls_back_to_mean, function(encode), "kind")
-    assert (found.code, f"as {default:.2f}" in found.message) == ("wrong-default", True)
+    assert (found.code, f"row {default:.2f}" in found.message) == ("wrong-default", True)
 
 
 def test_positions_used_as_an_index_are_named():

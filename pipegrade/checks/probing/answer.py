@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -9,9 +10,13 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from pipegrade.checks.probing import assignments, raising
 from pipegrade.checks.probing.failure import Failure
 from pipegrade.checks.probing.hints import hint_for
+from pipegrade.checks.probing.mistakes import Mistake
 from pipegrade.checks.probing.rows import Data, Split, split_of
+from pipegrade.checks.probing.steps import NOWHERE, Steps, ask_for_place, read_place
+from pipegrade.checks.probing.tables import real_rows, varied_rows
 from pipegrade.results import Finding, Histogram, Measurement
 from pipegrade.runner.replies import CodeError, StudentError, bad_reply
 from pipegrade.runner.run import STOPPED
@@ -40,12 +45,13 @@ class Answer:
     """A student's variable, as `Task.answer` gives it.
 
     `called`, `attribute`, `item` and `fitted` lead to other answers, and `value` gives plain data.
-    The rest is for the checks.
+    `failure` makes a finding about it. The rest is for the checks.
     """
 
     def __init__(self, work: Work, data: Data, name: str) -> None:
         self.work, self.data, self.name = work, data, name
         self.label = f"`{name}`"
+        work.lasting_memory.setdefault("answers", set()).add(name)
         self._steps: tuple[tuple[str, Any], ...] = ()
         self._key: Any = (data, name)
 
@@ -124,6 +130,7 @@ class Answer:
                 f"It is a `{type_name}`, which has no "
                 f"`{'transform' if 'transformer' in kinds else 'predict'}` to try on rows.",
                 "Give this name to the fitted object itself, not to what it returns.",
+                place=self.work.place_of(self.name),
             )
         return kind
 
@@ -178,46 +185,161 @@ class Answer:
         error: CodeError | None = None,
         kind: str = "",
         place: CodePlace | None = None,
+        column: str | None = None,
     ) -> Failure:
-        """Make a finding at `place`, else at the error, else where the answer was built."""
-        place = place or self.work.place_of(self.name)
-        if error and error.cell:
-            place = CodePlace(error.cell, error.line, error.excerpt)
-        elif error:  # it was raised inside a library
-            place = place._replace(excerpt=f"{place.excerpt}\n{error.summary}".strip())
+        """Make a finding that marks `place`, or else what made the steps for `column`.
+
+        Without either, it marks the error's line, or the lines that give a plain value.
+        """
+        if place is None and column is not None:
+            place = self.steps_for(column).place_of_group()
+        if place is None:
+            place = self._place_of_error(error) if error else self.place_of_value()
         # The judge asks for a review itself where the error happened in a cell.
         if error and error.environment_error and error.statement == -1:
             self.work.request_review(
                 f"{self.label} lost points to something that may not have happened on the "
                 f"student's machine: {error.summary}"
             )
-        return Failure(
-            Finding(
-                code=code,
-                kind=kind,
-                title=title,
-                message=message,
-                hint=hint,
-                variable=self.name,
-                cell=place.cell,
-                line=place.line,
-                excerpt=place.excerpt,
-                plot=plot,
-            )
+        alias = assignments.place_of_alias(self.work, self.name) if self._is_estimator() else None
+        if alias and code != "leakage":
+            other, place = alias
+            message = f"This line makes {self.label} the same object as `{other}`. {message}"
+            hint = f"Build {self.label} from its own steps."
+        finding = Finding(
+            code=code,
+            kind=kind,
+            title=title,
+            message=message,
+            hint=hint,
+            variable=self.name,
+            cell=place.cell,
+            line=place.line,
+            excerpt=place.excerpt,
+            plot=plot,
         )
+        self.findings.append(finding)
+        return Failure(finding)
 
-    def crashed(self, error: CodeError, when: str = "when we used it") -> Failure:
+    @property
+    def findings(self) -> list[Finding]:
+        """What the question's checks have found in this answer so far."""
+        return self.once("findings", list)
+
+    def failure_for(
+        self, mistake: Mistake, plot: Histogram | None = None, error: CodeError | None = None
+    ) -> Failure:
+        code, title, message, hint, place = mistake
+        return self.failure(code, title, message, hint, plot, error, place=place)
+
+    def follow(self, rows: pd.DataFrame, labels: Any = None, column: str = "") -> Steps:
+        """Return what each step does to the rows. With `labels`, a fresh copy is being fitted."""
+        arguments = self._rows_to_follow(rows, labels)
+        own_name = str(self.split.renamed.get(column, column))
+        return Steps(self.work, self.ask_for_place("follow", column=own_name, **arguments))
+
+    def steps_for(self, column: str) -> Steps:
+        """Return what each step does to rows in which only this column varies."""
+        if column not in self.split.train.rows:
+            return Steps(self.work)
+        rows = varied_rows(self.split, self.data, column)
+        return self.once(("steps", column), lambda: self.follow(rows, column=column))
+
+    def ask_for_place(self, operation: str, **arguments: Any) -> Any:
+        if (self._key, STOPPED) in self.work.memory:
+            return None
+        return ask_for_place(self.work, operation, **{"route": self.route, **arguments})
+
+    def place_of_value(self) -> CodePlace:
+        """Place what gives a plain value. Which line of an estimator is wrong, it can't tell."""
+        if self._is_estimator():
+            return NOWHERE
+        kinds = [kind for kind, _ in self._steps]
+        if "call" not in kinds:
+            return self.work.place_of(self.name)
+        call = kinds.index("call")
+        arguments, keywords = self._steps[call][1]
+        parts = [detail for _, detail in self._steps[call + 1 :] if isinstance(detail, str)]
+        reply = self.ask_for_place(
+            "returned_at",
+            route=(self.name, self._steps[:call]),
+            arguments=arguments,
+            keywords=keywords,
+            mentioning=parts[0] if parts else "",
+        )
+        return read_place(self.work, reply)
+
+    def crashed(
+        self, error: CodeError, when: str = "when it is used", rows: pd.DataFrame | None = None
+    ) -> Failure:
         """An error in the answer's own cell explains more than what it led to here."""
         if error.type != STOPPED and (cause := self.work.error_behind(self.name)):
             return self._cell_failed(cause)
-        message = f"{self.label} failed {when}, so what it does could not be judged."
+        if "NotFittedError" in error.bases and not self._steps:
+            place = self.work.place_of(self.name)
+            return self.failure_for(raising.never_fitted(self.label, error, place), error=error)
+        if error.type != STOPPED and not error.cell and self._is_estimator():
+            tried = real_rows(self.split) if rows is None else rows
+            train = self.split.train
+            for given in ((tried, None), (train.rows, train.labels)):
+                steps = self.follow(*given)
+                is_same = steps.error is not None and steps.error.type == error.type
+                if is_same and (mistake := raising.failing_step(steps, error)):
+                    return self.failure_for(mistake, error=error)
+        message = f"{self.label} fails {when}, so what it does could not be judged."
         return self.failure("error", f"{self.label} fails", message, hint_for(error), error=error)
 
     def _cell_failed(self, error: CodeError) -> Failure:
+        error = self._first_cause(error)
+        key = ("mistake behind", error.cell, error.line, error.summary)
+        if key not in self.work.memory:
+            self.work.memory[key] = self._mistake_behind(error)
+        if self.work.memory[key]:
+            return self.failure_for(self.work.memory[key], error=error)
         message = "The answer was not finished, because its code stopped here."
         return self.failure(
             "error", "An error stopped the cell", message, hint_for(error), error=error
         )
+
+    def _first_cause(self, error: CodeError) -> CodeError:
+        """A name may be undefined only because an earlier cell stopped before it."""
+        undefined = re.fullmatch(r"name '(\w+)' is not defined", error.message)
+        earlier = self.work.error_behind(undefined[1]) if undefined else None
+        if earlier and (earlier.cell or 0) < (error.cell or 0):
+            return self._first_cause(earlier)
+        return error
+
+    def _mistake_behind(self, error: CodeError) -> Mistake | None:
+        """The estimator is at fault if it raises the same error on the raw rows."""
+        if error.type == STOPPED:
+            return None
+        train, test = self.split.train, self.split.test
+        for rows, labels in ((train.rows, train.labels), (test.rows, None)):
+            arguments = self._rows_to_follow(rows, labels)
+            key = (error.cell, error.line, error.message)
+            steps = Steps(self.work, self.ask_for_place("follow_error", error=key, **arguments))
+            if "NotFittedError" in error.bases and steps.variables:
+                name = steps.variables[0]
+                return raising.never_fitted(f"`{name}`", error, self.work.place_of(name))
+            if steps.error and steps.error.summary == error.summary:
+                return raising.failing_step(steps, error)
+        return None
+
+    def _rows_to_follow(self, rows: pd.DataFrame, labels: Any) -> dict[str, Any]:
+        if labels is not None:
+            labels = pd.Series(labels, name=self.data.target)
+        return {"rows": self.with_own_names(rows.reset_index(drop=True)), "labels": labels}
+
+    def _place_of_error(self, error: CodeError) -> CodePlace:
+        if error.cell:
+            return CodePlace(error.cell, error.line, error.excerpt)
+        place = NOWHERE if error.type == STOPPED else self.place_of_value()
+        return raising.with_error(place, error)
+
+    def _is_estimator(self) -> bool:
+        """Say whether a check has found it to be a model or a transformer."""
+        described = self.work.memory.get((self._key, "kind"))
+        return isinstance(described, tuple) and described[0] != "value"
 
     def _describe(self) -> tuple[str, str]:
         if self._steps:

@@ -141,6 +141,6 @@ def hint_for(error: CodeError) -> str:
     if error.statement >= 0:
         return "The error's message names what went wrong in this statement."
     return (
-        "Your cells ran, but the object failed on the rows that we gave it. Try it yourself on "
-        "one raw row, on a row with a gap, and after fitting a `clone` of it on other rows."
+        "Your cells ran, but the answer must also work on other input. The error's message names "
+        "what it can't take."
     )

@@ -1,17 +1,29 @@
 """An answer's output on the shared tables, from which most checks read their evidence."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pipegrade.checks.probing import mistakes
 from pipegrade.checks.probing.answer import Answer, Observation
+from pipegrade.checks.probing.comparing import closest_column, differs
 from pipegrade.checks.probing.failure import Failure
+from pipegrade.checks.probing.hints import POSITIONS
 from pipegrade.checks.probing.rows import Split, is_continuous, is_number, raw_part
-from pipegrade.checks.probing.tables import ProbeTable, edge_case_rows, probe_table, typical
+from pipegrade.checks.probing.steps import NOWHERE, Step, Steps, changes, encodes, fills, named
+from pipegrade.checks.probing.tables import (
+    ProbeTable,
+    edge_case_rows,
+    probe_table,
+    typical,
+    varied_rows,
+)
 from pipegrade.results import Histogram
 from pipegrade.runner.replies import CodeError, bad_reply
+from pipegrade.runner.work import CodePlace
+
+UNSEEN_HINT = "Tell the encoder what to do with a category that it doesn't know: `handle_unknown`."
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,20 +76,63 @@ def curve(answer: Answer, column: str) -> Curve | None:
         return None
     inputs = table.rows[column].iloc[table.varied[column]].to_numpy(float)
     block = output[table.varied[column]]
-    closeness = [rank_correlation(inputs, block[:, index]) for index in moved]
-    best = int(moved[np.argmax(np.round(closeness, 6))])
+    best = int(moved[closest_column(inputs, block[:, moved])])
     return Curve(best, inputs, block[:, best])
 
 
 def required_curve(answer: Answer, column: str) -> Curve:
     if (found := curve(answer, column)) is None:
-        raise answer.failure(
-            "columns",
-            f"{answer.label} loses {column}",
-            f"Changing {column} changes nothing that comes out, so its treatment can't be judged.",
-            f"Check that {column} is listed in one of the groups.",
-        )
+        raise left_out(answer, column)
     return found
+
+
+def left_out(answer: Answer, column: str) -> Failure:
+    """Make the finding for a column on which the output doesn't depend."""
+    title, why = f"{column} is left out", "so the model can't learn from it"
+    given = list(map(str, split_for(answer).train.rows))
+    if column not in given:
+        rows = answer.data.split[0]
+        message = f"`{rows}` has no column {column}, {why}."
+        hint = "Keep the split as it was given, and let a step of the pipeline change the columns."
+        if dummies := [name for name in given if name.startswith(f"{column}_")]:
+            message = f"`{rows}` has `{dummies[0]}` in place of {column}."
+            hint = (
+                "That comes from `get_dummies` before the split. Split the raw columns, and let "
+                "an encoder in the pipeline learn the categories."
+            )
+        return answer.failure("columns", title, message, hint, place=NOWHERE)
+    steps = answer.steps_for(column)
+    step = next(filter(_loses_column, reversed(steps.all)), None)
+    message = f"Nothing that comes out of {named(step, answer.label)} depends on {column}, {why}."
+    hint = f"Keep {column} in what this step returns."
+    if step is None or step.layout == "groups":
+        message = f"{column} is in none of the groups of columns, {why}."
+        hint = f"List {column} in the group that suits it."
+        if steps.chooses_by_position:
+            hint = f"{hint} {POSITIONS}"
+    place = steps.place_of_step(step) if step else NOWHERE
+    return answer.failure("columns", title, message, hint, place=place)
+
+
+def _loses_column(step: Step) -> bool:
+    if step.is_model or not step.given or not step.result:
+        return False
+    return step.given.moving.size > 0 and step.result.moving.size == 0
+
+
+def filler_of(answer: Answer, column: str) -> tuple[Steps, Step | None]:
+    """Follow a row with a gap in the column, and find the step after which the gap is gone."""
+    rows = varied_rows(answer.split, answer.data, column).reset_index(drop=True)
+    rows = rows.assign(**{column: rows[column].mask(rows.index == len(rows) // 2)})
+    steps = answer.follow(rows, column=column)
+    return steps, steps.first(fills)
+
+
+def encoder_of(answer: Answer, column: str) -> tuple[str, CodePlace]:
+    """Name and place the step that turns a column of categories into numbers."""
+    steps = answer.steps_for(column)
+    step = steps.last(encodes) or steps.first(changes)
+    return named(step, answer.label), steps.place_of_choice(step)
 
 
 def typical_rows(answer: Answer, /, **varied: np.ndarray) -> pd.DataFrame:
@@ -96,7 +151,7 @@ def features_of(answer: Answer, rows: pd.DataFrame) -> np.ndarray:
     seen = answer.observe(rows)
     if seen.features is None:
         error = seen.error or bad_reply("it is not a table of numbers").error
-        raise answer.crashed(error, "on rows like the training rows")
+        raise answer.crashed(error, "on rows like the training rows", rows)
     return seen.features
 
 
@@ -119,10 +174,6 @@ def observe_edge_cases(answer: Answer) -> tuple[pd.DataFrame, Observation]:
 def is_finite_table(seen: Observation) -> bool:
     finite = seen.features is None or bool(np.isfinite(seen.features).all())
     return finite and not seen.error and seen.text is None
-
-
-def differs(first: np.ndarray, second: np.ndarray, tolerance: float = 1e-6) -> np.ndarray:
-    return ~np.isclose(first, second, rtol=tolerance, atol=tolerance / 100, equal_nan=True)
 
 
 def histogram(
@@ -168,37 +219,38 @@ def _blame_new_category(answer: Answer, split: Split, error: CodeError) -> None:
             continue
         known = answer.observe(new.assign(**{name: typical(train[name])}))
         if not known.error and answer.observe(new).error:
-            raise unseen_category(answer, name, new[name].iloc[0], "fails", error)
+            raise unseen_category(answer, name, new, error)
 
 
 def unseen_category(
-    answer: Answer, column: str, value: Any, outcome: str, error: CodeError | None
+    answer: Answer, column: str, rows: pd.DataFrame, error: CodeError | None
 ) -> Failure:
+    """Make the finding for rows whose category is new, and which give no ordinary output."""
+    steps = answer.follow(rows, column=column)
+    failed = steps.failed
+    if failed and not failed.is_model:
+        name, place, outcome = f"`{failed.name}`", steps.place_of_step(failed), "raises an error"
+    else:
+        steps = answer.steps_for(column)
+        encoder = steps.last(encodes) or steps.first(changes)
+        name, place = named(encoder, answer.label), steps.place_of_step(encoder)
+        outcome = "gives no ordinary row of numbers"
     return answer.failure(
         "unseen-category",
-        f"An unseen category of {column} breaks {answer.label}",
-        f"Given a row whose {column} is `{value}`, {answer.label} {outcome}. A rare category can "
-        "be missing from the training rows and turn up later.",
-        "Look up what your encoder can do with a category that it doesn't know.",
+        f"A new category of {column} is not handled",
+        f"{name} {outcome} for a category that was not in the training rows. A rare category can "
+        "be missing from those and turn up later.",
+        UNSEEN_HINT,
         error=error,
+        place=place,
     )
 
 
 def _require_numbers(answer: Answer, rows: pd.DataFrame, seen: Observation) -> None:
     if seen.text is not None:
         holders = [name for name in rows if (rows[name] == seen.text).any()]
-        raise answer.failure(
-            "text",
-            f"Text is left in {holders[0] if holders else 'the output'}",
-            f"{answer.label} lets the value `{seen.text}` through, and a model needs numbers.",
-            "Send every column of categories through an encoder.",
-        )
+        unplaced = mistakes.text_left(holders[0] if holders else "the output", seen.text, NOWHERE)
+        raise answer.failure_for(mistakes.source_of_text(answer.follow(rows)) or unplaced)
     # A model that refuses NaN is no crash to explain: the check for NaN says where it came from.
     if seen.error and (seen.features is None or np.isfinite(seen.features).all()):
-        raise answer.crashed(seen.error, "on rows like the training rows")
-
-
-def rank_correlation(first: np.ndarray, second: np.ndarray) -> float:
-    finite = np.isfinite(second)
-    ranks = [np.unique(values[finite], return_inverse=True)[1] for values in (first, second)]
-    return abs(np.asarray(np.corrcoef(ranks))[0, 1]) if all(rank.any() for rank in ranks) else 0.0
+        raise answer.crashed(seen.error, "on rows like the training rows", rows)

@@ -37,7 +37,7 @@ def probe_table(split: Split, data: Data) -> ProbeTable:
     columns = [name for name in data.features if name in train and train[name].notna().any()]
     grids = {name: _grid(train[name]) for name in columns}
     with_gaps = [name for name in columns if data.table[name].isna().any()]
-    blanked = _varied_rows(train) + len(test)
+    blanked = _rows_to_blank(train) + len(test)
     count = sum(map(len, grids.values()))
     extra = np.concatenate([np.full(count, len(test)), np.tile(blanked, len(with_gaps))])
     rows = real.iloc[np.concatenate([np.arange(len(real)), extra])].reset_index(drop=True)
@@ -53,6 +53,13 @@ def probe_table(split: Split, data: Data) -> ProbeTable:
             values = values.mask(np.isin(np.arange(len(rows)), np.arange(len(blanked)) + first))
         rows[name] = values
     return ProbeTable(rows, slice(0, len(test)), slice(len(test), len(real)), varied)
+
+
+def varied_rows(split: Split, data: Data, column: str) -> pd.DataFrame:
+    """Return copies of a typical row that differ only in the column, which rises if it can."""
+    table = probe_table(split, data)
+    rows = table.rows.iloc[table.varied.get(column, slice(0))]
+    return rows.sort_values(column) if is_number(rows[column]) else rows
 
 
 def typical(column: pd.Series) -> Any:
@@ -79,7 +86,7 @@ def _grid(column: pd.Series) -> np.ndarray:
     return np.concatenate([points, np.minimum(higher, levels[-1])]).astype(levels.dtype)
 
 
-def _varied_rows(rows: pd.DataFrame) -> np.ndarray:
+def _rows_to_blank(rows: pd.DataFrame) -> np.ndarray:
     """Return the positions of rows from all over the table, and of each number's extremes."""
     numbers = [c for _, c in rows.items() if is_number(c) and c.notna().any()]
     extremes = [position for column in numbers for position in (column.argmin(), column.argmax())]

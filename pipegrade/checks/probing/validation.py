@@ -31,7 +31,9 @@ def predict(
     try:
         return _validated(model.ask("predict", **arguments), scored, fit)
     except StudentError as problem:
-        when = "when we fitted it again on other rows" if fit else "on rows like the training rows"
+        when = (
+            "when a copy is fitted on other raw rows" if fit else "on rows like the training rows"
+        )
         raise model.crashed(problem.error, when) from None
 
 

@@ -10,6 +10,7 @@ from pipegrade.course.build.course import short_path
 from pipegrade.course.build.steps import Draft
 from pipegrade.course.grading import grade_notebooks, in_environment, unavailable
 from pipegrade.course.mutation.acceptable import FILE_NAME, Pattern, read_acceptable
+from pipegrade.course.mutation.changed_lines import findings_of, marks_the_change
 from pipegrade.course.mutation.mutants import Mutant, make_mutants
 from pipegrade.course.mutation.shortcuts import lab_for, notebook_for
 from pipegrade.errors import UserError
@@ -20,40 +21,74 @@ from pipegrade.results import Result
 def mutate_lab(draft: Draft, only: list[str], jobs: int, environment: str | None = None) -> bool:
     """Each of `only` is a question's name, perhaps with a space and a pattern for mutants."""
     path = draft.source.folder / FILE_NAME
-    marks = read_acceptable(path)
+    accepted = read_acceptable(path)
     everything = make_mutants(draft)
-    mutants = _chosen(everything, only)
-    if only:
-        mutants = [mutant for mutant in mutants if not any(_covers(m, mutant) for m in marks)]
-    but = ", leaving out those marked as acceptable" if only and marks else ""
+    mutants, but = _chosen(everything, only), ""
+    if only and accepted:
+        mutants = [mutant for mutant in mutants if not _is_accepted(mutant, accepted)]
+        but = ", leaving out those marked as acceptable"
     say(f"{draft.lab.name}: grading {count(len(mutants), 'mutant')} of the solution{but}.")
-    results = _grade(draft, mutants, jobs, environment)
-    graded = list(zip(mutants, results, strict=True))
-    survivors = [(mutant, result) for mutant, result in graded if _has_full_marks(result)]
-    unexplained = [pair for pair in survivors if not any(_covers(m, pair[0]) for m in marks)]
-    unscored = [(mutant, result) for mutant, result in graded if result.score is None]
-    for mutant, result in unexplained:
-        _say_mutant("SURVIVED", mutant, result)
-    for mutant, result in unscored:
-        _say_mutant("NOT GRADED", mutant, result)
-    _say_how_to_accept([mutant for mutant, _ in unexplained], short_path(path))
 
-    possible = [mutant for mutant, _ in survivors] + [m for m in everything if m not in mutants]
-    for mark in marks:
-        if not any(_covers(mark, mutant) for mutant in possible):
-            exists = any(_covers(mark, mutant) for mutant in everything)
-            why = "the tests now catch it" if exists else "the solution has no such mutant"
-            say(f'note: {short_path(path)} accepts "{mark.name}" in {mark.question}, but {why}.')
+    caught, survivors, unexplained, unscored = [], [], [], []
+    for mutant, result in zip(mutants, _grade(draft, mutants, jobs, environment), strict=True):
+        if result.score is None:
+            unscored.append(mutant)
+            _say_mutant("NOT GRADED", mutant, result)
+        elif not _has_full_marks(result):
+            caught.append((mutant, result))
+        else:
+            survivors.append(mutant)
+            if not _is_accepted(mutant, accepted):
+                unexplained.append(mutant)
+                _say_mutant("SURVIVED", mutant, result)
+    _say_how_to_accept(unexplained, short_path(path))
+    _say_marked_lines(draft, caught)
+
+    not_caught = survivors + [mutant for mutant in everything if mutant not in mutants]
+    _say_idle_patterns(accepted, not_caught, everything, short_path(path))
     for name in draft.lab.tests:
         if not only and not any(mutant.question == name for mutant in everything):
             say(f"note: no mutant could be made of {name}. Give it known wrong answers instead.")
-    caught = len(mutants) - len(survivors) - len(unscored)
     say(
-        f"{draft.lab.name}: {count(len(mutants), 'mutant')}, {caught} caught, "
+        f"{draft.lab.name}: {count(len(mutants), 'mutant')}, {len(caught)} caught, "
         f"{len(survivors) - len(unexplained)} acceptable, {len(unexplained)} unexplained"
         + (f", {len(unscored)} not graded." if unscored else ".")
     )
     return not unexplained and not unscored
+
+
+def _say_marked_lines(draft: Draft, caught: list[tuple[Mutant, Result]]) -> None:
+    """A finding that points elsewhere fails nothing, since ordinary otter tests mark no line."""
+    marked = 0
+    for mutant, result in caught:
+        findings = findings_of(result)
+        if marks_the_change(draft, mutant, result):
+            marked += 1
+        elif findings and findings[0].code != "failed-test":
+            first = findings[0]
+            shown = "marks no line"
+            if first.line and first.excerpt:
+                shown = f"marks `{first.excerpt.splitlines()[0]}`"
+            say(f'note: in {mutant.question}, "{mutant.name}" gets {first.code}, which {shown}.')
+    if caught:
+        share = f"{marked} of {count(len(caught), 'caught mutant')} ({marked / len(caught):.0%})"
+        say(f"A finding marks the changed line in {share}.")
+
+
+def _say_idle_patterns(
+    accepted: list[Pattern], not_caught: list[Mutant], everything: list[Mutant], path: str
+) -> None:
+    for pattern in accepted:
+        if any(_covers(pattern, mutant) for mutant in not_caught):
+            continue
+        why = "the solution has no such mutant"
+        if any(_covers(pattern, mutant) for mutant in everything):
+            why = "the tests now catch it"
+        say(f'note: {path} accepts "{pattern.name}" in {pattern.question}, but {why}.')
+
+
+def _is_accepted(mutant: Mutant, accepted: list[Pattern]) -> bool:
+    return any(_covers(pattern, mutant) for pattern in accepted)
 
 
 def _chosen(mutants: list[Mutant], only: list[str]) -> list[Mutant]:

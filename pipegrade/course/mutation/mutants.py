@@ -15,6 +15,7 @@ from pipegrade.course.mutation.code import Change, Code
 from pipegrade.course.mutation.formulas import formula_changes, ignored_parameters
 from pipegrade.course.mutation.steps import shared_steps, step_changes
 from pipegrade.course.mutation.variables import answer_variables, other_rows, reused_answers
+from pipegrade.routes.nbgrader import without_markers
 
 
 @dataclass
@@ -30,6 +31,12 @@ class Mutant:
     @property
     def place(self) -> str:
         return place(self.cell, self.change.node.lineno)
+
+    @property
+    def graded_source(self) -> str:
+        """The cell as a student would have written it."""
+        body = without_markers(self.source).lstrip("\n")
+        return f"{self.change.preamble}\n{body}".lstrip("\n")
 
     def diff(self) -> list[str]:
         before, after = (_lines(source) for source in (self.cell.source, self.source))

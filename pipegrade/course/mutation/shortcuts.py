@@ -11,7 +11,6 @@ from pipegrade.course.build.outline import QuestionBlock
 from pipegrade.course.build.steps import Draft
 from pipegrade.course.mutation.mutants import Mutant, words
 from pipegrade.lab import Lab
-from pipegrade.routes.nbgrader import without_markers
 
 # Otter takes every `test_case` in a file's namespace for a test, so the others are deleted.
 # A test that imports pipegrade runs in the judge, as the checks must.
@@ -58,8 +57,7 @@ def notebook_for(
     answers = [number for number, place in enumerate(places) if place in own]
     for number in answers:
         if mutant and places[number] == mutant.cell.metadata.place:
-            source = f"{mutant.change.preamble}\n{without_markers(mutant.source)}"
-            notebook["cells"][number]["source"] = source.lstrip("\n")
+            notebook["cells"][number]["source"] = mutant.graded_source
     if short and answers:
         cells = notebook["cells"][: answers[-1] + 1]
         _empty_unneeded(cells, answers, words(draft.lab.tests[question.name]))

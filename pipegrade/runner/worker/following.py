@@ -72,8 +72,8 @@ def returned_at(
     return quoting.value_returned_at(returns[-1], mentioning) if returns else None
 
 
-def shared_step(make: Any, first: Any, second: Any) -> dict[str, Any] | None:
-    """Name and quote a step that both `make(*first)` and `make(*second)` hold."""
+def shared_step(make: Any, first: Any, second: Any) -> quoting.Place | None:
+    """Quote a step that both `make(*first)` and `make(*second)` hold."""
     one, other = make(*first), make(*second)
     held = {id(part) for part in _parts(other)}
     shared = [part for part in _parts(one) if id(part) in held]
@@ -81,7 +81,7 @@ def shared_step(make: Any, first: Any, second: Any) -> dict[str, Any] | None:
     in_place = [step for _, step in getattr(one, "steps", []) if id(step) in held]
     for step in [*reversed(in_place), *shared]:
         if origin := origin_of(step):
-            return {"name": _name(step), "place": quoting.call_at(origin.made)}
+            return quoting.call_at(origin.made)
     return None
 
 
@@ -195,7 +195,7 @@ def _chosen(call: _Call, column: str) -> quoting.Place | None:
     if call.parent is None:
         return None
     own, holder = origin_of(call.step), origin_of(call.parent.step)
-    if own and holder and own.made.code is not holder.made.code and holder.made != holder.outermost:
+    if own and holder and holder.outermost not in (holder.made, own.outermost):
         return quoting.call_at(holder.outermost)  # it was an argument of the student's function
     return _made(call.parent.step, column)
 

@@ -53,7 +53,8 @@ def is_students(code: CodeType) -> bool:
     """In a worker, only the cells count. In pytest, all counts that isn't installed."""
     if CELLS:
         return code.co_filename in CELLS
-    return is_student_code(code.co_filename)
+    is_generated = code.co_filename.startswith("<")
+    return not is_generated and is_student_code(code.co_filename)
 
 
 @functools.cache

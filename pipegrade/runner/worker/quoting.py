@@ -12,6 +12,7 @@ from pipegrade.runner.worker.origins import Position
 from pipegrade.runner.worker.statements import changed_names, read_names
 
 MOST_LINES = 6
+_SIMPLE = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr, ast.Return)
 Place = dict[str, Any]
 """The `cell`, the first `line` and the `excerpt`."""
 
@@ -40,7 +41,7 @@ def value_returned_at(position: Position, mentioning: str = "") -> Place:
     function = _function_at(_parsed(filename), position)
     if function is None:  # a lambda
         return _quote(filename, first, last)
-    statements = [node for node in ast.walk(function) if _is_simple_statement(node)]
+    statements = [node for node in ast.walk(function) if isinstance(node, _SIMPLE)]
     statements.sort(key=lambda node: node.lineno)
     reached = [node for node in statements if node.lineno <= first]
     if not reached or not isinstance(reached[-1], ast.Return):
@@ -64,10 +65,6 @@ def _first_line_needed(returned: ast.stmt, earlier: list[Any]) -> int:
             first = statement.lineno
             needed |= read_names(statement)
     return first
-
-
-def _is_simple_statement(node: ast.AST) -> bool:
-    return isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign | ast.Expr | ast.Return)
 
 
 def _function_at(tree: ast.AST, position: Position) -> Any:
