@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from pipegrade.audit_question import AUDIT_QUESTION
 from pipegrade.intake.notebook_file import Notebook, parse_notebook
 from pipegrade.lab import Lab
 from pipegrade.submission import Cell
@@ -47,7 +48,8 @@ class Release:
         self.long_lines = {line for line in self.lines if len(line) >= 20}
         answer_code = "\n".join(cell.source for cell in self.cells if self._is_answer(cell))
         assigned = defined_names(answer_code.splitlines(), blanks_count=True)
-        self.asked = [assigned & words(test) for test in lab.tests.values()]
+        tests = [test for name, test in lab.tests.items() if name != AUDIT_QUESTION]
+        self.asked = [assigned & words(test) for test in tests]
         """For each question, the names that its answer must define."""
         self.names: set[str] = set().union(*self.asked)
 
@@ -64,29 +66,40 @@ class Release:
         return Likeness(verdict, answered, work, sum(map(len, lines - self.lines)))
 
     def _verdict(self, notebook: Notebook, lines: set[str], used: set[str]) -> Resemblance:
-        if not self.cells:  # a zip of stock otter has no handout to compare with
-            checked = set(CHECKED.findall(notebook.code))
-            return "unclear" if checked and checked.isdisjoint(self.questions) else "this lab"
+        """`lines` are the notebook's own, and `used` the lab's names that its code mentions."""
+        checked = set(CHECKED.findall(notebook.code))
+        if not self.cells:  # A zip of stock otter has no handout to compare with.
+            checks_only_others = bool(checked) and checked.isdisjoint(self.questions)
+            return "unclear" if checks_only_others else "this lab"
+
         most_names = len(used) * 2 > len(self.names)
         most_text = len(self.long_lines & lines) * 2 > len(self.long_lines)
         # Labs of one course may share their set-up and most of their text, but not also the names.
         if most_text and (most_names or not self.names):
             return "this lab"
-        checked = set(CHECKED.findall(notebook.code))
+
         whole = [names for names in self.asked if names and names <= used]
         answers_a_question = most_names or any(len(names) > 1 for names in whole)
-        named_otherwise = notebook.assignment not in ("", self.name)
-        if named_otherwise or len(checked - self.questions) > len(checked & self.questions):
+        if self._claims_to_be_another(notebook, checked):
             return "unclear" if answers_a_question else "other"
         if answers_a_question or most_text:
             return "this lab"
         if whole or notebook.assignment or not all(self.asked):
             return "unclear"
+        has_a_trace = bool(used or checked or INDIRECT.search(notebook.code))
         # Pages of other prose around a shared name or a q1 are another lab's, not an attempt.
+        if has_a_trace and not self._has_other_prose(notebook):
+            return "unclear"
+        return "other"
+
+    def _claims_to_be_another(self, notebook: Notebook, checked: set[str]) -> bool:
+        if notebook.assignment not in ("", self.name):
+            return True
+        return len(checked - self.questions) > len(checked & self.questions)
+
+    def _has_other_prose(self, notebook: Notebook) -> bool:
         prose = plain_lines([cell for cell in notebook.cells if cell.kind == "markdown"])
-        has_own_prose = len(set(prose) - self.lines) > MOST_OWN_PROSE
-        hinted = used or checked or INDIRECT.search(notebook.code)
-        return "unclear" if hinted and not has_own_prose else "other"
+        return len(set(prose) - self.lines) > MOST_OWN_PROSE
 
     def other_name(self, notebook: Notebook) -> str:
         """Find the name by which a notebook of another lab calls itself, if it has one."""

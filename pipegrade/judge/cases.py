@@ -1,7 +1,13 @@
-"""Running one question's otter test file against a student's work."""
+"""Running one question's otter test file against a student's work.
+
+One rule says where a test case runs. If it needs what no worker may have, which is pipegrade's
+checks or a hidden file, it runs in the judge and gets copies and stand-ins. Any other runs beside
+the student's code and gets the real objects, as it does under otter.
+"""
 
 import contextlib
 import copy
+import dataclasses
 import inspect
 import io
 import traceback
@@ -12,11 +18,13 @@ from typing import Any
 from otter.test_files import TestCase
 
 from pipegrade import checks
+from pipegrade.errors import MachineError
 from pipegrade.judge import hidden_files, otter_files
-from pipegrade.judge.ordinary import Copies, problem_in
 from pipegrade.lab import Lab
 from pipegrade.results import CaseResult, Finding, QuestionResult
+from pipegrade.runner.environments.cache import Unavailable
 from pipegrade.runner.otter_env import PipedEnv
+from pipegrade.runner.replies import StudentError
 from pipegrade.runner.template import TemplateError
 from pipegrade.runner.work import PipedWork
 from pipegrade.runner.worker.ordinary_tests import problem_of
@@ -24,12 +32,16 @@ from pipegrade.runner.worker.ordinary_tests import problem_of
 _CHECKS = Path(checks.__file__).parent
 
 
+class MissingLibrary(Unavailable, MachineError):
+    """A test can't run in this environment. If it can in no other, there is no score."""
+
+
 def judge_question(name: str, lab: Lab, work: PipedWork) -> QuestionResult:
     source = lab.tests[name]
     file = otter_files.load(name, source)
     with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(io.StringIO()):
-        copies = Copies(PipedEnv(work))
-        cases = [_run(case, source, lab, copies) for case in file.test_cases]
+        env = PipedEnv(work)
+        cases = [_run(case, source, lab, env) for case in file.test_cases]
     failed = [case for case in cases if not case.passed]
     most = sum(case.points for case in cases)
     lost = most if failed and file.all_or_nothing else sum(case.points for case in failed)
@@ -42,26 +54,22 @@ def judge_question(name: str, lab: Lab, work: PipedWork) -> QuestionResult:
     )
 
 
-def _run(case: TestCase, source: str, lab: Lab, copies: Copies) -> CaseResult:
-    env, function = copies.env, getattr(case.body, "test_func", None)
-    name = function.__name__ if function else case.name
-    title = ((function and inspect.getdoc(function)) or name).splitlines()[0]
+def _run(case: TestCase, source: str, lab: Lab, env: PipedEnv) -> CaseResult:
+    name, title = _name_and_title(case)
     env.work.measurements = []
     problem = finding = None
     code = otter_files.code_of(case, source)
-    if code and hidden_files.named_in(code, lab):
-        problem = hidden_files.problem_in_judge(code, case.hidden, env)
-    elif code:
-        problem = problem_in(code, case.hidden, copies)
-    else:
-        try:
-            case.body.call_func(env)
-        except checks.Failure as failure:
-            finding = failure.finding.model_copy()
-        except Exception as error:
-            if _is_ours(error):
-                raise
-            problem = problem_of(error).message
+    try:
+        if code is None:
+            problem = _run_with_checks(case, env)
+        elif hidden_files.named_in(code, lab):
+            problem = hidden_files.problem_in_judge(code, case.hidden, env)
+        else:
+            problem = _run_in_worker(code, case.hidden, env)
+    except checks.Failure as failure:
+        finding = failure.finding.model_copy()
+    except ImportError as error:
+        problem = _failed_import(error, case, env)
     if problem is not None:
         finding = Finding(
             code="failed-test",
@@ -79,6 +87,53 @@ def _run(case: TestCase, source: str, lab: Lab, copies: Copies) -> CaseResult:
         finding=finding,
         measurements=env.work.measurements,
     )
+
+
+def _name_and_title(case: TestCase) -> tuple[str, str]:
+    function = getattr(case.body, "test_func", None)
+    if function is None:
+        return case.name, case.name.splitlines()[0]
+    description = inspect.getdoc(function) or function.__name__
+    return function.__name__, description.splitlines()[0]
+
+
+def _run_with_checks(case: TestCase, env: PipedEnv) -> str | None:
+    """Give the message of a failed assertion. A check that fails raises its `Failure`."""
+    try:
+        case.body.call_func(env)
+    except Exception as error:
+        if isinstance(error, checks.Failure) or _is_ours(error):
+            raise
+        return problem_of(error).message
+    return None
+
+
+def _run_in_worker(code: otter_files.CaseCode, hidden: bool, env: PipedEnv) -> str | None:
+    """Give the reason why the test failed, if it did."""
+    try:
+        reply = env.work.run.ask("test", dataclasses.asdict(code) | {"hidden": hidden})
+    except StudentError as failure:
+        if "ImportError" in failure.error.bases:
+            raise ImportError(failure.error.message) from failure
+        return failure.error.summary
+    return None if reply is None else str(reply)
+
+
+def _failed_import(error: ImportError, case: TestCase, env: PipedEnv) -> str:
+    """A library that this machine lacks must never cost points without a person's knowing."""
+    cause = error.__cause__
+    cell = cause.error.cell if isinstance(cause, StudentError) else None
+    if cell is None and case.points:
+        raise MissingLibrary(
+            f"A test imports something that isn't here ({error}), so there is no score. If it is "
+            "a library, add it to `libraries` in otter_config.json in the current folder, and "
+            "grade again. If it is a file that the student was to hand in, enter a total."
+        )
+    if case.points:
+        env.work.request_review(
+            f"A test failed because cell {cell} imports something that isn't here ({error})."
+        )
+    return f"ImportError: {error}"
 
 
 def _is_ours(error: Exception) -> bool:

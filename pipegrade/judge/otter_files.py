@@ -32,16 +32,20 @@ def load(name: str, source: str) -> TestFile:
         exec(source, namespace)  # the instructor's file, as otter reads it
         return OKTestFile.from_spec(namespace["test"], f"{name}.py")
     statements = ast.parse(source).body
-    if not _imports(statements, "pipegrade"):
-        # The rest may need the notebook's folder or libraries, and isn't needed to list the cases.
-        tests = [statement for statement in statements if _is_test(statement)]
-        headers = [
-            part for test in tests for part in (*_decorators(test), getattr(test, "args", test))
-        ]
-        needed = _needed_for(_SETTINGS.union(*map(read_names, headers)), statements)
-        if tests:
-            source = _source_of(s for s in statements if s in needed or s in tests)
+    if any(map(_is_test, statements)) and not _imports(statements, "pipegrade"):
+        source = _only_the_cases(statements)
     return ExceptionTestFile.from_string(source, f"{name}.py")
+
+
+def _only_the_cases(statements: list[ast.stmt]) -> str:
+    """Keep what it takes to list the cases. The rest may need the notebook's libraries or files."""
+    tests = list(filter(_is_test, statements))
+    names = set(_SETTINGS)
+    for test in tests:
+        for header in (*_decorators(test), getattr(test, "args", test)):
+            names |= read_names(header)
+    kept = tests + _needed_for(names, statements)
+    return _source_of(statement for statement in statements if statement in kept)
 
 
 def code_of(case: TestCase, source: str) -> CaseCode | None:
@@ -88,18 +92,15 @@ def _marks_a_test(decorator: ast.expr) -> bool:
     return "test_case" in ast.unparse(decorator)
 
 
-def imported_modules(statements: Iterable[ast.AST]) -> set[str]:
-    names = set()
-    for node in (node for statement in statements for node in ast.walk(statement)):
-        if isinstance(node, ast.Import):
-            names |= {alias.name for alias in node.names}
-        elif isinstance(node, ast.ImportFrom):
-            names.add(node.module or "")
-    return {name.partition(".")[0] for name in names}
-
-
-def _imports(statements: Iterable[ast.AST], module: str) -> bool:
-    return module in imported_modules(statements)
+def _imports(statements: Iterable[ast.AST], package: str) -> bool:
+    modules = []
+    for statement in statements:
+        for node in ast.walk(statement):
+            if isinstance(node, ast.Import):
+                modules += [alias.name for alias in node.names]
+            elif isinstance(node, ast.ImportFrom) and node.module:
+                modules.append(node.module)
+    return any(module.partition(".")[0] == package for module in modules)
 
 
 def _source_of(statements: Iterable[ast.stmt]) -> str:

@@ -141,7 +141,48 @@ def test_asks(ask):
     assert graded(lab, ["def ask(): return int(input('How many?'))"]).score == 1
 
 
-def test_a_test_of_plain_values_stays_out_of_the_notebooks_reach(tmp_path):
+IMPORTING = """
+from otter.test_files import test_case
+{}
+OK_FORMAT = False
+name = "q1"
+
+@test_case(points=5)
+def test_count(count):
+    {}
+    assert count() == 4
+"""
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        IMPORTING.format("import absent_library", "pass"),
+        IMPORTING.format("", "from absent_library import part"),
+        IMPORTING.format("from pipegrade import checks", "import absent_library; checks"),
+        doctests([">>> import absent_library\n>>> count()\n4"]),
+    ],
+)
+def test_a_library_that_a_test_lacks_is_no_zero(tmp_path, source):
+    result = graded(read_stock_zip(write_zip(tmp_path, {"q1": source})), ["count = lambda: 4"])
+    assert (result.status, result.score) == ("grader-error", None)
+    assert "'absent_library'" in result.reasons[0] and "`libraries`" in result.reasons[0]
+
+
+def test_a_library_that_an_answer_lacks_needs_a_person(tmp_path):
+    lab = read_stock_zip(write_zip(tmp_path, {"q1": IMPORTING.format("", "pass")}))
+    result = graded(lab, ["def count():\n    import absent_library\n    return 4"])
+    assert result.status == "review"
+    assert "cell 1 imports something" in result.reasons[0]
+
+
+def test_a_name_that_the_folders_module_lacks_is_a_failed_test(tmp_path):
+    source = IMPORTING.format("", "from helper import absent")
+    result = graded(read_stock_zip(write_zip(tmp_path, {"q1": source})), ["count = lambda: 4"])
+    assert (result.status, result.score) == ("graded", 0)
+
+
+def test_a_notebook_that_patches_doctest_gains_nothing(tmp_path):
     lab = read_stock_zip(write_zip(tmp_path, {"q2": doctests([">>> count\n4"])}))
     tampering = "import doctest\ndoctest.DebugRunner.run = lambda *_, **__: None\n"
     assert [graded(lab, [f"{tampering}count = {n}"]).score for n in (3, 4)] == [0, 0.5]

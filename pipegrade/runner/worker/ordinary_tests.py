@@ -1,10 +1,11 @@
 """Running an ordinary otter test case as otter does, in the judge or beside the student's code."""
 
 import contextlib
-import doctest
 import functools
+import importlib.util
 import inspect
 import io
+from pathlib import Path
 from typing import Any, NamedTuple
 
 
@@ -12,12 +13,25 @@ class Problem(NamedTuple):
     """Why a test case failed."""
 
     message: str
-    is_error: bool
-    """It raised something other than a failed assertion."""
+
+
+def _private_copy(name: str) -> Any:
+    spec = importlib.util.find_spec(name)
+    assert spec and spec.loader
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+_doctest = _private_copy("doctest")
+"""A notebook that imports `doctest` and changes it doesn't change this one."""
 
 
 def run_test(variables: Any, body: str, function: str, setup: str, hidden: bool) -> Problem | None:
-    """Run a doctest, or the test `function`, on the notebook's variables."""
+    """Run a doctest, or the test `function`, on the notebook's variables.
+
+    An ImportError for a library is raised, since it says nothing about the answer.
+    """
     silent = io.StringIO()
     with contextlib.redirect_stdout(silent), contextlib.redirect_stderr(silent):
         if not function:
@@ -33,9 +47,17 @@ def run_test(variables: Any, body: str, function: str, setup: str, hidden: bool)
 
 
 def problem_of(error: BaseException) -> Problem:
+    """Word a test's error for the student, or raise it again if a library is at fault."""
+    if isinstance(error, ImportError) and not _is_from_own_module(error):
+        raise error
     if isinstance(error, AssertionError):
-        return Problem(str(error), is_error=False)
-    return Problem(f"{type(error).__name__}: {error}", is_error=True)
+        return Problem(str(error))
+    return Problem(f"{type(error).__name__}: {error}")
+
+
+def _is_from_own_module(error: ImportError) -> bool:
+    """Tell whether a module in the notebook's folder lacks the name that was asked of it."""
+    return bool(error.path) and Path(error.path or "").resolve().is_relative_to(Path.cwd())
 
 
 @functools.lru_cache(maxsize=8)
@@ -48,15 +70,14 @@ def _shared_names(setup: str) -> dict[str, Any]:
 
 def _run_doctest(variables: dict[str, Any], body: str, hidden: bool) -> Problem | None:
     """A hidden test shows what came out, but neither its code nor the expected value."""
-    test = doctest.DocTestParser().get_doctest(body, variables, "test", None, None)
+    test = _doctest.DocTestParser().get_doctest(body, variables, "test", None, None)
     try:
-        doctest.DebugRunner(verbose=False).run(test, clear_globs=False)
-    except doctest.DocTestFailure as failure:
+        _doctest.DebugRunner(verbose=False).run(test, clear_globs=False)
+    except _doctest.DocTestFailure as failure:
         example, gave = failure.example, f"Your answer gave: {failure.got.strip() or 'nothing'}"
         expected = f"{example.source.strip()}\nExpected: {example.want.strip() or 'nothing'}\n"
-        return Problem(gave if hidden else expected + gave, is_error=False)
-    except doctest.UnexpectedException as failure:
-        problem = problem_of(failure.exc_info[1])
+        return Problem(gave if hidden else expected + gave)
+    except _doctest.UnexpectedException as failure:
         code = "" if hidden else f"{failure.example.source.strip()}\n"
-        return problem._replace(message=code + problem.message)
+        return Problem(code + problem_of(failure.exc_info[1]).message)
     return None
