@@ -1,20 +1,36 @@
 """Findings are grouped by their cause, so that one mistake is shown once."""
 
-from collections import Counter
+import math
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 
+from pipegrade.lab import Manifest
+from pipegrade.marks.text import in_words, number_text
 from pipegrade.reports.explanations import Explanation, explanation_of
-from pipegrade.results import Finding, Note, Result
+from pipegrade.results import Finding, Note, QuestionResult, Result
+
+
+@dataclass
+class Cost:
+    """This is what one mistake costs in one question."""
+
+    label: str
+    """It is the question's title, or else its name."""
+    points: float | None
+    """It is 0 where the mistake cost nothing in the end, and None where the amount is unknown."""
 
 
 @dataclass
 class Cause:
+    """A cause is one mistake, with all the findings that tell of it."""
+
     number: int
     """Causes are counted from 1 on a page."""
     findings: list[Finding] = field(default_factory=list)
-    costs: dict[str, float] = field(default_factory=dict)
-    """It has the points lost in each question, or 0 where the result doesn't tell how many."""
+    costs: dict[str, Cost] = field(default_factory=dict)
+    """Its keys are the names of the questions that have one of the findings."""
+    marker_remark: str = ""
+    """It says where a marker's points took the place of the autograder's."""
 
     @property
     def finding(self) -> Finding:
@@ -30,40 +46,66 @@ class Cause:
 
     @property
     def costs_text(self) -> str:
-        costs = [
-            f"{lost:g} point{'' if lost == 1 else 's'} in {name}" if lost else f"points in {name}"
-            for name, lost in self.costs.items()
-        ]
-        if not costs:
-            return ""
-        return f"It costs {' and '.join(filter(None, [', '.join(costs[:-1]), costs[-1]]))}."
+        amounts = []
+        for cost in self.costs.values():
+            if cost.points is None:
+                amounts.append(f"points in “{cost.label}”")
+            elif cost.points:
+                noun = "point" if cost.points == 1 else "points"
+                amounts.append(f"{number_text(cost.points)} {noun} in “{cost.label}”")
+        if amounts:
+            return f"It costs {in_words(amounts)}. {self.marker_remark}".strip()
+        if self.costs and not self.marker_remark:
+            return "It costs no points."
+        return self.marker_remark
 
     @property
     def other_messages(self) -> list[str]:
-        """List what the later findings say that the first doesn't."""
-        return list(dict.fromkeys(each.message for each in self.findings))[1:]
+        """List what else is wrong at the line, without the same mistake in other objects."""
+        by_title: dict[str, str] = {}
+        for finding in self.findings:
+            title = finding.title.replace(f"`{finding.variable}`", "")
+            by_title.setdefault(title, finding.message)
+        return list(dict.fromkeys(by_title.values()))[1:]
 
 
-def causes_of(result: Result) -> list[Cause]:
+def causes_of(result: Result, lab: Manifest | None = None) -> list[Cause]:
+    """Group the findings that cost points. With the `lab`, questions go by their titles."""
+    labels = {question.name: question.label for question in lab.questions} if lab else {}
     causes: dict[Hashable, Cause] = {}
     for name, question in result.questions.items():
-        for finding, cause in _add(question.findings, causes):
-            lost = sum(case.points for case in question.cases if case.finding == finding)
-            cause.costs[name] = cause.costs.get(name, 0) + lost
+        for finding in question.findings:
+            cause = _add(finding, causes)
+            lost = _points_lost(question, cause_key(finding))
+            cause.costs[name] = Cost(labels.get(name, name), lost)
     return list(causes.values())
 
 
 def group_causes(findings: Iterable[Finding]) -> list[Cause]:
     """Group findings that belong to no question."""
     causes: dict[Hashable, Cause] = {}
-    _add(findings, causes)
+    for finding in findings:
+        _add(finding, causes)
     return list(causes.values())
+
+
+def cause_key(finding: Finding) -> Hashable:
+    """Two findings tell of one mistake if they have the same code and mark the same line."""
+    if finding.cell is not None and finding.line is not None:
+        return (finding.code, finding.cell, finding.line)
+    # Without a line, only equal words show that the mistake is the same.
+    return (finding.code, finding.cell, finding.title, finding.message)
 
 
 def notes_beside(causes: list[Cause], notes: list[Note]) -> list[Note]:
     """An error that a finding shows did cost points, so it isn't repeated among the notes."""
-    shown = {finding.excerpt for cause in causes for finding in cause.findings}
-    return [note for note in notes if not (note.excerpt and note.excerpt in shown)]
+    errors = []
+    for cause in causes:
+        for finding in cause.findings:
+            if finding.code == "error" and finding.excerpt:
+                # A finding quotes the step that raised, and a note the call. The error is the same.
+                errors.append(finding.excerpt.splitlines()[-1])
+    return [note for note in notes if not any(error in note.excerpt for error in errors)]
 
 
 def place_of(remark: Finding | Note) -> str:
@@ -72,17 +114,24 @@ def place_of(remark: Finding | Note) -> str:
     return f"cell {remark.cell}, line {remark.line}" if remark.line else f"cell {remark.cell}"
 
 
-def _add(findings: Iterable[Finding], causes: dict[Hashable, Cause]) -> list[tuple[Finding, Cause]]:
-    added = []
-    seen: Counter[Hashable] = Counter()
-    for finding in findings:
-        # Without a quoted statement, only equal words show that the cause is the same.
-        evidence = finding.excerpt or (finding.title, finding.message)
-        place = (finding.code, finding.kind, finding.cell, finding.line, evidence)
-        # One statement can build an object with two mistakes of one code, such as in two columns.
-        seen[place, finding.variable] += 1
-        key = (place, seen[place, finding.variable])
-        cause = causes.setdefault(key, Cause(len(causes) + 1))
-        cause.findings.append(finding)
-        added.append((finding, cause))
-    return added
+def _add(finding: Finding, causes: dict[Hashable, Cause]) -> Cause:
+    cause = causes.setdefault(cause_key(finding), Cause(len(causes) + 1))
+    cause.findings.append(finding)
+    return cause
+
+
+def _points_lost(question: QuestionResult, key: Hashable) -> float | None:
+    """Give None where the tests' points don't tell, as when a question is all or nothing."""
+    lost = question.max_score - question.score
+    if lost <= 0:
+        return 0
+    if len({cause_key(finding) for finding in question.findings}) == 1:
+        return lost
+    of_all, of_this = 0.0, 0.0
+    for case in question.cases:
+        if case.finding is not None:
+            of_all += case.points
+            if cause_key(case.finding) == key:
+                of_this += case.points
+    tests_add_up = math.isclose(lost, of_all, abs_tol=1e-4)
+    return of_this if tests_add_up and of_this else None

@@ -13,13 +13,15 @@ from typing import Any
 
 from pipegrade.marks.text import in_words, number_text
 from pipegrade.reports.annotated import Pointer, pointers_by_cell
+from pipegrade.reports.feedback import FEEDBACK_NAME, Feedback
 from pipegrade.reports.markdown import code_block, finding_markdown, inline, note_markdown
 from pipegrade.reports.notebook import NotebookCell, Output
-from pipegrade.reports.student import FEEDBACK_NAME, Feedback
 from pipegrade.text import one_line, printable
 
 _WIDTH = 88
 _LINES_ON_A_PAGE = 60
+# The first key folds a cell in Colab, and the second in Jupyter and VS Code.
+_FOLDED = {"cellView": "form", "jupyter": {"source_hidden": True}}
 
 
 def add_to_zip(archive: zipfile.ZipFile, name: str, content: bytes) -> None:
@@ -126,7 +128,7 @@ def _sections(feedback: Feedback, escape: Callable[[str], str]) -> list[tuple[st
     ]
     rows = []
     for row in feedback.rows:
-        rows.append(f"- **{escape(row.question.name)}**: {row.points}")
+        rows.append(f"- **{escape(row.question.label)}**: {row.points}")
         rows += [f"  - {remark}" for remark in row.remarks]
         rows += [f"  - Your marker: {escape(comment)}" for comment in row.comments]
     if feedback.penalty:
@@ -142,7 +144,7 @@ def _sections(feedback: Feedback, escape: Callable[[str], str]) -> list[tuple[st
         ]
         sections.append((f"finding-{cause.number}", "\n\n".join(paragraphs)))
     for number, note in enumerate(feedback.notes, 1):
-        text = f"**Note {number}**, which costs no points. {note_markdown(note, escape)}"
+        text = f"**Note {number}** (it costs no points by itself). {note_markdown(note, escape)}"
         sections.append((f"note-{number}", text))
     return sections
 
@@ -184,7 +186,8 @@ def _own_cell(cell: NotebookCell) -> dict[str, Any]:
         kind = "markdown" if cell.kind == "markdown" else "raw"
         return {"cell_type": kind, "source": str(cell.html or cell.source)}
     outputs = [_output(output) for output in cell.outputs if output.content]
-    return {"cell_type": "code", "source": cell.source, "execution_count": None, "outputs": outputs}
+    own = {"cell_type": "code", "source": cell.source, "execution_count": None, "outputs": outputs}
+    return own | {"metadata": _FOLDED if cell.sets_up_otter else {}}
 
 
 def _output(output: Output) -> dict[str, Any]:

@@ -14,8 +14,8 @@ from pipegrade.intake.student import Student, safe_id
 from pipegrade.marks.classes import ClassGrades
 from pipegrade.marks.folder import student_folder
 from pipegrade.marks.grades import StudentGrade
+from pipegrade.reports.feedback import FEEDBACK_NAME, read_feedback
 from pipegrade.reports.formats import FORMATS, add_to_zip, as_page
-from pipegrade.reports.student import FEEDBACK_NAME, read_feedback
 
 HANDBACK_NAME = "feedback.zip"
 
@@ -71,35 +71,63 @@ def canvas_upload(submission: Student) -> CanvasUpload | None:
 
 def _files_for(grades: ClassGrades, members: list[StudentGrade]) -> Iterator[tuple[str, bytes]]:
     """A member whom the LMS may not reach with all of their feedback gets a page under their id."""
-    submission, system = members[0].submission, grades.roster.system
-    names = {grade.student.id: f"{grade.student.id}/{FEEDBACK_NAME}" for grade in members}
-    upload = canvas_upload(submission) if system == "canvas" else None
-    folder = _moodle_folder(submission) if system == "moodle" else None
-
-    if upload and (feedback := read_feedback(grades, members)):
-        yield upload.feedback_name, FORMATS[upload.suffix](feedback)
-        # The download doesn't tell whether Canvas knows of the group.
-        if feedback.is_alike_for_all:
-            names.pop(submission.id, None)
-    elif folder and submission.id in names:
-        for student in (grade.student for grade in members if grade.student.lms_id):
-            names[student.id] = f"{_participant_folder(student)}/{FEEDBACK_NAME}"
-        names[submission.id] = f"{folder}/{FEEDBACK_NAME}"
-    elif folder and (feedback := read_feedback(grades, members)):
-        yield f"{folder}/{FEEDBACK_NAME}", as_page(feedback)
-        if feedback.is_alike_for_all:
-            names = {}
-
-    for student_id, name in names.items():
+    folders = {grade.student.id: grade.student.id for grade in members}
+    if grades.roster.system == "canvas":
+        yield from _canvas_file(grades, members, folders)
+    elif grades.roster.system == "moodle":
+        yield from _moodle_file(grades, members, folders)
+    for student_id, folder in folders.items():
         page = student_folder(grades.out, student_id) / FEEDBACK_NAME
         if page.exists():
-            yield name, page.read_bytes()
+            yield f"{folder}/{FEEDBACK_NAME}", page.read_bytes()
+
+
+def _canvas_file(
+    grades: ClassGrades, members: list[StudentGrade], folders: dict[str, str]
+) -> Iterator[tuple[str, bytes]]:
+    """Make the file that Canvas attaches, and take whom it fully serves out of `folders`."""
+    submission = members[0].submission
+    upload = canvas_upload(submission)
+    if upload is None:
+        return
+    feedback = read_feedback(grades, members)
+    if feedback is None:
+        return
+    yield upload.feedback_name, FORMATS[upload.suffix](feedback)
+    # The download doesn't tell whether Canvas knows of the group.
+    if feedback.is_alike_for_all:
+        folders.pop(submission.id, None)
+
+
+def _moodle_file(
+    grades: ClassGrades, members: list[StudentGrade], folders: dict[str, str]
+) -> Iterator[tuple[str, bytes]]:
+    """Make the page for a group's folder, or else give the members Moodle's `folders`."""
+    submission = members[0].submission
+    folder = _moodle_folder(submission)
+    if folder is None:
+        return
+    if submission.id in folders:  # One member uploaded, and Moodle knows no group.
+        for grade in members:
+            if grade.student.lms_id:
+                folders[grade.student.id] = _participant_folder(grade.student)
+        folders[submission.id] = folder
+        return
+    feedback = read_feedback(grades, members)
+    if feedback is None:
+        return
+    yield f"{folder}/{FEEDBACK_NAME}", as_page(feedback)
+    if feedback.is_alike_for_all:
+        folders.clear()
 
 
 def _moodle_folder(submission: Student) -> str | None:
     pattern = rf"[^\\]*_{re.escape(submission.lms_id)}_assignsubmission_"
-    starts = (re.match(pattern, part) for part in _path_parts(submission))
-    return next((f"{start[0]}file_" for start in starts if start), None)
+    for part in _path_parts(submission):
+        start = re.match(pattern, part)
+        if start:
+            return f"{start[0]}file_"
+    return None
 
 
 def _participant_folder(student: Student) -> str:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from markupsafe import Markup, escape
 
 # Pygments would take several times as long as all the rest of a student's page.
-_TOKEN = re.compile(
+TOKEN = re.compile(
     r"(?P<remark>#.*)"
     r"""|(?P<string>"{3}(?s:.*?)(?:"{3}|\Z)|'{3}(?s:.*?)(?:'{3}|\Z)"""
     r"""|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?)"""
@@ -20,7 +20,7 @@ _TOKEN = re.compile(
 @lru_cache(maxsize=256)
 def highlighted_lines(source: str) -> tuple[Markup, ...]:
     pieces = []
-    for token in _TOKEN.finditer(source):
+    for token in TOKEN.finditer(source):
         text = str(escape(token[0]))
         if token.lastgroup:
             start = f'<i class="{token.lastgroup}">'

@@ -28,15 +28,20 @@ class Lesson:
         return EXPLANATIONS[self.code].title if self.code in EXPLANATIONS else ""
 
 
+def questions_by_code(grade: StudentGrade) -> dict[str, list[str]]:
+    """List each of a student's finding codes once, with the questions that have it."""
+    questions = defaultdict(list)
+    for part in grade.parts:
+        for code in part.codes:
+            questions[code].append(part.question.name)
+    return questions
+
+
 def lessons_of(grades: list[StudentGrade]) -> list[Lesson]:
     """List the lessons, the commonest first. A student counts once for each code."""
     lessons: dict[str, Lesson] = {}
     for grade in grades:
-        questions = defaultdict(list)
-        for part in grade.parts:
-            for code in part.codes:
-                questions[code].append(part.question.name)
-        for code, names in questions.items():
+        for code, names in questions_by_code(grade).items():
             lesson = lessons.setdefault(code, Lesson(code))
             lesson.students += 1
             lesson.by_question.update(names)
@@ -62,19 +67,24 @@ def report_page(grades: ClassGrades, pairs: list[Pair]) -> str:
         max_score=max_score,
         bins=distribution(scores, max_score),
         lessons=lessons_of(grades.grades),
+        questions_by_code=questions_by_code,
         pairs=pairs,
         unprotected=_unprotected(grades),
-        undelivered=[
-            first.student.id
-            for first, *_ in submissions.values()
-            if grades.roster.system == "canvas" and not canvas_upload(first.submission)
-        ],
+        undelivered=_undelivered(grades),
     )
 
 
 def answers_page(grades: ClassGrades) -> str:
     submissions = by_submission(grades)
     return render("answers.html", lab=grades.roster.lab, grades=grades, submissions=submissions)
+
+
+def _undelivered(grades: ClassGrades) -> list[str]:
+    """List those for whom Canvas has no upload that feedback could be attached to."""
+    if grades.roster.system != "canvas":
+        return []
+    firsts = [members[0] for members in by_submission(grades).values()]
+    return [grade.student.id for grade in firsts if not canvas_upload(grade.submission)]
 
 
 def _unprotected(grades: ClassGrades) -> set[str]:

@@ -22,12 +22,12 @@ class Drawing:
 
 def drawing(plot: Histogram) -> Drawing | None:
     """Lay out a plot, if there is anything to draw: its numbers come from a student's pipeline."""
-    values = plot.edges + ([] if plot.mark is None else [plot.mark])
-    if len(plot.edges) != len(plot.counts) + 1 or max(plot.counts, default=0) <= 0:
+    values = list(plot.edges)
+    if plot.mark is not None:
+        values.append(plot.mark)
+    if not _can_be_drawn(plot, values):
         return None
     low, high, tallest = min(values), max(values), max(plot.counts)
-    if not all(map(math.isfinite, values)) or not 1e-300 < high - low < 1e300:
-        return None
 
     def across(value: float) -> float:
         return round(LEFT + (value - low) / (high - low) * (RIGHT - LEFT), 1)
@@ -39,13 +39,19 @@ def drawing(plot: Histogram) -> Drawing | None:
             width = round(max(1, across(end) - across(start) - 0.8), 1)
             bars.append((across(start), round(BASE - height, 1), width, height))
     step = _round_step((high - low) / 6)
-    ticks = [at * step for at in range(math.ceil(low / step), math.floor(high / step) + 1)]
-    return Drawing(
-        bars,
-        [(across(tick), f"{tick:g}".replace("-", "−")) for tick in ticks],
-        tallest,
-        None if plot.mark is None else across(plot.mark),
-    )
+    ticks = []
+    for count in range(math.ceil(low / step), math.floor(high / step) + 1):
+        ticks.append((across(count * step), f"{count * step:g}".replace("-", "−")))
+    mark = None if plot.mark is None else across(plot.mark)
+    return Drawing(bars, ticks, tallest, mark)
+
+
+def _can_be_drawn(plot: Histogram, values: list[float]) -> bool:
+    if len(plot.edges) != len(plot.counts) + 1:
+        return False
+    if max(plot.counts, default=0) <= 0:
+        return False
+    return all(map(math.isfinite, values)) and 1e-300 < max(values) - min(values) < 1e300
 
 
 def distribution(scores: list[float], most: float) -> list[tuple[str, int]]:

@@ -14,8 +14,10 @@ from pipegrade.intake.listing import list_folder
 from pipegrade.intake.student import Student
 from pipegrade.judge import grade
 from pipegrade.lab import MANIFEST_NAME, Lab, read_folder, unpack_lab
-from pipegrade.results import Result
+from pipegrade.results import Graded, Result
 from pipegrade.routes.gradescope import results_json
+from pipegrade.routes.rations import allowance_of
+from pipegrade.routes.submission_metadata import read_metadata
 from pipegrade.submission import Unreadable
 
 # Leaves time to start and to write the result before run_autograder's own limit.
@@ -26,8 +28,9 @@ STUDENT = "submission"
 def grade_submission(root: Path) -> None:
     deadline = time.monotonic() + MOST_SECONDS
     lab = with_audit_question(read_source(root / "source"))
-    result = _grade(lab, root, deadline)
-    results = results_json(result, lab.config.pipegrade.hidden_visibility)
+    allowance = allowance_of(lab, read_metadata(root / "submission_metadata.json"))
+    graded = _grade(lab, root, deadline)
+    result, results = graded.result, results_json(graded, lab, allowance)
     write_atomically(root / "results" / "results.json", json.dumps(results, indent=2))
     print(f"Status: {result.status}")
     print(f"Environment: {result.environment}")
@@ -46,9 +49,9 @@ def read_source(source: Path) -> Lab:
     return unpack_lab(packed, source)
 
 
-def _grade(lab: Lab, root: Path, deadline: float) -> Result:
+def _grade(lab: Lab, root: Path, deadline: float) -> Graded:
     try:
         files = Entry(Student(id=STUDENT), list(list_folder(root / "submission", {}))).read()
     except Unreadable as error:
-        return Result.unscored(lab, STUDENT, "unreadable", str(error))
-    return grade(lab, STUDENT, files, secrets=[root], deadline=deadline).result
+        return Graded(Result.unscored(lab, STUDENT, "unreadable", str(error)))
+    return grade(lab, STUDENT, files, secrets=[root], deadline=deadline)

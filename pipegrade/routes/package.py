@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pipegrade.config import CURRENT
 from pipegrade.files import write_atomically
-from pipegrade.lab import PACKAGE, Lab, bundled_course
+from pipegrade.lab import PACKAGE, Lab, bundled_course, read_folder
 from pipegrade.runner.environments import install
 from pipegrade.runner.environments.catalog import environments_of
 from pipegrade.text import decode
@@ -59,13 +59,11 @@ def _extra_requirements(lab: Lab) -> list[str]:
 
 def package_source() -> dict[str, bytes]:
     """pipegrade itself, without the bundled course and its solutions."""
-    paths = (path.relative_to(PACKAGE) for path in sorted(PACKAGE.rglob("*")) if path.is_file())
-    return {
-        f"pipegrade/{path.as_posix()}": (PACKAGE / path).read_bytes()
-        for path in paths
-        if path.parts[0] != "bundled"
-        and not any(part.startswith(".") or part == "__pycache__" for part in path.parts)
-    }
+    source = {}
+    for path, content in read_folder(PACKAGE).items():
+        if not path.startswith("bundled/"):
+            source[f"pipegrade/{path}"] = content
+    return source
 
 
 def zipped(entries: dict[str, bytes]) -> bytes:

@@ -22,7 +22,7 @@ LAB = Manifest(
     title="A demo lab",
     questions=[
         Question(name="q1", points=4),
-        Question(name="q2", points=4),
+        Question(name="q2", points=4, title="Step 2: models"),
         Question(name="why", points=2, manual=True, prompt="Why **scale**?"),
     ],
 )

@@ -117,17 +117,29 @@ def test_a_large_class_is_sorted_and_searched_beyond_the_rows_shown(page, tmp_pa
     assert len(listed(page)) == 450
 
 
-def test_the_search_and_the_order_outlast_back(page, out):
+@pytest.mark.parametrize("by_the_link", [False, True])
+def test_the_search_and_the_order_outlast_back(page, out, by_the_link):
     page.goto((out / "report.html").as_uri())
     page.dblclick("th >> text=q1")
     page.fill("#search", "skew")
     assert listed(page) == ["s #3%", "Student Á s10"]
+    if by_the_link:
+        page.click("nav >> text=Students")
     page.click("tr:has-text('s #3%') >> text=notebook")
     assert "Your notebook" in page.inner_text(":target")
     page.go_back()
     assert page.input_value("#search") == "skew"
     assert listed(page) == ["s #3%", "Student Á s10"]
     assert page.inner_text("th[aria-sort=descending]") == "q1"
+
+
+def test_on_a_phone_a_name_leads_to_its_feedback(page, out):
+    page.set_viewport_size(PHONE)
+    page.goto((out / "report.html").as_uri() + "#students")
+    name = page.locator("tbody a", has_text="Student Á")
+    expect(name).to_be_in_viewport(ratio=1)
+    name.click()
+    assert page.title().startswith("Feedback for Student Á")
 
 
 def test_on_a_phone_all_who_need_a_person_and_whole_titles_are_shown(page, tmp_path):

@@ -15,6 +15,7 @@ from pipegrade.reports.folder import write_reports
 from tests.reports.helpers import code, enter, grades, make_class, result, set_options, store
 
 IMPORTS = "import numpy as np\nfrom sklearn.base import BaseEstimator\n"
+TASK = {"cell_type": "markdown", "source": "Prepare the table."}
 OWN = """
 class Clipper(BaseEstimator):
     def fit(self, rows, labels=None):
@@ -26,11 +27,12 @@ class Clipper(BaseEstimator):
         clipped = np.clip(np.asarray(rows, dtype=float), *self.limits_)
         return np.where(np.isnan(clipped), np.nanmedian(clipped, axis=0), clipped)
 """
-DISGUISED = (
-    re.sub(r"\b(Clipper|rows|low|high|clipped)\b", r"my_\1", OWN)
-    .replace(", ", ",\n                ")
-    .replace("        return self", "        # Done.\n        print('fitted')\n        return self")
-)
+COMMENTS = """
+# My first try clipped at three deviations, but the fares of first class dragged those limits up.
+limit = 0.99  # so I went for quantiles, which one rich family can't move
+# The gaps get the median afterwards, or else they would count as zeros in the quantiles.
+"""
+SWITCHED_OFF = "\n".join(f"# {line}" for line in OWN.splitlines())
 ESSAY = (
     "The test passengers were drawn from the same ship, so the mean age barely moves when they "
     "join in, and the score looks fine. With only a handful of rows, or with a step that reads the "
@@ -55,8 +57,8 @@ def class_with(out, work, handout=""):
     work = agreeing | work
     make_class(out, [], [Student(id=student) for student in work])
     for student, (source, answer) in work.items():
-        store(out, result(student, answer=answer), [code(IMPORTS + source)])
-    cells = [code(IMPORTS + handout), {"cell_type": "markdown", "source": handout}]
+        store(out, result(student, answer=answer), [TASK, code(IMPORTS + source)])
+    cells = [TASK, code(IMPORTS + handout)]
     (out / "handout.ipynb").write_text(json.dumps({"cells": cells}))
     return out
 
@@ -69,30 +71,42 @@ def found(out):
 @pytest.mark.parametrize(
     "copy, what",
     [
-        ((OWN, "No."), ["Code, word for word"]),
-        ((DISGUISED, "No."), ["Code, but for its names"]),
-        (("", REWORDED), ["The answer to `why`"]),
-        ((DISGUISED, ESSAY), ["Code, but for its names", "The answer to `why`"]),
+        ((COMMENTS.replace("limit =", "top =").upper(), "No."), ["Comments"]),
+        (("", REWORDED), ["The answer to “why”"]),
+        ((COMMENTS, ESSAY), ["The answer to “why”", "Comments"]),
     ],
 )
 def test_a_copy_is_listed_and_answers_that_merely_agree_are_not(tmp_path, copy, what):
-    assert found(class_with(tmp_path, {"a": (OWN, ESSAY), "b": copy})) == {("a", "b"): what}
+    assert found(class_with(tmp_path, {"a": (COMMENTS, ESSAY), "b": copy})) == {("a", "b"): what}
+
+
+@pytest.mark.parametrize("source", [OWN, SWITCHED_OFF, f"text = {COMMENTS!r}"])
+def test_equal_code_is_no_reason_to_be_listed(tmp_path, source):
+    assert found(class_with(tmp_path, {"a": (source, ""), "b": (source, "")})) == {}
 
 
 def test_a_pair_is_shown_side_by_side_and_costs_nothing(tmp_path):
-    write_reports(class_with(tmp_path, {"a": (OWN, ""), "b": (DISGUISED, "")}))
+    write_reports(class_with(tmp_path, {"a": ("", ESSAY), "b": ("", REWORDED)}))
     assert "copying.html#pair-1" in (tmp_path / "report.html").read_text(encoding="utf-8")
     page = (tmp_path / "copying.html").read_text(encoding="utf-8")
-    marked = "".join(re.findall(r"(?s)<mark>(.*?)</mark>", page))
-    assert "np.isnan(clipped)" in marked
-    assert "np.isnan(my_clipped)" in marked
-    assert "fitted" not in marked
+    marked = re.findall(r"(?s)<mark>(.*?)</mark>", page)
+    assert "The test passengers were drawn from the same ship, so the mean age" in marked
+    assert "THE TEST PASSENGERS WERE DRAWN FROM THE SAME SHIP SO THE MEAN AGE" in marked
+    assert "barely" not in "".join(marked)
     assert (grades(tmp_path)["b"]["score"], grades(tmp_path)["b"]["attention"]) == ("8", "")
 
 
 def test_the_handouts_text_is_left_out(tmp_path):
-    work = {"a": (OWN + "a = 1", ESSAY), "b": (OWN + "b = 2", ESSAY)}
-    assert found(class_with(tmp_path, work, handout=f"{OWN}\n# {ESSAY}")) == {}
+    work = {"a": (COMMENTS + "a = 1", ESSAY), "b": (COMMENTS + "b = 2", ESSAY)}
+    assert found(class_with(tmp_path, work, handout=f"{COMMENTS}\n# {ESSAY}")) == {}
+
+
+def test_the_comments_of_an_earlier_handout_are_left_out(tmp_path):
+    class_with(tmp_path, {"a": ("", ""), "b": ("", "")})
+    for student in "ab":
+        text = {"cell_type": "markdown", "source": "An earlier task."}
+        store(tmp_path, result(student, answer=""), [text, code(COMMENTS)])
+    assert found(tmp_path) == {}
 
 
 def test_without_the_handout_what_all_have_is_left_out(tmp_path):
@@ -112,12 +126,12 @@ def test_partners_who_both_hand_in_are_no_pair(tmp_path):
 
 
 def test_a_class_is_compared_again_after_a_new_result_but_not_after_a_mark(tmp_path, monkeypatch):
-    write_reports(class_with(tmp_path, {"a": (OWN, ""), "b": ("", "")}))
+    write_reports(class_with(tmp_path, {"a": ("", ESSAY), "b": ("", "")}))
     with monkeypatch.context() as patch:
         patch.setattr(compare, "compare_class", lambda _: pytest.fail("It was compared again."))
         enter(tmp_path, "a", "why", mark="1")
         write_reports(tmp_path)
-    store(tmp_path, result("b", answer="New."), [code(IMPORTS + OWN)])
+    store(tmp_path, result("b", answer=ESSAY))
     assert list(found(tmp_path)) == [("a", "b")]
 
 
@@ -127,5 +141,5 @@ def test_in_a_large_class_each_copy_is_listed_once():
     texts = [np.append(common, random.integers(2**62, size=50)) for _ in range(2000)]
     texts[10:14] = [texts[10]] * 4
     teams = [{str(number)} for number in range(2000)]
-    matches = matching.closest_matches(texts, common[:1], teams, matching.CODE)
+    matches = matching.closest_matches(texts, common[:1], teams, matching.ANSWERS)
     assert [(match.first, match.second) for match in matches] == [(10, 11), (10, 12), (10, 13)]

@@ -11,9 +11,9 @@ from pipegrade.intake.student import Student
 from pipegrade.marks.classes import read_grades
 from pipegrade.reports.annotated import pointers_by_cell
 from pipegrade.reports.causes import causes_of, group_causes
+from pipegrade.reports.feedback import Feedback, write_feedback
 from pipegrade.reports.folder import write_reports
 from pipegrade.reports.notebook import Output, cells_of, read_notebook
-from pipegrade.reports.student import Feedback, write_feedback
 from pipegrade.results import CaseResult, Finding, QuestionResult
 from tests.reports.helpers import (
     SKEW,
@@ -57,25 +57,58 @@ def test_one_cause_is_shown_once_with_the_questions_that_it_costs(tmp_path):
     verdict = result("a")
     verdict.questions = {
         "q1": losing(1, changed(LEAK, variable="preprocess")),
-        "q2": losing(1.5, changed(LEAK, variable="model")),
+        "q2": losing(1.5, changed(LEAK, variable="model", message="So does `model`.")),
     }
     assert [cause.variables for cause in causes_of(verdict)] == [["preprocess", "model"]]
     write_reports(make_class(tmp_path, [verdict]))
     page = words(tmp_path, "a")
     assert page.count(LEAK.message) == page.count('usual = parcels["weight"].median()') == 1
-    assert "It costs 1 point in q1 and 1.5 points in q2." in page
+    assert "It costs 1 point in “q1” and 1.5 points in “Step 2: models”." in page
+    assert "So does" not in page
+    report = Markup((tmp_path / "report.html").read_text(encoding="utf-8")).striptags()
+    assert "leakage in q1, q2" in report
+
+
+@pytest.mark.parametrize(
+    "question, mark, said",
+    [
+        ("q1", "4", "It costs 1.5 points in “Step 2: models”. Your marker gave the points back in"),
+        ("q1", "3.5", "models”. Your marker gave some of the points back in “q1”."),
+        ("q1", "2", "It costs 1 point in “q1” and 1.5 points in"),
+        ("total", "10", "leakage. Your marker set your total"),
+    ],
+)
+def test_a_finding_costs_only_what_the_marker_has_not_given_back(tmp_path, question, mark, said):
+    verdict = result("a")
+    verdict.questions, verdict.score = {"q1": losing(1, LEAK), "q2": losing(1.5, LEAK)}, 5.5
+    write_reports(make_class(tmp_path, [verdict]))
+    enter(tmp_path, "a", question, mark=mark)
+    write_reports(tmp_path)
+    assert said in words(tmp_path, "a")
+
+
+@pytest.mark.parametrize("score, said", [(4, "It costs no points."), (0, "It costs 4 points in")])
+def test_the_cost_is_what_a_question_that_is_pass_or_fail_lost(score, said):
+    verdict = result("a")
+    verdict.questions["q1"] = changed(losing(1, LEAK), score=score)
+    assert causes_of(verdict)[0].costs_text.startswith(said)
 
 
 @pytest.mark.parametrize(
     "other",
     [
         changed(LEAK, variable="model", line=2),
-        changed(LEAK, variable="model", kind="second-fit"),
-        changed(LEAK, title="Fare is filled from all rows"),
+        changed(LEAK, cell=3),
+        changed(LEAK, code="nan"),
     ],
 )
 def test_another_mistake_is_another_cause(other):
     assert len(group_causes([LEAK, other])) == 2
+
+
+def test_all_that_is_wrong_at_one_line_is_told_together():
+    other = changed(LEAK, title="Fare is filled from all rows", message="So is Fare.")
+    assert [cause.other_messages for cause in group_causes([LEAK, other])] == [["So is Fare."]]
 
 
 def test_findings_without_a_quoted_line_are_one_cause_only_if_their_words_agree():

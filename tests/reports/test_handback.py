@@ -66,6 +66,16 @@ def test_an_uploaded_notebook_gets_a_notebook(tmp_path):
     assert (own.source, list(own.outputs[0].data)) == ("x = 1\ny = 2", ["image/png"])
 
 
+def test_the_set_up_cell_is_folded_in_the_notebook(tmp_path):
+    student = Student(id="101", lms_id="101", files=["student_101_9001_lab.ipynb"])
+    make_class(tmp_path, [result("101")], [student], "canvas")
+    store(tmp_path, result("101"), [code("# Initialize Otter\nimport otter"), code("x = 1")])
+    [content] = handed_back(tmp_path).values()
+    *_, set_up, own = nbformat.reads(content.decode(), 4).cells
+    assert (set_up.metadata.cellView, set_up.metadata.jupyter.source_hidden) == ("form", True)
+    assert own.metadata == {}
+
+
 def test_an_uploaded_script_gets_the_same_code_with_comments(tmp_path):
     _, content = from_canvas(tmp_path, "lab.py")
     assert ast.unparse(ast.parse(content)) == "x = 1\ny = 2"

@@ -69,7 +69,7 @@ def build(source, folder):
     built = Built(draft, folder / f"{source.name}-autograder.zip", folder / "nbgrader")
     write_atomically(folder / "generated.zip", draft.generated_zip)
     write_autograder_zip(draft.lab, folder / "generated.zip", built.zip)
-    write_nbgrader_lab(draft.lab, draft.master, built.course)
+    write_nbgrader_lab(draft.lab, draft.master, built.course, draft.for_nbgrader)
     return built
 
 
@@ -102,7 +102,9 @@ def each_student(submissions, grade, at_once=CORES):
 
 
 def points_in(results_json):
-    return {test["name"]: test["score"] for test in results_json["tests"] if "score" in test}
+    """Our results name a question in a tag, and stock otter's in the test's name."""
+    scored = [test for test in results_json["tests"] if "score" in test]
+    return {test.get("tags", [test["name"]])[0]: test["score"] for test in scored}
 
 
 def on_runner(built, submissions, work, *options):

@@ -81,7 +81,7 @@ def on_gradescope(image, folder, *options, before="true"):
 
 
 def points(results):
-    return {test.name: test.score for test in results.tests if test.score is not None}
+    return {test.tags[0]: test.score for test in results.tests if test.score is not None}
 
 
 @pytest.mark.container
@@ -89,9 +89,8 @@ def points(results):
 def test_a_notebook_cannot_decide_its_score_on_gradescope(image, upload, name):
     cells, question, code = GUARDS[name]
     results = on_gradescope(image, upload(**cells))
-    (test,) = [test for test in results.tests if test.name == question]
-    assert test.score < test.max_score
-    assert code in test.output.replace("\\", "")
+    assert points(results)[question] < FULL[question]
+    assert any(f"(`{code}`" in test.output for test in results.tests)
 
 
 @pytest.mark.container

@@ -1,23 +1,16 @@
-"""A whole class is compared by hashes, and only the texts that are shown are read again."""
+"""A whole class is compared by hashes, and only the texts that are shown are read again.
+
+Only what a person words freely is compared. Short right code agrees by being right.
+"""
 
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
-
-import numpy as np
 
 from pipegrade.marks.classes import ClassGrades
-from pipegrade.marks.folder import student_folder
+from pipegrade.marks.folder import read_result, student_folder
 from pipegrade.reports.copying import matching
 from pipegrade.reports.copying.pairs import Pair, Similarity
-from pipegrade.reports.copying.tokens import (
-    Tokens,
-    code_tokens,
-    imported_names,
-    own_code,
-    word_tokens,
-)
+from pipegrade.reports.copying.words import Words, own_comments, words_of
 from pipegrade.reports.handback import by_submission
 from pipegrade.reports.notebook import HANDOUT_NAME, NotebookCell, read_cells, read_notebook
 from pipegrade.reports.pages import render
@@ -26,85 +19,79 @@ MOST_SHOWN = 200
 
 
 @dataclass(frozen=True)
-class OwnText:
-    code: str
-    imported: set[str]
-    answers: dict[str, str]
-
-
-@dataclass(frozen=True)
 class Aspect:
     """An aspect is one way in which two submissions can be alike."""
 
     what: str
     rule: matching.Thresholds
-    tokens: Callable[[OwnText], Tokens]
-    is_code: bool = True
+    question: str | None = None
+    """It names the written question, or is None for the comments."""
+
+
+Matches = dict[Aspect, matching.TextMatch]
+Pieces = list[tuple[str, bool]]
+"""This is a text, cut into pieces, each with whether both submissions have it."""
 
 
 def compare_class(grades: ClassGrades) -> tuple[list[Pair], str]:
     """Return the pairs, those with most in common first, and the page that shows them."""
-    submissions, handout = by_submission(grades), read_cells(grades.out / HANDOUT_NAME)
-    ids, aspects = list(submissions), _aspects(grades)
-    read = partial(_read_own_text, grades, {cell.source for cell in handout})
-    hashes = defaultdict(list)
-    for text in map(read, ids):
-        for aspect in aspects:
-            hashes[aspect].append(matching.passages(aspect.tokens(text), aspect.rule))
+    submissions = by_submission(grades)
+    handout = read_cells(grades.out / HANDOUT_NAME)
+    found = _find_matches(grades, list(submissions), handout)
+    ranked = sorted(found, key=lambda both: -_passages_in(found[both]))
 
-    teams, given = _teams(grades, ids), _handout_text(grades, handout)
-    found: dict[tuple[str, str], list[tuple[Aspect, matching.TextMatch]]] = defaultdict(list)
-    for aspect in aspects:
-        given_hashes = matching.passages(aspect.tokens(given), aspect.rule)
-        for match in matching.closest_matches(hashes[aspect], given_hashes, teams, aspect.rule):
-            own = found[ids[match.first], ids[match.second]]
-            # Code that is alike word for word is alike in structure too.
-            if not (aspect.is_code and own):
-                own.append((aspect, match))
-    ranked = sorted(found, key=lambda two: -sum(len(match.shared) for _, match in found[two]))
-
-    pairs = [
-        Pair(first=two[0], second=two[1], similarities=[_similarity(*each) for each in found[two]])
-        for two in ranked
-    ]
-    sides = [_sides([read(each) for each in two], found[two]) for two in ranked[:MOST_SHOWN]]
+    pairs = []
+    for first, second in ranked:
+        similarities = [
+            Similarity(what=aspect.what, share=match.share)
+            for aspect, match in found[first, second].items()
+        ]
+        pairs.append(Pair(first=first, second=second, similarities=similarities))
     page = render(
         "copying.html",
         lab=grades.roster.lab,
         submissions=submissions,
         pairs=pairs,
-        sides=sides,
-        most_holders=matching.most_holders(len(ids)),
+        sides=[_sides(grades, both, found[both], handout) for both in ranked[:MOST_SHOWN]],
+        most_holders=matching.most_holders(len(submissions)),
     )
     return pairs, page
 
 
-def _aspects(grades: ClassGrades) -> list[Aspect]:
-    def answer_tokens(name: str, text: OwnText) -> Tokens:
-        return word_tokens(text.answers.get(name, ""))
+def _find_matches(
+    grades: ClassGrades, ids: list[str], handout: list[NotebookCell]
+) -> dict[tuple[str, str], Matches]:
+    hashes = defaultdict(list)
+    for submission in ids:
+        for aspect, words in _own_words(grades, submission, handout).items():
+            hashes[aspect].append(matching.passages(words, aspect.rule))
 
-    written = [question.name for question in grades.roster.lab.questions if question.manual]
-    return [
-        Aspect("Code, word for word", matching.CODE_WORDS, lambda w: word_tokens(w.code)),
-        Aspect("Code, but for its names", matching.CODE, lambda w: code_tokens(w.code, w.imported)),
-        *(
-            Aspect(f"The answer to `{name}`", matching.PROSE, partial(answer_tokens, name), False)
-            for name in written
-        ),
-    ]
+    texts = [cell.source for cell in handout if not cell.sets_up_otter]
+    texts += [question.prompt for question in grades.roster.lab.questions if question.manual]
+    given = words_of("\n".join(texts))
+    teams = _teams(grades, ids)
+    found: dict[tuple[str, str], Matches] = defaultdict(dict)
+    for aspect, own in hashes.items():
+        given_hashes = matching.passages(given, aspect.rule)
+        for match in matching.closest_matches(own, given_hashes, teams, aspect.rule):
+            found[ids[match.first], ids[match.second]][aspect] = match
+    return found
 
 
-def _read_own_text(grades: ClassGrades, given: set[str], submission: str) -> OwnText:
+def _own_words(
+    grades: ClassGrades, submission: str, handout: list[NotebookCell]
+) -> dict[Aspect, Words]:
+    result = read_result(grades.out, submission)
+    written = result.written if result else {}
+    words = {}
+    for question in grades.roster.lab.questions:
+        if question.manual:
+            aspect = Aspect(f"The answer to “{question.label}”", matching.ANSWERS, question.name)
+            answer = written.get(question.name)
+            words[aspect] = words_of(answer.answer if answer else "")
     cells = read_notebook(student_folder(grades.out, submission))
-    marked = grades.verdicts[submission].marked
-    answers = {name: each.text for name, each in marked.items()}
-    return OwnText(own_code(cells, given), imported_names(cells), answers)
-
-
-def _handout_text(grades: ClassGrades, handout: list[NotebookCell]) -> OwnText:
-    text = "\n".join(cell.source for cell in handout if cell.kind != "code")
-    answers = {q.name: f"{q.prompt}\n{text}" for q in grades.roster.lab.questions}
-    return OwnText(own_code(handout, set()), imported_names(handout), answers)
+    words[Aspect("Comments", matching.COMMENTS)] = words_of(own_comments(cells, handout))
+    return words
 
 
 def _teams(grades: ClassGrades, ids: list[str]) -> list[set[str]]:
@@ -116,19 +103,17 @@ def _teams(grades: ClassGrades, ids: list[str]) -> list[set[str]]:
     return [teams[submission] for submission in ids]
 
 
-def _similarity(aspect: Aspect, match: matching.TextMatch) -> Similarity:
-    return Similarity(what=aspect.what, share=match.share)
+def _passages_in(matches: Matches) -> int:
+    return sum(len(match.shared) for match in matches.values())
 
 
 def _sides(
-    texts: list[OwnText], matches: list[tuple[Aspect, matching.TextMatch]]
-) -> list[tuple[bool, list[list[tuple[str, bool]]]]]:
-    """For each match, tell whether it is code, and cut both texts at their shared passages."""
-
-    def pieces(aspect: Aspect, shared: np.ndarray, text: OwnText) -> list[tuple[str, bool]]:
-        return list(matching.split_at_shared(aspect.tokens(text), shared, aspect.rule))
-
-    return [
-        (aspect.is_code, [pieces(aspect, match.shared, text) for text in texts])
-        for aspect, match in matches
-    ]
+    grades: ClassGrades, both: tuple[str, str], matches: Matches, handout: list[NotebookCell]
+) -> list[list[Pieces]]:
+    """For each match, cut both texts at their shared passages."""
+    texts = [_own_words(grades, submission, handout) for submission in both]
+    sides = []
+    for aspect, match in matches.items():
+        pieces = [matching.split_at_shared(own[aspect], match.shared, aspect.rule) for own in texts]
+        sides.append([list(each) for each in pieces])
+    return sides

@@ -1,6 +1,6 @@
 """Two texts match if they share passages that few others in the class have.
 
-A passage is a run of a few tokens. Only texts that share a rare passage are ever compared, so the
+A passage is a run of a few words. Only texts that share a rare passage are ever compared, so the
 cost grows with the class and not with its square.
 """
 
@@ -8,10 +8,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from copydetect.utils import get_copied_slices, hashed_kgrams
 from scipy import sparse
 
-from pipegrade.reports.copying.tokens import Tokens
+from pipegrade.reports.copying.words import Words
 
 
 @dataclass(frozen=True)
@@ -25,9 +24,9 @@ class Thresholds:
     """So many rare passages count whatever their share, as when one answer of many is copied."""
 
 
-CODE = Thresholds(passage_length=8, fewest_shared=45, least_share=0.7, always_enough=150)
-CODE_WORDS = Thresholds(passage_length=6, fewest_shared=30, least_share=0.8, always_enough=150)
-PROSE = Thresholds(passage_length=4, fewest_shared=12, least_share=0.35, always_enough=60)
+ANSWERS = Thresholds(passage_length=4, fewest_shared=12, least_share=0.35, always_enough=60)
+# Comments on the same steps share stock phrases, so they must have more in common.
+COMMENTS = Thresholds(passage_length=5, fewest_shared=20, least_share=0.6, always_enough=100)
 
 
 @dataclass(frozen=True)
@@ -40,9 +39,11 @@ class TextMatch:
     """These are the hashes of the rare passages that both have."""
 
 
-def passages(text: Tokens, rule: Thresholds) -> np.ndarray:
-    """Hash the passage that starts at each token. The hashes hold for this process only."""
-    return hashed_kgrams(text.tokens, rule.passage_length).astype(np.int64)
+def passages(text: Words, rule: Thresholds) -> np.ndarray:
+    """Hash the passage that starts at each word. The hashes hold for this process only."""
+    length = rule.passage_length
+    starts = range(len(text.words) - length + 1)
+    return np.array([hash(text.words[start : start + length]) for start in starts], np.int64)
 
 
 def most_holders(class_size: int) -> int:
@@ -86,13 +87,19 @@ def closest_matches(
 
 
 def split_at_shared(
-    text: Tokens, shared: np.ndarray, rule: Thresholds
+    text: Words, shared: np.ndarray, rule: Thresholds
 ) -> Iterable[tuple[str, bool]]:
     """Cut the whole text into pieces, each with whether it lies in a shared passage."""
-    starts = np.flatnonzero(np.isin(passages(text, rule), shared))
+    runs: list[list[int]] = []  # the first and the last word of each
+    for first in np.flatnonzero(np.isin(passages(text, rule), shared)).tolist():
+        last = first + rule.passage_length - 1
+        if runs and first <= runs[-1][1] + 1:
+            runs[-1][1] = last
+        else:
+            runs.append([first, last])
     done = 0
-    for first, stop in get_copied_slices(starts, rule.passage_length).T.astype(int):
-        start, end = text.spans[first][0], text.spans[stop - 1][1]
+    for first_word, last_word in runs:
+        start, end = text.spans[first_word][0], text.spans[last_word][1]
         yield text.text[done:start], False
         yield text.text[start:end], True
         done = end

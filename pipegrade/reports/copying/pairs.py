@@ -17,7 +17,7 @@ _CACHE_NAME = ".copying.json"
 
 class Similarity(BaseModel):
     what: str
-    """It says what is alike, such as the code or one written answer."""
+    """It says what is alike, such as the comments or one written answer."""
     share: float
 
 
@@ -38,7 +38,7 @@ def update_pairs(grades: ClassGrades) -> list[Pair]:
     out, inputs = grades.out, _inputs(grades)
     cache = read_stored(out / _CACHE_NAME, _Cache)
     if cache is None or cache.inputs != inputs or not (out / COPYING_NAME).exists():
-        # It loads numpy and matplotlib, which no other page needs.
+        # It loads numpy and SciPy, which no other page needs.
         from pipegrade.reports.copying.compare import compare_class
 
         pairs, page = compare_class(grades)

@@ -77,4 +77,6 @@ more.addEventListener("click", () => {
   filter();
 });
 search.addEventListener("input", filter);
+// A link within the page makes a new entry, which starts without a state.
+addEventListener("hashchange", remember);
 restore();

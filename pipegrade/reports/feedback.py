@@ -48,7 +48,9 @@ class Feedback:
 
     def __post_init__(self) -> None:
         self.grade = self.grades[0]
-        self.causes: list[Cause] = causes_of(self.result)
+        self.causes: list[Cause] = causes_of(self.result, self.lab)
+        for cause in self.causes:
+            self._follow_marks(cause)
         self.notes = [Note(message=note) for note in self.grade.submission.notes]
         self.notes += notes_beside(self.causes, self.result.notes)
 
@@ -82,6 +84,7 @@ class Feedback:
     def sentences(self) -> list[str]:
         """List what to say beside the score. Reasons for a review stay out: they tell of tests."""
         grade, result, said = self.grade, self.result, []
+        awaits_review = bool(grade.reasons) and not grade.settled
         if result.status == "unreadable":
             said += ["Your submission could not be read.", *result.reasons]
         elif result.status == "grader-error" and not grade.settled:
@@ -89,12 +92,12 @@ class Feedback:
                 "The grader failed on this submission. That is not your fault and not a zero: "
                 "a person will look at it."
             )
-        elif (grade.reasons and not grade.settled) or grade.ambiguity:
+        elif awaits_review or grade.ambiguity:
             said.append("A person will look at this submission, so the score may change.")
         if not self.is_alike_for_all:
             return [*said, "This file reaches the whole group, so it shows only what you share."]
         if grade.pending:
-            names = in_words([f"`{name}`" for name in grade.pending])
+            names = in_words([f"“{part.question.label}”" for part in grade.parts if part.pending])
             points = number_text(self._pending_points)
             said.append(f"Still to be marked: {names}, worth {points} more.")
         if grade.total_mark.points is not None:
@@ -137,6 +140,36 @@ class Feedback:
     @property
     def _pending_points(self) -> float:
         return sum(part.question.points for part in self.grade.parts if part.pending)
+
+    def _follow_marks(self, cause: Cause) -> None:
+        """Take out of a cause's costs whatever a marker has given back."""
+        if not self._marks_are_shared(cause):
+            cause.costs = {}  # They would tell one member of another's marks.
+            return
+        raised = []
+        for part in self.grade.parts:
+            cost = cause.costs.get(part.question.name)
+            if cost and (part.points or 0) > (part.autograded or 0):
+                cost.points = 0
+                raised.append(part)
+        sentences = []
+        for words, in_full in [("the points", True), ("some of the points", False)]:
+            labels = [f"“{part.question.label}”" for part in raised if _is_full(part) == in_full]
+            if labels:
+                sentences.append(f"Your marker gave {words} back in {in_words(labels)}.")
+        if self.grade.total_mark.points is not None:
+            for cost in cause.costs.values():
+                cost.points = 0
+            sentences = ["Your marker set your total, in place of the autograder's points."]
+        cause.marker_remark = " ".join(sentences)
+
+    def _marks_are_shared(self, cause: Cause) -> bool:
+        """Tell whether all readers have the same marks wherever the cause costs points."""
+        marks = set()
+        for grade in self.grades:
+            points = [part.points for part in grade.parts if part.question.name in cause.costs]
+            marks.add((grade.total_mark.points, *points))
+        return len(marks) == 1
 
     def page(self) -> str:
         return render(
@@ -182,13 +215,17 @@ def _row(part: QuestionGrade) -> QuestionRow:
         )
     else:
         row = QuestionRow(part.question, f"{number_text(part.points)} / {most}")
-        row.is_full = part.points >= part.question.points
+        row.is_full = _is_full(part)
     if part.mark.is_given and part.autograded is not None:
         autograded = number_text(part.autograded)
         row.remarks.append(f"Your marker set this score. The autograder gave {autograded}.")
     row.remarks += _change_remark(part.mark)
     row.comments = _comments(part.mark)
     return row
+
+
+def _is_full(part: QuestionGrade) -> bool:
+    return part.points is not None and part.points >= part.question.points
 
 
 def _change_remark(mark: Mark) -> list[str]:
