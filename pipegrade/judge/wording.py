@@ -80,9 +80,14 @@ def _sentences_lacking(text: str, theirs: list[str], todays: list[str]) -> list[
 
 
 def _quoted(sentences: list[str], findings: list[Finding]) -> str:
-    """Quote the sentences that have the most words in common with the findings."""
-    words = _words(" ".join(f"{each.title} {each.hint}" for each in findings).lower())
-    likeliest = sorted(sentences, key=lambda sentence: -len(words & _words(sentence.lower())))
+    """Quote the sentences that are most like the findings."""
+    told = _words(" ".join(f"{each.title} {each.message} {each.hint}" for each in findings).lower())
+
+    def share_told(sentence: str) -> float:
+        words = _words(sentence.lower())
+        return len(words & told) / max(len(words), 1)
+
+    likeliest = sorted(sentences, key=share_told, reverse=True)
     shown = [f'"{textwrap.shorten(sentence, 200)}"' for sentence in likeliest[:_MOST_QUOTED]]
     if len(sentences) > _MOST_QUOTED:
         shown.append(f"and {len(sentences) - _MOST_QUOTED} more of today's sentences")

@@ -402,10 +402,10 @@ fare_steps = make_pipeline(fill_median, take_log, StandardScaler())
 category_steps = make_pipeline(fill_commonest, one_hot_encode)
 
 # END SOLUTION
-# Each is knn_pipeline(three steps).fit(rows, labels).
-# Unscaled, ages stay in years and fares in pounds, so fill_median is all that they get.
+# Each is knn_pipeline(for_numbers, for_fare, category_steps).fit(rows, labels).
+# Unscaled, ages stay in years and fares in pounds: fill_median alone is for both.
 knn_unscaled = knn_pipeline(fill_median, fill_median, category_steps).fit(X_train, y_train)  # SOLUTION
-# Scaled, they get your steps from step 7.
+# Scaled, use your steps from step 7.
 knn_scaled = knn_pipeline(number_steps, fare_steps, category_steps).fit(X_train, y_train)  # SOLUTION
 
 # The accuracy of "nobody survived", then each model's score(rows, labels).

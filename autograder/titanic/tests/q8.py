@@ -83,21 +83,22 @@ def test_q8_quick(env):
 
     def row_counts(step):
     	step = getattr(step, "best_estimator_", step)
-    	for part in getattr(step, "steps", getattr(step, "transformers_", [])):
-    		yield from row_counts(part[1])
+    	with contextlib.suppress(Exception):
+    		for part in getattr(step, "steps", getattr(step, "transformers_", [])):
+    			yield from row_counts(part[1])
     	count = getattr(step, "n_samples_fit_", getattr(step, "n_samples_seen_", None))
     	if count is not None and np.ndim(count) == 0:
     		yield int(count)
 
     def check_fitted(env, name, gaps=(), unseen=(), train='X_train'):
-    	step, rows = defined(env, name), pd.DataFrame(env[train])
-    	pair = rows.dropna()[:2]
+    	step, rows = defined(env, name), env[train]
+    	pair = (rows.dropna() if hasattr(rows, "dropna") else rows)[:2]
     	problem = problem_with(step, pair)
     	assert not problem, f"{name} can't take raw rows. Is it fitted, with all its steps? {problem}"
     	count = [len(rows), *row_counts(step)][-1]
     	if count != len(rows):
     		yield f"{name} was last fitted on {count} rows. Fit it on the {len(rows)} of {train}."
-    	for column in pair:
+    	for column in getattr(pair, "columns", []):
     		if column in gaps:
     			gap = pair[column].mask([True, False])
     			if problem := problem_with(step, pair.assign(**{column: gap})):
