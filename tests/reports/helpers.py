@@ -70,9 +70,9 @@ def store(out, result, cells=None):
         write_atomically(folder / "notebook.ipynb", json.dumps({"cells": cells}))
 
 
-def make_class(out, results, students=None, system="folder"):
+def make_class(out, results, students=None, system="folder", lab=LAB):
     students = students or [Student(id=each.student, lms_id=each.student) for each in results]
-    roster = Roster(lab=LAB, system=system, students=students)
+    roster = Roster(lab=lab, system=system, students=students)
     write_atomically(out / ROSTER_NAME, roster.model_dump_json())
     for each in results:
         store(out, each)

@@ -1,3 +1,5 @@
+import json
+import re
 import shutil
 import zipfile
 
@@ -5,6 +7,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from pipegrade.intake.student import Student
+from pipegrade.judge import grade
+from pipegrade.lab import bundled_course
 from pipegrade.reports.folder import write_reports
 from pipegrade.results import Finding, Histogram, Note
 from tests.reports.helpers import code, enter, make_class, result, scoreless, store
@@ -16,6 +20,9 @@ MARKUP = (
     '`<b class="theirs">` ![a](x.png) [a](x.html) ' + "w" * 200
 )
 PHONE = {"width": 360, "height": 740}
+WRONG_ORDER = (
+    "fare_steps = make_pipeline(SimpleImputer(), StandardScaler(), FunctionTransformer(np.log1p))"
+)
 PAGES = ["report.html", "answers.html", "students/x/feedback.html", "copying.html"]
 
 
@@ -181,6 +188,40 @@ def test_on_a_phone_a_finding_in_the_zip_leads_to_its_line_and_back(page, tmp_pa
     page.click("text=↑ Finding 1")
     expect(title).to_be_in_viewport(ratio=1)
     expect(line).not_to_be_in_viewport()
+
+
+def with_a_wrong_order():
+    """Step 7 scales Fare before the log, and the later steps use its `fare_steps`."""
+    notebook = json.loads((bundled_course() / "solutions/titanic/titanic.ipynb").read_bytes())
+    for cell in notebook["cells"]:
+        tags = set(cell["metadata"].get("tags", []))
+        if tags & {"q7", "q8", "q9"}:
+            line = WRONG_ORDER if "q7" in tags else ""
+            cell["source"] = re.sub(r"(?m)^fare_steps = .*", line, "".join(cell["source"]))
+    return json.dumps(notebook).encode()
+
+
+@pytest.mark.slow
+def test_on_a_phone_the_one_finding_of_a_wrong_order_leads_to_fare_steps(page, lab, tmp_path):
+    graded = grade(lab, "a", {"titanic.ipynb": with_a_wrong_order()})
+    make_class(tmp_path, [graded.result], lab=lab.manifest)
+    store(tmp_path, graded.result, graded.notebook["cells"])
+    write_reports(tmp_path)
+    page.set_viewport_size(PHONE)
+    page.goto((tmp_path / "students/a/feedback.html").as_uri())
+
+    finding, line = page.locator(".finding"), page.locator(".marked")
+    assert (finding.count(), line.count()) == (1, 1)
+    assert re.search("in “Step 7.* in “Step 8", finding.locator(".costs").inner_text())
+    page.click("#question-q8 .causes a")
+    expect(finding.locator("h3")).to_be_in_viewport(ratio=1)
+    expect(line).not_to_be_in_viewport()
+    finding.locator(".place").click()
+    expect(line).to_be_in_viewport(ratio=1)
+    assert line.inner_text() == WRONG_ORDER
+    page.click("text=↑ Finding 1")
+    expect(finding.locator("h3")).to_be_in_viewport(ratio=1)
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
 
 
 @pytest.mark.parametrize("name", PAGES)

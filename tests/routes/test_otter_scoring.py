@@ -6,13 +6,13 @@ import shutil
 
 import nbformat
 import pytest
-from pipegrade.judge.otter_settings import rate_limits
 
 from pipegrade.config import Config
 from pipegrade.course.build.course import Source
 from pipegrade.course.build.steps import draft_lab
 from pipegrade.errors import UserError
 from pipegrade.judge import grade
+from pipegrade.judge.otter_settings import rate_limits
 from pipegrade.lab import find_lab, unpack_lab
 from pipegrade.routes.autograder import grade_submission
 from tests.routes.helpers import SMALL_MASTER, answer
