@@ -3,7 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pipegrade.batch.inputs import Inputs, files_input
@@ -11,6 +11,7 @@ from pipegrade.batch.jobs import Order
 from pipegrade.batch.store import TRIED_AGAIN, Store
 from pipegrade.digest import digest
 from pipegrade.intake.student import Student
+from pipegrade.judge.stock_otter import is_stock
 from pipegrade.lab import Lab
 from pipegrade.results import Graded, Result
 
@@ -32,7 +33,9 @@ class Plan:
     def __init__(
         self, lab: Lab, store: Store, inputs: Inputs, protections: Mapping[str, bool]
     ) -> None:
-        self._lab, self._store, self._inputs, self._protections = lab, store, inputs, protections
+        # Only our own build makes sure that no hidden test relies on a public one.
+        self._lab = replace(lab, shows_public_tests=is_stock(lab))
+        self._store, self._inputs, self._protections = store, inputs, protections
         self._waiting: dict[str, list[PendingResult]] = defaultdict(list)
         self._ordered: dict[str, str] = {}
         self.reasons: Counter[str] = Counter()

@@ -78,6 +78,7 @@ def _grade(
     from pipegrade.audit_question import with_audit_question
     from pipegrade.batch.place import check_place
     from pipegrade.batch.terminal import say
+    from pipegrade.judge.otter_settings import refused_settings
     from pipegrade.judge.stock_otter import read_stock_zip
     from pipegrade.lab import find_lab, outdated_warning
     from pipegrade.marks.folder import ROSTER_NAME
@@ -94,6 +95,8 @@ def _grade(
     lab = with_audit_question(read_stock_zip(Path(name)) or find_lab(name))
     if warning := outdated_warning(lab):
         say(f"Warning: {warning}")
+    if problem := refused_settings(lab.config).get("plugins"):
+        say(f"Warning: {problem}")
     if submissions and (out / ROSTER_NAME).exists() and submissions.resolve() == out.resolve():
         submissions = None
     check_place(out, submissions)

@@ -55,7 +55,9 @@ class Release:
 
     def _is_answer(self, cell: Cell) -> bool:
         tagged = not {ANSWER_TAG, *self.questions}.isdisjoint(cell.tags)
-        return cell.kind == "code" and (tagged or "..." in cell.source)
+        # The set-up cell holds the author's helpers, in which three dots are no blank.
+        has_blank = "..." in cell.source and "otter.Notebook(" not in cell.source
+        return cell.kind == "code" and (tagged or has_blank)
 
     def compare(self, notebook: Notebook) -> Likeness:
         code_lines = _code_lines(notebook)

@@ -15,7 +15,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from otter.test_files import TestCase
+from otter.test_files import TestCase, TestFile
 
 from pipegrade import checks
 from pipegrade.errors import MachineError
@@ -41,7 +41,8 @@ def judge_question(name: str, lab: Lab, work: PipedWork) -> QuestionResult:
     file = otter_files.load(name, source)
     with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(io.StringIO()):
         env = PipedEnv(work)
-        cases = [_run(case, source, lab, env) for case in file.test_cases]
+        needed = [case for case in file.test_cases if _is_needed(case, file, lab)]
+        cases = [_run(case, source, lab, env) for case in needed]
     failed = [case for case in cases if not case.passed]
     most = sum(case.points for case in cases)
     lost = most if failed and file.all_or_nothing else sum(case.points for case in failed)
@@ -52,6 +53,13 @@ def judge_question(name: str, lab: Lab, work: PipedWork) -> QuestionResult:
         findings=_each_once([finding for finding in costly if finding]),
         cases=cases,
     )
+
+
+def _is_needed(case: TestCase, file: TestFile, lab: Lab) -> bool:
+    """A public test without points only says something. A doctest may define names for the next."""
+    is_doctest = isinstance(case.body, str)
+    counts = bool(case.points) or file.all_or_nothing
+    return lab.shows_public_tests or case.hidden or counts or is_doctest
 
 
 def _run(case: TestCase, source: str, lab: Lab, env: PipedEnv) -> CaseResult:

@@ -6,11 +6,9 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-from pipegrade.audit_question import AUDIT_QUESTION
 from pipegrade.config import CONFIG_NAME, parse_config
 from pipegrade.errors import UserError
 from pipegrade.lab import MANIFEST_NAME, Lab, Manifest, Question, course_config
-from pipegrade.results import QuestionResult
 from pipegrade.text import decode
 
 _NO_HANDOUT = json.dumps({"cells": [], "metadata": {}, "nbformat": 4, "nbformat_minor": 5})
@@ -35,14 +33,15 @@ def read_stock_zip(path: Path) -> Lab | None:
         )
     settings.setdefault("pipegrade", course_config(Path.cwd()).pipegrade.model_dump())
     settings[_SEEDS_ONCE] = "seed" not in settings or "seed_variable" in settings
-    name, points = _assignment_name(settings, path), _points(tests, settings, path)
+    config = parse_config(json.dumps(settings).encode(), f"{path}: {CONFIG_NAME}")
+    name, points = _assignment_name(settings, path), config.scaled(_points(tests, path))
     questions = [Question(name=question, points=points[question]) for question in tests]
     return Lab(
         manifest=Manifest(name=name, title=name, questions=questions),
         tests=tests,
         files={n.removeprefix("files/"): entries[n] for n in entries if n.startswith("files/")},
         release=_NO_HANDOUT,
-        config=parse_config(json.dumps(settings).encode(), f"{path}: {CONFIG_NAME}"),
+        config=config,
         origin=path.resolve(),
     )
 
@@ -52,18 +51,8 @@ def seeds_once(lab: Lab) -> bool:
     return (lab.config.model_extra or {}).get(_SEEDS_ONCE) is True
 
 
-def count_as_otter_does(judged: dict[str, QuestionResult], lab: Lab) -> None:
-    """Apply a stock zip's `points_possible` and `score_threshold` to each question."""
-    otters = [question for question in lab.autograded if question.name != AUDIT_QUESTION]
-    most = sum(judged[question.name].max_score for question in otters)
-    if lab.release != _NO_HANDOUT or not most:
-        return
-    threshold = (lab.config.model_extra or {}).get("score_threshold")
-    share = sum(judged[question.name].score for question in otters) / most
-    for question in otters:
-        result = judged[question.name]
-        earned = result.score / (result.max_score or 1) if threshold is None else share >= threshold
-        result.score, result.max_score = round(earned * question.points, 6), question.points
+def is_stock(lab: Lab) -> bool:
+    return lab.release == _NO_HANDOUT
 
 
 def _test_sources(entries: dict[str, bytes]) -> dict[str, str]:
@@ -93,8 +82,8 @@ def _assignment_name(settings: dict[str, Any], origin: Path) -> str:
     return settings.get("assignment_name") or in_file_name or "assignment"
 
 
-def _points(tests: dict[str, str], settings: dict[str, Any], origin: Path) -> dict[str, float]:
-    """Give each question's points, scaled to `points_possible` where that is set."""
+def _points(tests: dict[str, str], origin: Path) -> dict[str, float]:
+    """Give each question's points, as its test file has them."""
     # Imported only for such a zip, since otter is slow to load.
     from pipegrade.judge.otter_files import load
 
@@ -107,6 +96,4 @@ def _points(tests: dict[str, str], settings: dict[str, Any], origin: Path) -> di
                 f"otter can't read tests/{name}.py in {origin} ({type(error).__name__}: {error}). "
                 "Mend that test, and generate the zip again."
             ) from None
-    total = sum(points.values())
-    factor = settings.get("points_possible", total) / total if total else 1
-    return {name: round(value * factor, 6) for name, value in points.items()}
+    return points
