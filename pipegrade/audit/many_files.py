@@ -1,6 +1,7 @@
 """Audits several files at once, and keeps each verdict until the command has finished."""
 
 import json
+import os
 import queue
 import threading
 from collections.abc import Generator
@@ -9,13 +10,14 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from pipegrade import __version__
 from pipegrade.audit.report import Report
 from pipegrade.audit.verdict import AuditOptions, FileAudit
 from pipegrade.digest import digest
 from pipegrade.errors import UserError
 from pipegrade.files import write_atomically
 from pipegrade.intake.unassigned import Found, find_work
+from pipegrade.judge.evidence import FORCE_VARIABLE
+from pipegrade.lab import PACKAGE
 from pipegrade.runner.environments.cache import cache_folder
 
 _REPORT = TypeAdapter(Report)
@@ -38,24 +40,22 @@ def audit_files(options: AuditOptions, jobs: int) -> Generator[tuple[int, Report
     A job is a thread, since nearly all its time is spent waiting for a worker.
     """
     saved = _SavedReports(options)
-    finished: queue.SimpleQueue[tuple[int, Report]] = queue.SimpleQueue()
+    finished: queue.SimpleQueue[tuple[int, Report | Exception]] = queue.SimpleQueue()
     running: dict[int, tuple[FileAudit, Path]] = {}
 
-    def audit(position: int, name: str, file_audit: FileAudit) -> None:
+    def audit(position: int, file_audit: FileAudit) -> None:
         try:
-            report = file_audit.run()
+            finished.put((position, file_audit.run()))
         except Exception as error:  # one file must not cost the others their verdicts
-            reason = (
-                "The audit failed, which is not the student's fault: "
-                f"{type(error).__name__}: {error}. Run it again, or read the file."
-            )
-            report = Report(name, reason=reason)
-        finished.put((position, report))
+            finished.put((position, error))
 
     def next_finished() -> tuple[int, Report]:
-        position, report = finished.get()
-        saved.write(running.pop(position)[1], report)
-        return position, report
+        position, outcome = finished.get()
+        file_audit, path = running.pop(position)
+        if isinstance(outcome, Exception):
+            return position, _failure(file_audit.name, outcome)
+        saved.write(path, outcome)
+        return position, outcome
 
     try:
         for position, found in enumerate(find_work(options.paths, not options.data)):
@@ -65,8 +65,7 @@ def audit_files(options: AuditOptions, jobs: int) -> Generator[tuple[int, Report
                 continue
             file_audit = FileAudit(found, options)
             running[position] = file_audit, path
-            arguments = position, found.name, file_audit
-            threading.Thread(target=audit, args=arguments, daemon=True).start()
+            threading.Thread(target=audit, args=[position, file_audit], daemon=True).start()
             if len(running) == jobs:
                 yield next_finished()
         while running:
@@ -77,12 +76,22 @@ def audit_files(options: AuditOptions, jobs: int) -> Generator[tuple[int, Report
     saved.delete()
 
 
+def _failure(name: str, error: Exception) -> Report:
+    cause = f"{type(error).__name__}: {error}".rstrip(".")
+    reason = f"The audit failed, which is not the student's fault: {cause}. Run it again."
+    return Report(name, reason=reason)
+
+
 class _SavedReports:
     """What an interrupted command leaves for the next. Auditing goes on if it can't be written."""
 
     def __init__(self, options: AuditOptions) -> None:
         self._folder = cache_folder() / "unfinished-audits"
-        self._options = [__version__, options.seconds, digest(options.data), repr(options.config)]
+        installed = max(path.stat().st_mtime for path in PACKAGE.rglob("*.py"))
+        self._options = [
+            *(installed, os.environ.get(FORCE_VARIABLE)),
+            *(options.seconds, digest(options.data), repr(options.config)),
+        ]
         self._paths: list[Path] = []
 
     def path_of(self, found: Found) -> Path:

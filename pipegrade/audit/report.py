@@ -52,7 +52,10 @@ class Report:
             sentences.append(f"{given} from --data stood in for {wanted}.")
         if self.absent_libraries:
             names = ", ".join(self.absent_libraries)
-            sentences.append(f"Not installed, and replaced by a placeholder: {names}.")
+            sentence = f"Not installed, and replaced by a placeholder: {names}."
+            if self.verdict == "untested" and "`libraries`" not in self.reason:
+                sentence += " To install a library, add it to `libraries` in otter_config.json."
+            sentences.append(sentence)
         return sentences
 
     def as_json(self, rank: int | None) -> dict[str, Any]:

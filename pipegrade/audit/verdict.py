@@ -35,6 +35,7 @@ class AuditOptions:
 
 class FileAudit:
     def __init__(self, found: Found, options: AuditOptions) -> None:
+        self.name = found.name
         self._found, self._options = found, options
         times = {"cell_seconds": options.seconds, "total_seconds": _RUNS * options.seconds}
         limits = options.config.limits.model_copy(update=times)

@@ -11,7 +11,7 @@ import pytest
 from typer.testing import CliRunner
 
 from pipegrade.audit.page import class_page
-from pipegrade.audit.printing import ranking
+from pipegrade.audit.printing import describe, ranking
 from pipegrade.audit.report import Report, as_json
 from pipegrade.audit.verdict import FileAudit
 from pipegrade.cli import app
@@ -77,7 +77,7 @@ def test_a_download_gives_json_and_a_page(folder):
         download.writestr(
             "s1/work.ipynb", notebook(IMPORTS, load, f"\ntable.head()\n{FILL}", SCORE)
         )
-        download.writestr("s2/<i>work.py", script(r"C:\Users\s2\train.csv"))
+        download.writestr("s2/<i>work.py", script(r"C:\Users\s2\titanic.csv"))
         download.writestr("s3/work.ipynb", '{"cells": [')
     result = audit("class.zip", "--data", "titanic.csv", "--json", "--page", "audit.html")
 
@@ -139,7 +139,7 @@ def test_after_an_interruption_the_verdicts_are_shown_and_not_worked_out_again(f
     audited = []
 
     def run(file_audit):
-        name = file_audit._found.name
+        name = file_audit.name
         audited.append(name)
         if audited == ["a.py", "b.py"]:
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
@@ -154,6 +154,30 @@ def test_after_an_interruption_the_verdicts_are_shown_and_not_worked_out_again(f
     assert [each["reason"] for each in json.loads(second.stdout)] == ["A reason."] * 2
     assert audited == ["a.py", "b.py", "b.py"]
     assert not list(folder.glob("cache/*/*"))
+
+
+def test_a_file_is_not_clean_on_a_table_of_another_name():
+    report = Report("work.py", stood_in={"houses.csv": "titanic.csv"})
+    assert report.verdict == "untested"
+    assert "titanic.csv from --data stood in for houses.csv." in describe(report)
+
+
+def test_one_time_limit_holds_for_all_environments(folder, monkeypatch):
+    monkeypatch.delenv("PIPEGRADE_ENVIRONMENT")
+    tried = []
+
+    def fail_slowly(file_audit, submission, environment, python, give_way):
+        tried.append(environment.name)
+        file_audit._settings.used_seconds += 3
+        return Report(file_audit.name, reason="It fails here."), True
+
+    monkeypatch.setattr(FileAudit, "_python_of", lambda *_: "python")
+    monkeypatch.setattr(FileAudit, "_audit_in", fail_slowly)
+    (folder / "work.py").write_text(script())
+    audit("work.py", "--seconds", 1)
+    assert tried == ["current", "colab"]
+    audit("work.py", "--seconds", 2)
+    assert tried[2:] == ["current", "colab", "current"]
 
 
 def test_leaks_are_ranked_by_what_they_are_worth():

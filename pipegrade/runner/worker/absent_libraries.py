@@ -38,9 +38,8 @@ class AbsentLibraryError(ImportError):
 def why_needed(library: str) -> str:
     """Say why code that needs a library's results is untested, and what to do next."""
     return (
-        f"The code needs what `{library}` works out, and the environment doesn't have it. If it is "
-        "the student's own module, put it beside their file. If it is a library, add it to "
-        "`libraries` in otter_config.json in the current folder, and run the command again."
+        f"The code needs results of `{library}`, which is not installed. Hand it in if it is the "
+        "student's own module, or else add it to `libraries` in otter_config.json."
     )
 
 
