@@ -46,7 +46,7 @@ def _measure(out: Path, size: int) -> dict[str, float]:
         row.update(mark="1", comment="Say when it misleads.")
     save_rows(out / "marks.csv", rows)
     window = Window(out)
-    window.enter(ids[0], "why", "add-item", value="1", before="1", comment="Half of it.")
+    window.enter(ids[0], "why", "add-item", value="1", comment="Half of it.")
     handles = list(window.live.hand_ins)
 
     def enter(number: int) -> None:

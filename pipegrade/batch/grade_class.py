@@ -14,7 +14,7 @@ from pipegrade.intake.download import PLAIN, open_download
 from pipegrade.intake.head_count import check_head_count
 from pipegrade.intake.student import Student
 from pipegrade.lab import Lab
-from pipegrade.marks.classes import ClassGrades
+from pipegrade.marks.classes import ClassGrades, upgrade_marks
 from pipegrade.marks.folder import STUDENTS, Roster, locked
 from pipegrade.marks.options import GivenOptions
 from pipegrade.marks.text import in_words
@@ -48,6 +48,7 @@ def grade_class(
 
         store = Store(out, lab)
         roster = store.roster()
+        upgrade_marks(out)
         bring_up_to_date(roster, store)
         filed = file_download(download, lab, roster, store) if download else None
         given.remember(out, lab.name)

@@ -10,10 +10,10 @@ from jinja2 import StrictUndefined
 from pydantic import ValidationError
 
 from pipegrade.errors import UserError
-from pipegrade.marking.editing import Conflict, PageEntry, Refused, enter
+from pipegrade.marking.editing import Outdated, PageEntry, Refused, enter
 from pipegrade.marking.items import Tabs
 from pipegrade.marking.live import LiveGrades, handle
-from pipegrade.marking.view import Place, Presence, View
+from pipegrade.marking.view import Place, Presence, View, place_of
 from pipegrade.marks.text import number_text
 from pipegrade.reports.pages import STATUS_LABELS, styles, with_code
 from pipegrade.reports.prose import prose
@@ -52,6 +52,7 @@ def create_app(live: LiveGrades, token: str, report_problem: Callable[[], str] =
             "place": view.place.model_dump(),
             "stamp": stamp(view.place),
             "message": message,
+            "seen": view.seen,
         }
 
     app.before_request(lambda: _guard(token))
@@ -82,10 +83,12 @@ def create_app(live: LiveGrades, token: str, report_problem: Callable[[], str] =
         entry = PageEntry.model_validate_json(request.get_data())
         with live.lock:
             try:
-                enter(live, entry)
+                saved = enter(live, place.window, entry)
             except Refused as refusal:
-                return shown(place, str(refusal)), 409 if isinstance(refusal, Conflict) else 422
-            return shown(place), 200
+                return shown(place, str(refusal)), 409 if isinstance(refusal, Outdated) else 422
+            if entry.action == "undo":
+                place = place_of(live, saved.keys[0], place)
+            return shown(place, saved.message) | {"conflict": saved.has_conflict}, 200
 
     @app.errorhandler(UserError)
     @app.errorhandler(OSError)

@@ -1,177 +1,267 @@
-"""From what a TA does on the page to entries in the mark sheet."""
+"""From what a TA does on the page to a step of the log."""
 
+from dataclasses import dataclass
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from pipegrade.marking.live import LiveGrades
-from pipegrade.marks.entries import SUBMISSION, TOTAL, Key, Scope
-from pipegrade.marks.groups import HandIn, Person
-from pipegrade.marks.journal import Edit
-from pipegrade.marks.merging import is_same_entry, merged_comment
-from pipegrade.marks.owners import Ref
-from pipegrade.marks.sheet import MarkSheet
-from pipegrade.marks.text import escape_formulas, number_text, parse_number, unescape_formulas
+from pipegrade.marking.undo import TYPING, last_gesture, reversal
+from pipegrade.marks.entries import COLUMNS, DIRECTION, SUBMISSION, WAIVED, Column, Key, Scope
+from pipegrade.marks.log import Entry, Step
+from pipegrade.marks.text import plain_comment
 
 LONGEST_COMMENT = 5000
 _GONE = "That is no longer there, so nothing was saved. The page now shows what there is."
+_TOGGLES = ("switch", "choose", "drop")
 
 
 class Refused(Exception):
     """The entry was not saved. The message says why."""
 
 
-class Conflict(Refused):
+class Outdated(Refused):
     """The page showed something that has changed since."""
 
 
 class PageEntry(BaseModel):
-    action: Literal["mark", "comment", "confirm", "choose", "drop", "add-item", "delete-item"]
-    owners: list[str] = Field(min_length=1)
+    action: Literal[
+        "mark", "switch", "comment", "keep", "choose", "drop", "add-item", "delete-item", "undo"
+    ]
+    owners: list[str] = []
     """The handles of submissions or of students, or the id of a rubric item."""
-    question: str
+    question: str = ""
     scope: Scope = "group"
-    version: str = ""
-    """The version of the work that the page showed."""
+    seen: int = 0
+    """The last step of the log that the control showed."""
     value: str = ""
-    before: str = ""
-    """What the page showed in the cell that this changes."""
     comment: str = ""
     """The comment of a new rubric item, whose points are in `value`."""
+    column: Column = "mark"
+    rival: int = -1
+    """With `column`, which of the entries in conflict to keep."""
+    visit: str = ""
+    """This is the same for as long as a field keeps the focus."""
 
 
-def enter(live: LiveGrades, entry: PageEntry) -> None:
+@dataclass
+class Saved:
+    keys: list[Key]
+    message: str = ""
+    has_conflict: bool = False
+
+
+def enter(live: LiveGrades, window: str, request: PageEntry) -> Saved:
     """Save the entry for all of its owners, or else raise Refused and save nothing."""
-    with live.grades.sheet.file.lock:
+    with live.grades.lock:
         live.catch_up()
-        grades, sheet = live.grades, live.grades.sheet
-        if not sheet.has_question(entry.question):
-            raise Conflict(_GONE)
-        edits: list[Edit] = []
-        people: list[Person] = []
-        if entry.action == "add-item":
-            edits.append(_new_item(sheet, entry))
-            entry = entry.model_copy(update={"action": "choose", "value": edits[0].key.owner})
-        elif entry.action == "choose" and entry.value not in _item_ids(sheet, entry.question):
-            raise Conflict(_GONE)
-        for owner in entry.owners:
-            key, ref, affected = _find(live, entry, owner)
-            edits.append(_edit(sheet, key, _cells(sheet, key, entry), ref))
-            people += affected
-        if entry.action == "delete-item" and people:
-            raise Refused("Some answers have this item. Take it from them first, or change it.")
-        sheet.enter(edits)
-        if entry.question == SUBMISSION:
-            grades.read_sheet()
-            live.note_change()
-        else:
-            grades.update(people)
-            live.note_change(people)
+        if request.action == "undo":
+            return _undo(live, window)
+        step = _Editor(live, window, request).step()
+        _refuse_to_remove_held_items(live, step.entries)
+        entered = list(step.entries)
+        live.enter(step)
+        saved = Saved([entry.key for entry in entered])
+        if any(live.grades.record.rivals(entry.key, entry.column) for entry in entered):
+            saved.has_conflict = True
+            saved.message = (
+                "Someone else has meanwhile entered something different here. Both are saved, and "
+                "the grade waits until one of you chooses."
+            )
+        return saved
 
 
-def _find(live: LiveGrades, entry: PageEntry, owner: str) -> tuple[Key, str, list[Person]]:
-    """Find an owner's key, the `ref` of a new row, and those whose grades the entry bears on."""
-    grades = live.grades
-    if entry.scope == "rubric":
-        if owner not in _item_ids(grades.sheet, entry.question):
-            raise Conflict(_GONE)
-        return Key(owner, entry.question, "rubric"), "", _those_with_item(live, owner, entry)
-    if entry.scope == "alone" and (person := live.people.get(owner)):
-        hand_in, people = grades.counted[person][0], [person]
-        key = Key(person.student.id, entry.question, "alone")
-    elif entry.scope == "group" and (hand_in := live.hand_ins.get(owner)):
-        key, people = Key(hand_in.id, entry.question), grades.members.get(hand_in, [])
-    else:
-        raise Conflict(_GONE)
-    version = version_of(live, hand_in, entry.question)
-    if entry.version != version:
-        raise Conflict("This work was graded again meanwhile, so nothing was saved. Look again.")
-    return key, Ref(version, key.question, key.owner).cell if version else "", people
-
-
-def version_of(live: LiveGrades, hand_in: HandIn | None, question: str) -> str:
-    verdict = live.grades.verdicts.get(hand_in.id) if hand_in else None
-    if verdict is None:
-        return ""
-    marked = verdict.review if question == TOTAL else verdict.marked.get(question)
-    return marked.version if marked else ""
-
-
-def _those_with_item(live: LiveGrades, item: str, entry: PageEntry) -> list[Person]:
-    sheet = live.grades.sheet
-    owners = {
-        key.owner
-        for key in sheet.keys_in_use()
-        if key.question == entry.question and item in sheet.cell(key, "rubric").split()
-    }
-    return [
-        person
-        for person in live.grades.groups.people
-        if person.student.id in owners or any(each.id in owners for each in person.candidates)
-    ]
-
-
-def _cells(sheet: MarkSheet, key: Key, entry: PageEntry) -> dict[str, str]:
-    if entry.action == "comment":
-        before, present = _as_stored(entry.before), sheet.cell(key, "comment")
-        return {"comment": merged_comment(before, _checked_comment(entry.value), present)}
-    if entry.action == "delete-item":
-        return {"mark": "", "comment": ""}
-    if entry.action == "confirm":
-        return {"changed": ""}
-    present = sheet.cell(key, "mark")
-    typed = _checked_mark(sheet, key, entry.value) if entry.action == "mark" else ""
-    if not (is_same_entry(present, entry.before) or is_same_entry(present, typed)):
-        raise Conflict(
-            f"Someone else has meanwhile entered {present or 'no mark'} here, so yours was not "
-            "saved. To replace theirs, enter yours again."
-        )
-    if entry.action == "mark":
-        return {"mark": typed, "changed": ""}
-    items = [item for item in sheet.cell(key, "rubric").split() if item != entry.value]
-    if entry.action == "choose":
-        items.append(entry.value)
-    # A typed mark would hide the rubric's points.
-    return {"rubric": " ".join(items), "mark": "", "changed": ""}
-
-
-def _new_item(sheet: MarkSheet, entry: PageEntry) -> Edit:
-    owners = (key.owner[1:] for key in sheet.keys_in_use() if key.scope == "rubric")
-    number = 1 + max((int(owner) for owner in owners if owner.isdecimal()), default=0)
-    key = Key(f"r{number}", entry.question, "rubric")
-    points = _checked_mark(sheet, key, entry.value)
-    return _edit(sheet, key, {"mark": points, "comment": _checked_comment(entry.comment)}, "")
-
-
-def _edit(sheet: MarkSheet, key: Key, cells: dict[str, str], ref: str) -> Edit:
-    before = {column: sheet.cell(key, column) for column in cells}
-    return Edit(key=key, before=before, after=cells, ref=ref)
-
-
-def _item_ids(sheet: MarkSheet, question: str) -> list[str]:
-    return [item.id for item in sheet.rubric(question)]
-
-
-def _checked_mark(sheet: MarkSheet, key: Key, typed: str) -> str:
-    typed = typed.strip()
-    if key.scope == "rubric" and not typed:
-        raise Refused("A rubric item needs points, such as 1, 0 or -0.5.")
+def _undo(live: LiveGrades, window: str) -> Saved:
+    log = live.grades.record.log
+    steps = last_gesture(log, window)
+    if not steps:
+        raise Refused("There is nothing to undo in this window.")
+    keys = [entry.key for entry in steps[0].entries]
+    undo = Step(source="page", window=window, undoes=[step.number for step in steps])
+    entries = reversal(log, steps)
     try:
-        sheet.check(key, typed)
-    except ValueError as problem:
-        raise Refused(f"Not saved: {typed[:40]!r} {problem}.") from None
-    number = parse_number(typed)
-    return typed if number is None or key.question == SUBMISSION else number_text(number + 0.0)
+        if entries is None:
+            raise Refused("Someone else has changed that entry since.")
+        _refuse_to_remove_held_items(live, entries)
+    except Refused as refusal:
+        live.enter(undo)
+        return Saved(keys, f"Not undone. {refusal} Ctrl+Z now goes on to the entry before it.")
+    undo.entries = entries
+    live.enter(undo)
+    return Saved(keys, f"Your last entry for {keys[0].question} is undone.")
 
 
-def _as_stored(comment: str) -> str:
-    return unescape_formulas(escape_formulas(comment))
+def _refuse_to_remove_held_items(live: LiveGrades, entries: list[Entry]) -> None:
+    log = live.grades.record.log
+    marks = {entry.key: entry for entry in entries if entry.column == "mark"}
+    for item, entry in marks.items():
+        if item.scope != "rubric" or not entry.is_blank:
+            continue
+        for key in log.keys:
+            after = marks.get(key) or log.shown(key, "mark")
+            if key.question == item.question and item.owner in after.rubric:
+                raise Refused("Some answers have this item. Take it from them first, or change it.")
 
 
-def _checked_comment(comment: str) -> str:
-    comment = _as_stored(comment)
-    if len(comment) > LONGEST_COMMENT:
-        raise Refused(f"Not saved: a comment may have {LONGEST_COMMENT} characters. Shorten it.")
-    if comment.isdigit():
-        raise Refused("Not saved: a comment can't be a number alone. Put it in words.")
-    return comment
+class _Editor:
+    """Makes the step for one request."""
+
+    def __init__(self, live: LiveGrades, window: str, request: PageEntry) -> None:
+        self._live, self._window, self._request = live, window, request
+        self._record, self._rules = live.grades.record, live.grades.rules
+        self._log = self._record.log
+        self._seen = request.seen
+
+    def step(self) -> Step:
+        request = self._request
+        if request.question not in self._rules.questions or not request.owners:
+            raise Outdated(_GONE)
+        keys = [self._key(owner) for owner in request.owners]
+        step = Step(source="page", window=self._window, gesture=self._gesture())
+        last = last_gesture(self._log, self._window)
+        if last and step.gesture and last[0].gesture == step.gesture:
+            # A conflict that arose while the TA was typing is not settled by typing on.
+            if request.visit:
+                self._seen = last[0].view
+            # The same key twice puts back all that the first press replaced.
+            elif entries := reversal(self._log, last):
+                step.entries = entries
+        step.view = self._seen
+        step.entries = step.entries or self._entries(keys)
+        return step
+
+    def _gesture(self) -> str:
+        request = self._request
+        if request.visit:
+            return f"{TYPING} {request.visit}"
+        if request.action not in _TOGGLES:
+            return ""
+        owners = f"{request.owners[0]}+{len(request.owners)}"
+        return " ".join([request.scope, owners, request.question, request.value])
+
+    def _key(self, owner: str) -> Key:
+        request, live = self._request, self._live
+        if request.scope == "rubric":
+            if owner != DIRECTION:
+                self._require_item(owner)
+            return Key(owner, request.question, "rubric")
+        if request.scope == "alone" and owner in live.people:
+            key = Key(live.people[owner].student.id, request.question, "alone")
+        elif request.scope == "group" and owner in live.hand_ins:
+            key = Key(live.hand_ins[owner].id, request.question)
+        else:
+            raise Outdated(_GONE)
+        has_changed = self._record.version(key, request.seen) != self._record.version(key)
+        if has_changed and request.action != "comment":
+            raise Outdated("This work has changed meanwhile, so nothing was saved. Look again.")
+        return key
+
+    def _entries(self, keys: list[Key]) -> list[Entry]:
+        request = self._request
+        if request.action == "add-item":
+            item = self._new_item_key()
+            made = [self._typed(item, request.value), self._comment(item, request.comment)]
+            return [self._with_item(key, item.owner) for key in keys] + made
+        if request.action == "delete-item":
+            return [self._entry(key, column) for key in keys for column in COLUMNS]
+        return [self._entry_for(key) for key in keys]
+
+    def _entry_for(self, key: Key) -> Entry:
+        action, value = self._request.action, self._request.value
+        if action == "comment":
+            return self._comment(key, value)
+        if action == "keep":
+            return self._kept(key)
+        if action == "switch":
+            return self._switched(key, value)
+        if action == "choose":
+            self._require_item(value)
+            return self._with_item(key, value)
+        if action == "drop":
+            shown = self._shown(key)
+            items = tuple(item for item in shown.rubric if item != value)
+            return self._entry(key, "mark", shown.value, items)
+        return self._typed(key, value)
+
+    def _typed(self, key: Key, typed: str) -> Entry:
+        if key.question == SUBMISSION and typed in self._live.hand_ins:
+            typed = self._live.hand_ins[typed].id
+        if key.scope == "rubric" and not typed.strip():
+            raise Refused("A rubric item needs points, such as 1, 0 or -0.5.")
+        return self._entry(key, "mark", self._checked(key, typed), self._shown(key).rubric)
+
+    def _switched(self, key: Key, value: str) -> Entry:
+        shown = self._shown(key)
+        if shown.value != value or self._record.doubt(key):
+            return self._typed(key, value)
+        if value == WAIVED:
+            # Taking a waiver back gives the days late that it replaced.
+            for entry in reversed(self._log.history(key)):
+                if entry.column == "mark" and entry.value != WAIVED and entry.about == shown.about:
+                    return self._entry(key, "mark", entry.value)
+        return self._entry(key, "mark", "", shown.rubric)
+
+    def _kept(self, key: Key) -> Entry:
+        """Confirm a flagged mark, or choose one of the entries in conflict."""
+        column, rival = self._request.column, self._request.rival
+        rivals = self._record.rivals(key, column, self._seen)
+        kept = rivals[rival] if 0 <= rival < len(rivals) else self._shown(key, column)
+        if column == "comment":
+            return self._entry(key, column, kept.value)
+        items = tuple(item for item in kept.rubric if item in self._record.rubric(key.question))
+        return self._entry(key, column, self._checked(key, kept.value), items)
+
+    def _with_item(self, key: Key, item: str) -> Entry:
+        # A typed mark would hide the rubric's points.
+        return self._entry(key, "mark", "", tuple(dict.fromkeys([*self._shown(key).rubric, item])))
+
+    def _comment(self, key: Key, typed: str) -> Entry:
+        comment = plain_comment(typed)
+        if len(comment) > LONGEST_COMMENT:
+            raise Refused(
+                f"Not saved: a comment may have {LONGEST_COMMENT} characters. Shorten it."
+            )
+        return self._entry(key, "comment", comment)
+
+    def _checked(self, key: Key, typed: str) -> str:
+        try:
+            value = self._rules.read(key, typed)
+        except ValueError as problem:
+            raise Refused(f"Not saved: {typed.strip()[:40]!r} {problem}.") from None
+        if why := self._rules.why_no_effect(key, value):
+            raise Refused(f"Not saved: {why}.")
+        return value
+
+    def _entry(
+        self, key: Key, column: Column, value: str = "", rubric: tuple[str, ...] = ()
+    ) -> Entry:
+        entry = Entry(key=key, column=column, value=value, rubric=rubric)
+        entry.is_solo = self._record.is_solo(key, self._request.seen)
+        if column == "mark":
+            entry.about = self._record.version(key)
+        return entry.replacing(self._known(key, column))
+
+    def _known(self, key: Key, column: Column) -> list[Entry]:
+        """List the standing entries that this window showed, or made itself."""
+        return [
+            entry
+            for entry in self._log.standing(key, column)
+            if entry.step <= self._seen or self._log.step(entry.step).window == self._window
+        ]
+
+    def _shown(self, key: Key, column: Column = "mark") -> Entry:
+        known = self._known(key, column)
+        return known[-1] if known else self._log.shown(key, column, self._seen)
+
+    def _require_item(self, item: str) -> None:
+        if item not in self._record.rubric(self._request.question):
+            raise Outdated(_GONE)
+
+    def _new_item_key(self) -> Key:
+        if not self._rules.has_rubric(self._request.question):
+            raise Outdated(_GONE)
+        numbers = [0]
+        for key in [*self._log.keys, *self._live.grades.marks.sheet.rows]:
+            if key.scope == "rubric" and key.owner[1:].isdecimal():
+                numbers.append(int(key.owner[1:]))
+        return Key(f"r{max(numbers) + 1}", self._request.question, "rubric")

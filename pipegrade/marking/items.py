@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from pipegrade.lab import Question
 from pipegrade.marking.live import LiveGrades, handle
+from pipegrade.marks.entries import SUBMISSION
 from pipegrade.marks.grades import QuestionGrade
 from pipegrade.marks.groups import HandIn
 
@@ -75,8 +76,9 @@ class Tabs:
 
 
 def _items_by_tab(live: LiveGrades, hand_in: HandIn) -> dict[str, MarkingItem]:
-    grades, choosers = live.grades_of(hand_in), live.choosers.get(hand_in, [])
-    is_undecided = any(live.grades.counted[person][1] for person in choosers)
+    grades = live.grades_of(hand_in)
+    choosers = [live.grades.by_student[each.student.id] for each in live.choosers.get(hand_in, [])]
+    is_undecided = any(grade.ambiguity or SUBMISSION in grade.unconfirmed for grade in choosers)
     whole = MarkingItem([hand_in], is_undecided or any(grade.attention for grade in grades))
     items = {EVERYONE: whole}
     if whole.is_open or choosers or any(grade.reasons for grade in grades):
@@ -87,14 +89,19 @@ def _items_by_tab(live: LiveGrades, hand_in: HandIn) -> dict[str, MarkingItem]:
     for at, question in enumerate(live.grades.roster.lab.questions):
         if grades and verdict and question.name in verdict.marked:
             parts = [grade.parts[at] for grade in grades]
-            mark = shared_part(live, hand_in, question).mark
-            entries = mark.points, mark.comment, frozenset(mark.rubric), mark.changed
-            items[f"q-{question.name}"] = MarkingItem(
-                [hand_in],
-                is_open=any(part.pending or part.mark.changed for part in parts),
-                sameness=(live.answers.sameness.get((hand_in.id, question.name)), entries),
-            )
+            items[f"q-{question.name}"] = _question_item(live, hand_in, parts)
     return items
+
+
+def _question_item(live: LiveGrades, hand_in: HandIn, parts: list[QuestionGrade]) -> MarkingItem:
+    question = parts[0].question
+    mark = shared_part(live, hand_in, question).mark
+    answer = live.answers.sameness.get((hand_in.id, question.name))
+    entries = mark.points, mark.comment, frozenset(mark.rubric), mark.changed
+    # A conflict is settled for one answer at a time.
+    sameness = hand_in if mark.in_conflict else (answer, entries)
+    is_open = any(part.pending or part.mark.changed for part in parts)
+    return MarkingItem([hand_in], is_open, sameness)
 
 
 def with_equal_answers_joined(items: list[MarkingItem]) -> list[MarkingItem]:

@@ -6,11 +6,13 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
+from pipegrade.errors import UserError
 from pipegrade.marking.answers import AnswerFinder
 from pipegrade.marks.classes import ClassGrades
 from pipegrade.marks.folder import ROSTER_NAME, UNFINISHED_NAME
 from pipegrade.marks.grades import StudentGrade
 from pipegrade.marks.groups import HandIn, Person
+from pipegrade.marks.log import Step
 from pipegrade.marks.options import OPTIONS_NAME
 
 
@@ -30,24 +32,33 @@ class LiveGrades:
         self._changed_at: dict[HandIn, int] = {}
         self._is_stale = False
         self._read_results()
-        self.note_change()
+        self._note_change()
 
     def catch_up(self) -> None:
         """Take in a regrade, a spreadsheet's save, or the entries of another `pipegrade mark`."""
         if self._stamps() != self._known_stamps:
             self._read_results()
-        elif self._is_stale or self.grades.sheet.file.is_outdated:
+        elif self._is_stale or self.grades.marks.is_outdated:
             # If the sheet can't be read, the next request must try again.
             self._is_stale = True
-            self.grades.read_sheet()
+            self.grades.read_marks()
             self._is_stale = False
         else:
             return
-        self.note_change()
+        self._note_change()
 
-    def note_change(self, people: list[Person] | None = None) -> None:
-        """Save the sheet after a change to these people's grades, or else to anyone's."""
-        self.grades.save_sheet()
+    def enter(self, step: Step) -> None:
+        """Add a step to the log. An error is raised only if the step doesn't count."""
+        log = self.grades.record.log
+        try:
+            self._note_change(self.grades.enter(step))
+        except (OSError, UserError):
+            if not log.number_of(step.revision):
+                raise
+            self._is_stale = True
+
+    def _note_change(self, people: list[Person] | None = None) -> None:
+        """Note a change to these people's grades, or else to anyone's."""
         self.version += 1
         if people is None:
             self._changed_at, self._all_changed_at = {}, self.version

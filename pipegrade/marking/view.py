@@ -1,6 +1,7 @@
 """What one window of the marking page shows."""
 
 import json
+import re
 import time
 from dataclasses import dataclass, field
 from typing import Literal
@@ -10,8 +11,9 @@ from pydantic import BaseModel
 
 from pipegrade.lab import Question
 from pipegrade.marking.answers import code_of_autograded, code_of_written, prose_of_written
-from pipegrade.marking.editing import version_of
+from pipegrade.marking.history_lines import HistoryLine, entry_text, history_lines
 from pipegrade.marking.items import (
+    EVERYONE,
     MarkingItem,
     Tab,
     Tabs,
@@ -19,11 +21,12 @@ from pipegrade.marking.items import (
     with_equal_answers_joined,
 )
 from pipegrade.marking.live import LiveGrades, handle
-from pipegrade.marks.entries import Key, Mark, Scope
+from pipegrade.marks.entries import COLUMNS, LATE, SUBMISSION, Key, Mark, Scope
 from pipegrade.marks.folder import read_result
 from pipegrade.marks.grades import QuestionGrade
 from pipegrade.marks.groups import HandIn, Person
-from pipegrade.marks.text import in_words
+from pipegrade.marks.lateness import NO_TIME
+from pipegrade.marks.text import in_words, number_text
 from pipegrade.reports.annotated import causes_html, notebook_html
 from pipegrade.reports.causes import causes_of, group_causes
 from pipegrade.text import folded
@@ -43,6 +46,20 @@ class Place(BaseModel):
     apart: bool = False
     """Whether equal answers are marked one by one."""
     window: str = ""
+
+
+def place_of(live: LiveGrades, key: Key, place: Place) -> Place:
+    """Give the place that shows a key's entries, which is the present tab if that does."""
+    at, tab = place.at, f"q-{key.question}"
+    if key.scope != "rubric":
+        if not live.grades.owners.knows(key):
+            return place
+        at = handle(live.grades.owners.hand_ins_of(key)[0].id)
+        if not place.tab.startswith("q-"):
+            tab = place.tab
+        elif key.scope == "alone" or not live.grades.rules.has_rubric(key.question):
+            tab = EVERYONE
+    return place.model_copy(update={"tab": tab, "at": at, "find": ""})
 
 
 class Presence:
@@ -79,6 +96,9 @@ class ShownWork:
 class View:
     def __init__(self, live: LiveGrades, tabs: Tabs, place: Place, presence: Presence) -> None:
         self.live, self.grades, self.hide = live, live.grades, place.hide
+        self.record = live.grades.record
+        self.seen = len(self.record.log.steps)
+        """The last step of the log that this shows."""
         self.tabs = tabs.all()
         self.tab = next((tab for tab in self.tabs if tab.name == place.tab), None) or self._first()
         self.question = self.tab.question
@@ -93,8 +113,10 @@ class View:
         presence.note(self.place)
 
     def _first(self) -> Tab:
-        unfinished = (tab for tab in self.tabs if tab.shows_progress and tab.done < len(tab.items))
-        return next(unfinished, None) or next((t for t in self.tabs if t.items), self.tabs[0])
+        for tab in self.tabs:
+            if tab.shows_progress and tab.done < len(tab.items):
+                return tab
+        return next((tab for tab in self.tabs if tab.items), self.tabs[0])
 
     def _items(self, place: Place) -> list[MarkingItem]:
         items = self.tab.items
@@ -117,13 +139,19 @@ class View:
     def _position(self, place: Place) -> int:
         current = self.live.hand_ins.get(place.at)
         at = next((at for at, item in enumerate(self.items) if current in item.hand_ins), -1)
-        if at >= 0 and not (place.move == "open" and self.tab.shows_progress):
-            step = {"": 0, "previous": -1}.get(place.move, 1)
-            return min(max(at + step, 0), len(self.items) - 1)
+        if at < 0 or (place.move == "open" and self.tab.shows_progress):
+            return self._next_open(at)
+        step = {"": 0, "previous": -1}.get(place.move, 1)
+        return min(max(at + step, 0), len(self.items) - 1)
+
+    def _next_open(self, at: int) -> int:
+        """Find the next item that is left to do, if possible one that no other window shows."""
         onwards = [*range(at + 1, len(self.items)), *range(at)]
         still_open = [later for later in onwards if self.items[later].is_open]
-        free = [later for later in still_open if self.items[later].handle not in self.elsewhere]
-        return next(iter(free or still_open), max(at, 0))
+        for later in still_open:
+            if self.items[later].handle not in self.elsewhere:
+                return later
+        return still_open[0] if still_open else max(at, 0)
 
     @property
     def listed(self) -> list[MarkingItem]:
@@ -152,25 +180,59 @@ class View:
     def part(self, hand_in: HandIn, question: Question) -> QuestionGrade:
         return shared_part(self.live, hand_in, question)
 
+    def masked(self, text: str) -> str:
+        """Take the present submission's names and ids out of a text, while names are hidden."""
+        if not (self.hide and self.item):
+            return text
+        hand_in = self.item.hand_ins[0]
+        names = {hand_in.group}
+        for person in self.grades.owners.people_of(Key(hand_in.id, "")):
+            for student in [person.student, *(each.student for each in person.candidates)]:
+                names |= {student.id, student.lms_id, student.email, *student.name.split()}
+        pattern = "|".join(map(re.escape, sorted(names - {""}, key=len, reverse=True)))
+        return re.sub(rf"(?i)(?<![^\W_])(?:{pattern})(?![^\W_])", "…", text)
+
+    def totals(self, hand_in: HandIn, so_far: bool = False) -> str:
+        """Give a submission's total, or each member's where they differ."""
+        totals = [grade.so_far if so_far else grade.total for grade in self.live.grades_of(hand_in)]
+        texts = ["–" if total is None else number_text(total) for total in totals]
+        return " and ".join(dict.fromkeys(texts)) or "–"
+
     def has_own_entries(self, person: Person) -> bool:
-        return self.grades.sheet.has_own_entries(person.student.id)
+        for question in self.grades.rules.questions:
+            mark = self.mark(person.student.id, question, "alone")
+            if question != SUBMISSION and (mark.is_given or mark.comment or mark.changed):
+                return True
+        return False
 
     def mark(self, owner: str, question: str, scope: Scope = "group") -> Mark:
-        return self.grades.sheet.mark(Key(owner, question, scope))
+        return self.record.mark(Key(owner, question, scope))
 
-    def target(
-        self, hand_ins: list[HandIn], question: str, people: list[Person] | None = None
-    ) -> str:
-        """Say what a control's entries are for: these submissions, or else these people alone."""
-        ids = [person.student.id for person in people] if people else [each.id for each in hand_ins]
-        return json.dumps(
-            {
-                "owners": [handle(each) for each in ids],
-                "scope": "alone" if people else "group",
-                "question": question,
-                "version": version_of(self.live, hand_ins[0], question),
-            }
-        )
+    def rivals(self, owner: str, question: str, scope: Scope) -> dict[str, list[str]]:
+        """Give the entries among which the TA must choose, by column."""
+        rivals: dict[str, list[str]] = {}
+        for column in COLUMNS:
+            if entries := self.record.rivals(Key(owner, question, scope), column):
+                rivals[column] = [self.masked(entry_text(self.record, each)) for each in entries]
+        return rivals
+
+    def history(self, hand_in: HandIn) -> list[HistoryLine]:
+        questions = [self.question.name] if self.question else self.grades.rules.questions
+        keys = [Key(hand_in.id, question) for question in questions]
+        for person in self.grades.owners.people_of(keys[0]):
+            keys += [Key(person.student.id, question, "alone") for question in questions]
+        return history_lines(self.record, keys, self.place.window)
+
+    def without_a_time(self) -> list[str]:
+        """List the submissions of which nothing says when they came, and nothing was entered."""
+        grades = [grade for grade in self.grades.grades if grade.lateness.unknown == NO_TIME]
+        ids = dict.fromkeys(grade.submission.id for grade in grades)
+        return [each for each in ids if not self.mark(each, LATE).is_given]
+
+    def target(self, owners: list[str], question: str, scope: Scope = "group") -> str:
+        """Say what a control's entries are for: submissions, students alone or a rubric item."""
+        handles = owners if scope == "rubric" else [handle(owner) for owner in owners]
+        return json.dumps({"owners": handles, "scope": scope, "question": question})
 
     def work(self, hand_in: HandIn) -> ShownWork:
         cells, question = self.live.answers.notebook(hand_in.id), self.question

@@ -5,56 +5,78 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from pipegrade.marks.entries import EXTENSION, LATE, SUBMISSION, TOTAL, Key, Mark
-from pipegrade.marks.folder import read_result, read_roster
+from pipegrade.marks.class_marks import ClassMarks
+from pipegrade.marks.entries import EXTENSION, LATE, NO_MARK, SUBMISSION, TOTAL, Key, Mark
+from pipegrade.marks.entry_rules import EntryRules
+from pipegrade.marks.folder import (
+    ROSTER_NAME,
+    Roster,
+    file_lock,
+    read_result,
+    read_roster,
+    read_stored,
+)
 from pipegrade.marks.grades import NOT_GRADED, QuestionGrade, StudentGrade
 from pipegrade.marks.groups import Groups, HandIn, Person
-from pipegrade.marks.lateness import late_rule, lateness_of, untimed_warning
+from pipegrade.marks.lateness import FOR_THE_WHOLE_CLASS, LatePolicy
+from pipegrade.marks.log import LOG_NAME, SHEET_NAME, Log, Step
 from pipegrade.marks.options import read_options
 from pipegrade.marks.owners import Owners
-from pipegrade.marks.sheet import MarkSheet
-from pipegrade.marks.sheet_file import SHEET_NAME
-from pipegrade.marks.text import in_words, loose
+from pipegrade.marks.record import Record
+from pipegrade.marks.text import in_words
 from pipegrade.marks.verdicts import Verdict, verdict_of
-from pipegrade.marks.versions import Choice, Marked
-
-_LATENESS_ROWS = {LATE: "days late, or waived", EXTENSION: "extra days, or a new due time"}
 
 
 class ClassGrades:
-    """Reading the grades also brings the sheet's rows up to date, in memory."""
+    """Reading the grades also takes in a saved mark sheet, and brings the sheet up to date."""
 
     def __init__(self, out: Path) -> None:
         self.out = out
         self.roster = read_roster(out)
         self.options = read_options(out)
         self.groups = Groups(self.roster, self.options)
-        self._owners = Owners(self.groups)
+        self.owners = Owners(self.groups)
+        self.policy = LatePolicy(self.options, self.roster.system)
+        self.lock = file_lock(out / ".marks-lock")
         self.verdicts: dict[str, Verdict] = {}
         for hand_in in self.groups.hand_ins:
             if result := read_result(out, hand_in.id):
                 self.verdicts[hand_in.id] = verdict_of(result, hand_in.submitters, self.roster.lab)
-        self.read_sheet()
+        self.read_marks()
 
-    def read_sheet(self) -> None:
-        self.sheet = MarkSheet(self.out, self.roster.lab, self._owners)
-        self._unsaved = ""
-        self.counted = {person: self._choose(person) for person in self.groups.people}
-        """The submission that counts for each person, if any, and the ambiguity that remains."""
-        self.members: dict[HandIn, list[Person]] = defaultdict(list)
-        for person, (hand_in, _) in self.counted.items():
-            if hand_in:
-                self.members[hand_in].append(person)
-        self.by_student: dict[str, StudentGrade] = {}
-        self.update(self.groups.people)
+    def read_marks(self) -> None:
+        with self.lock:
+            record = Record(Log(self.out), self.roster.lab)
+            self.rules = EntryRules(record.points, self.owners, self.verdicts, self.policy)
+            self.marks = ClassMarks(self.out, record, self.rules)
+            self.record = record
+            self.members: dict[HandIn, list[Person]] = defaultdict(list)
+            for person, hand_in in self.marks.counted.items():
+                if hand_in:
+                    self.members[hand_in].append(person)
+            self.by_student: dict[str, StudentGrade] = {}
+            self._update(self.groups.people)
+            entered = self.marks.keys_with_entries()
+            to_fill = [key for grade in self.grades for key in self._keys_to_fill(grade)]
+            self.marks.write_sheet([*self.marks.sheet.rows, *to_fill, *entered])
 
-    def update(self, people: Iterable[Person]) -> None:
-        for person in people:
-            self.by_student[person.student.id] = self._grade(person)
+    def enter(self, step: Step) -> list[Person]:
+        """Add a step to the log, and list those whose grades it bears on.
 
-    def save_sheet(self) -> bool:
-        self._unsaved = self.sheet.file.save()
-        return not self._unsaved
+        Hold the lock, on grades that are current.
+        """
+        self.record.add(step)
+        keys = [entry.key for entry in step.entries]
+        if any(key.question == SUBMISSION for key in keys):
+            self.read_marks()
+            return self.groups.people
+        people: dict[Person, None] = {}
+        for key in dict.fromkeys(keys):
+            self.marks.sheet.refusals.pop(key, None)
+            people |= dict.fromkeys(self._people_of(key))
+        self._update(people)
+        self.marks.write_sheet(keys)
+        return list(people)
 
     @property
     def grades(self) -> list[StudentGrade]:
@@ -68,7 +90,8 @@ class ClassGrades:
     @property
     def attention(self) -> dict[str, list[str]]:
         """Who needs a person, by id, and why."""
-        return {key: why for key, grade in self.by_student.items() if (why := grade.attention)}
+        reasons = {student: grade.attention for student, grade in self.by_student.items()}
+        return {student: why for student, why in reasons.items() if why}
 
     @property
     def pending(self) -> int:
@@ -77,109 +100,166 @@ class ClassGrades:
 
     @property
     def late_rule(self) -> str:
-        return late_rule(self.options)
+        return self.policy.rule(self.groups.hand_ins)
 
     @property
     def warnings(self) -> list[str]:
-        untimed = [
-            hand_in
-            for hand_in, (first, *_) in self.members.items()
-            if self.by_student[first.student.id].lateness.late is None
-        ]
-        warnings = [*self.sheet.warnings, *filter(None, [self._unsaved]), *self.groups.warnings]
-        warnings += untimed_warning(untimed, self.options, self.roster.system)
-        if final := [g.student.id for g in self.grades if g.lateness.spared]:
+        warnings = [*self.marks.warnings, *self.groups.warnings]
+        unknown = {grade.lateness.unknown for grade in self.grades}
+        warnings += [cause for cause in FOR_THE_WHOLE_CLASS if cause in unknown]
+        final = [grade.student.id for grade in self.grades if grade.lateness.spared]
+        if final:
             warnings.append(
                 f"A total that is set by hand is final, so {in_words(final)} lose no points for "
                 "lateness. To keep the penalty, override questions and not the total."
             )
-        set_aside = {hand_in.id for hand_in in self.groups.hand_ins if hand_in not in self.members}
-        marked = {
-            key.owner
-            for key in self.sheet.keys_in_use()
-            if key.scope == "group" and key.owner in set_aside and self.sheet.mark(key).is_given
-        }
-        if marked:
+        unused = self._marked_in_vain()
+        if unused:
             warnings.append(
-                f"{SHEET_NAME} has marks for {in_words(sorted(marked))}, but those submissions "
+                f"{SHEET_NAME} has marks for {in_words(unused)}, but those submissions "
                 "count for nobody, so the marks are not used."
             )
         return warnings
 
-    def _choose(self, person: Person) -> tuple[HandIn | None, str]:
-        if not person.ambiguity:
-            return person.default, ""
-        candidates = " ".join(sorted(f"{h.id} {h.student.digest}" for h in person.candidates))
-        key = Key(person.student.id, SUBMISSION, "alone")
-        mark = self.sheet.mark(key, Choice(person.ambiguity, candidates), add=True)
-        fitting = [h for h in person.candidates if h.id == mark.typed] or [
-            h for h in person.candidates if loose(mark.typed) == loose(h.id)
-        ]
-        if len(fitting) == 1 and mark.changed:
-            return fitting[0], f"{person.ambiguity} They have changed since one was chosen."
-        if len(fitting) == 1:
-            return fitting[0], ""
-        wrong = f" {mark.typed[:40]!r} is none of them." if mark.typed else ""
-        return person.default, person.ambiguity + wrong
+    def _marked_in_vain(self) -> list[str]:
+        ids = []
+        for hand_in in self.groups.hand_ins:
+            if hand_in not in self.members:
+                keys = (Key(hand_in.id, question) for question in self.rules.questions)
+                if any(self.record.mark(key).is_given for key in keys):
+                    ids.append(hand_in.id)
+        return sorted(ids)
 
-    def _grade(self, person: Person) -> StudentGrade:
-        hand_in, ambiguity = self.counted[person]
-        members = [member.student for member in self.members[hand_in]] if hand_in else []
-        partners = [member.id for member in members if member is not person.student]
-        student = person.student
-        if partners != student.partners:
-            student = student.model_copy(update={"partners": partners})
-        blank = StudentGrade(
-            student=student,
-            submission=(hand_in or person.candidates[0]).student,
-            status=NOT_GRADED if hand_in else "review",
+    def _people_of(self, key: Key) -> list[Person]:
+        if key.scope != "rubric":
+            return self.owners.people_of(key)
+        holders = []
+        for held in self.record.log.keys:
+            is_for_question = held.scope != "rubric" and held.question == key.question
+            if not is_for_question or not self.owners.knows(held):
+                continue
+            if self.record.log.shown(held, "mark").rubric:
+                holders += self.owners.people_of(held)
+        return holders
+
+    def _keys_to_fill(self, grade: StudentGrade) -> list[Key]:
+        """List the rows that the sheet offers for a student, even while they are empty."""
+        student, submission = grade.student.id, grade.submission.id
+        keys = []
+        if self.owners.people[student].ambiguity:
+            keys.append(Key(student, SUBMISSION, "alone"))
+        if not grade.has_result:
+            return keys
+        for question in self.roster.lab.questions:
+            if question.manual and question.name in self.verdicts[submission].marked:
+                keys.append(Key(submission, question.name))
+        if grade.reasons:
+            keys.append(Key(submission, TOTAL))
+        if grade.lateness.needs_a_person:
+            keys.append(Key(submission, LATE))
+        return keys
+
+    def _update(self, people: Iterable[Person]) -> None:
+        for person in people:
+            grade = self._unmarked_grade(person)
+            hand_in = self.marks.counted[person]
+            if hand_in and hand_in.id in self.verdicts:
+                grade = self._with_marks(grade, hand_in, person)
+            elif hand_in:
+                grade.reasons = ["Not graded yet. Run the same `pipegrade grade` command again."]
+            self.by_student[person.student.id] = grade
+
+    def _unmarked_grade(self, person: Person) -> StudentGrade:
+        hand_in = self.marks.counted[person]
+        grade = StudentGrade(
+            student=person.student,
+            submission=person.candidates[0].student,
+            status="review",
             reasons=[],
             autograded=None,
-            parts=[QuestionGrade(q, None, [], Mark()) for q in self.roster.lab.questions],
-            submitted_at=hand_in.submitted_at if hand_in else "",
-            group=(hand_in.group if hand_in else "") or next(iter(person.groups), ""),
-            members=members or [person.student],
-            ambiguity=ambiguity,
+            parts=[QuestionGrade(q, None, [], NO_MARK) for q in self.roster.lab.questions],
+            group=next(iter(person.groups), ""),
+            members=[person.student],
             has_result=False,
         )
-        if hand_in is None:
-            return blank
-        if verdict := self.verdicts.get(hand_in.id):
-            return self._with_marks(blank, hand_in, verdict)
-        blank.reasons = ["Not graded yet. Run the same `pipegrade grade` command again."]
-        return blank
+        if hand_in:
+            grade.submission, grade.status = hand_in.student, NOT_GRADED
+            grade.submitted_at, grade.group = hand_in.submitted_at, hand_in.group or grade.group
+            grade.members = [member.student for member in self.members[hand_in]]
+        partners = [member.id for member in grade.members if member is not person.student]
+        if partners != person.student.partners:
+            grade.student = person.student.model_copy(update={"partners": partners})
+        if person.ambiguity:
+            choice = self.record.mark(Key(person.student.id, SUBMISSION, "alone"))
+            if hand_in is None or hand_in.id != choice.typed:
+                grade.ambiguity = person.ambiguity
+            elif choice.changed and not choice.in_conflict:
+                grade.ambiguity = f"{person.ambiguity} They have changed since one was chosen."
+            if choice.in_conflict:
+                grade.unconfirmed[SUBMISSION] = choice
+        return grade
 
-    def _with_marks(self, blank: StudentGrade, hand_in: HandIn, verdict: Verdict) -> StudentGrade:
-        def mark(question: str, marked: Marked | None = None, add: bool = False) -> Mark:
-            shared = self.sheet.mark(Key(hand_in.id, question), marked, add)
-            return self.sheet.mark(Key(blank.student.id, question, "alone"), marked).over(shared)
-
+    def _with_marks(self, blank: StudentGrade, hand_in: HandIn, person: Person) -> StudentGrade:
+        verdict = self.verdicts[hand_in.id]
         parts = []
         for question in self.roster.lab.questions:
-            name, marked = question.name, verdict.marked.get(question.name)
-            entry = mark(name, marked, add=question.manual and marked is not None)
-            codes = verdict.codes.get(name, [])
-            parts.append(QuestionGrade(question, verdict.scores.get(name), codes, entry))
-        total_mark = mark(TOTAL, verdict.review, add=bool(verdict.reasons))
-        is_final = total_mark.points is not None
-        late, extension = (mark(name, Marked(hint)) for name, hint in _LATENESS_ROWS.items())
-        return replace(
+            own, shared = self._marks(hand_in, person, question.name)
+            score, codes = verdict.scores.get(question.name), verdict.codes.get(question.name, [])
+            parts.append(QuestionGrade(question, score, codes, own.over(shared)))
+        own, shared = self._marks(hand_in, person, TOTAL)
+        grade = replace(
             blank,
             status=verdict.status,
             reasons=verdict.reasons,
             autograded=verdict.score,
             parts=parts,
-            total_mark=total_mark,
-            lateness=lateness_of(hand_in, self.options, late, extension, is_final),
+            total_mark=own.over(shared),
             has_result=True,
         )
+        self._add_lateness(grade, hand_in, person)
+        return grade
+
+    def _add_lateness(self, grade: StudentGrade, hand_in: HandIn, person: Person) -> None:
+        """An entry that is in doubt doesn't count. The grade waits if counting it would matter."""
+        is_final = grade.total_mark.points is not None
+        entered, sure = {}, {}
+        for name in (LATE, EXTENSION):
+            own, shared = self._marks(hand_in, person, name)
+            entered[name] = own.over(shared)
+            sure[name] = _unless_in_doubt(own).over(_unless_in_doubt(shared))
+        grade.lateness = self.policy.lateness(
+            hand_in, person, sure[LATE], sure[EXTENSION], is_final
+        )
+        in_doubt = {name: mark for name, mark in entered.items() if mark.changed}
+        if in_doubt:
+            other = self.policy.lateness(
+                hand_in, person, entered[LATE], entered[EXTENSION], is_final
+            )
+            matters = other.percent != grade.lateness.percent or bool(grade.lateness.unknown)
+            for name, mark in in_doubt.items():
+                if matters or mark.in_conflict:
+                    grade.unconfirmed[name] = mark
+
+    def _marks(self, hand_in: HandIn, person: Person, question: str) -> tuple[Mark, Mark]:
+        """Give a member's own mark, and that of all who share the submission."""
+        own = self.record.mark(Key(person.student.id, question, "alone"))
+        return own, self.record.mark(Key(hand_in.id, question))
+
+
+def _unless_in_doubt(mark: Mark) -> Mark:
+    return NO_MARK if mark.changed else mark
 
 
 def read_grades(out: Path) -> ClassGrades:
-    """Read the class's grades, and save the mark sheet with any rows that it lacked."""
+    """Read the class's grades. A sheet that is saved at that very moment is read too."""
     grades = ClassGrades(out)
-    if not grades.save_sheet() and grades.sheet.file.is_outdated:
-        with grades.sheet.file.lock:
-            grades.read_sheet()
-            grades.save_sheet()
+    if grades.marks.sheet.file.is_outdated:
+        grades.read_marks()
     return grades
+
+
+def upgrade_marks(out: Path) -> None:
+    """Start the log of an older folder while it still holds the work that was marked."""
+    is_older = (out / SHEET_NAME).exists() and not (out / LOG_NAME).exists()
+    if is_older and read_stored(out / ROSTER_NAME, Roster):
+        read_grades(out)

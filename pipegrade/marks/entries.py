@@ -1,33 +1,32 @@
-"""What a TA can enter in the mark sheet, and what each entry means."""
+"""What a TA's entries are for, and the mark that they amount to."""
 
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
-from pipegrade.marks.text import number_text, parse_number
-from pipegrade.marks.times import EXAMPLE, parse_typed_time
-from pipegrade.text import folded
-
-# Besides the lab's questions, a row's `question` can be one of these.
+# Besides the lab's questions, an entry can be for one of these.
 TOTAL, LATE, EXTENSION, SUBMISSION = "total", "late", "extension", "submission"
 ACCEPTED, WAIVED = "ok", "waived"
-MOST_DAYS = 365
-# What a row's `changed` cell may say.
-CONFIRM = "check the mark, then empty this cell"
-CHANGED = f"since it was marked: {CONFIRM}"
-FROM_THE_PAGE = "the marking page gave"
+# The entry of a rubric that has this in place of an item's id says which way its items count.
+DIRECTION = "rubric"
+ADDS, DEDUCTS = "adds", "deducts"
 
 Scope = Literal["group", "alone", "rubric"]
+Column = Literal["mark", "comment"]
+COLUMNS: tuple[Column, Column] = ("mark", "comment")
 
 
 class Key(NamedTuple):
-    """What a row of the mark sheet is about."""
+    """Whom and what an entry is for. Each key has one row in the mark sheet."""
 
     owner: str
     """The id of a submission, of a student or of a rubric item, as `scope` says."""
     question: str
     scope: Scope = "group"
-    """With `group`, the row is for all who share the submission, even if that is one student."""
+    """With `group`, it is for all who share the submission, even if that is one student."""
+
+
+def direction_key(question: str) -> Key:
+    return Key(DIRECTION, question, "rubric")
 
 
 @dataclass(frozen=True)
@@ -39,19 +38,21 @@ class RubricItem:
 
 @dataclass(slots=True)
 class Mark:
+    """What stands for one key now."""
+
     typed: str = ""
-    """The `mark` cell."""
+    """The points, or a word such as `ok` or `waived`."""
     points: float | None = None
     comment: str = ""
     rubric: list[RubricItem] = field(default_factory=list)
+    rubric_start: float | None = None
+    """What the items are added to where nothing was autograded. None means that it is unclear."""
     changed: str = ""
-    """Why the TA must confirm the mark, such as that the work has changed since."""
+    """Why a TA must look at the mark again, as the end of a sentence that starts with "It"."""
+    in_conflict: bool = False
+    """Whether that is because entries differ. The latest of them is shown meanwhile."""
     shared: "Mark | None" = None
     """Where a member has an entry of their own, this is the group's."""
-
-    @property
-    def is_entered_twice(self) -> bool:
-        return self.changed.startswith(FROM_THE_PAGE)
 
     @property
     def is_given(self) -> bool:
@@ -59,47 +60,27 @@ class Mark:
 
     @property
     def accepted(self) -> bool:
-        return folded(self.typed) == ACCEPTED
+        return self.typed == ACCEPTED
 
     @property
     def waived(self) -> bool:
-        return folded(self.typed) == WAIVED
+        return self.typed == WAIVED
 
     def over(self, shared: "Mark") -> "Mark":
         """Lay one member's entry over the group's. The member reads both comments."""
-        if not (self.is_given or self.comment):
+        if not (self.is_given or self.comment or self.changed):
             return shared
-        winner = self if self.is_given else shared
-        comment = "\n".join(dict.fromkeys(filter(None, [shared.comment, self.comment])))
-        return Mark(winner.typed, winner.points, comment, winner.rubric, winner.changed, shared)
+        only_accepts = self.accepted and shared.points is not None
+        winner = self if self.is_given and not only_accepts else shared
+        comments = dict.fromkeys(filter(None, [shared.comment, self.comment]))
+        return replace(
+            winner,
+            comment="\n".join(comments),
+            changed=self.changed or winner.changed,
+            in_conflict=self.in_conflict or winner.in_conflict,
+            shared=shared,
+        )
 
 
 NO_MARK = Mark()
-"""All rows that don't exist share this, to save memory in a large class."""
-
-
-def rubric_points(items: list[RubricItem], most: float, autograded: float | None) -> float:
-    """Add the items to the autograder's score, or to 0. Deductions alone start from full marks."""
-    points = [item.points for item in items]
-    start = most if min(points) < 0 and max(points) <= 0 else 0
-    total = sum(points) + (start if autograded is None else autograded)
-    return round(min(max(total, 0), most), 4)
-
-
-def read_typed(key: Key, typed: str, most: float) -> float | datetime | str:
-    """Read a `mark` cell, or raise a ValueError that ends a sentence about that cell."""
-    number, word = parse_number(typed), folded(typed)
-    if key.question == SUBMISSION or (key.question, word) in ((TOTAL, ACCEPTED), (LATE, WAIVED)):
-        return word
-    least = -most if key.scope == "rubric" else 0
-    if number is not None and least <= number <= most:
-        return number + 0.0  # Adding 0 turns -0 into 0.
-    expected = f"is not a number from {number_text(least)} to {number_text(most)}"
-    if key.question == EXTENSION:
-        try:
-            return parse_typed_time(typed)
-        except ValueError as problem:
-            expected = f"must be a number of days, or a time such as {EXAMPLE}: {problem}"[:-1]
-    elif key.question == LATE:
-        expected = f"must be the number of days late, or {WAIVED!r}"
-    raise ValueError(expected)
+"""All keys without entries share this, to save memory in a large class."""

@@ -208,17 +208,13 @@ def _reason_to_leave(grade: StudentGrade, cell: str, partial: bool) -> dict[str,
         return {KEPT: cell}
     if grade.so_far is None:
         return {SCORELESS: grade.ambiguity or grade.status}
-    if not partial and (waiting := _waiting_for(grade)):
-        return {PENDING: waiting}
+    if grade.waiting_for and (grade.is_held or not partial):
+        return {PENDING: _waiting_for(grade)}
     return {}
 
 
 def _waiting_for(grade: StudentGrade) -> str:
-    waiting = [f"{name} is not marked" for name in grade.pending]
-    waiting += [f"{name} changed since it was marked" for name in grade.changed]
-    if grade.lateness.is_unreadable:
-        waiting.append(f"the time {grade.submitted_at!r} can't be read")
-    return "; ".join(filter(None, [*waiting, grade.ambiguity]))
+    return "; ".join(grade.waiting_for)
 
 
 def _penalty(grade: StudentGrade) -> str:

@@ -5,9 +5,9 @@ from typing import Literal
 
 from pipegrade.intake.student import Student
 from pipegrade.lab import Question
-from pipegrade.marks.entries import SUBMISSION, TOTAL, Mark, rubric_points
+from pipegrade.marks.entries import LATE, SUBMISSION, TOTAL, Mark
 from pipegrade.marks.lateness import Lateness
-from pipegrade.marks.sheet_file import SHEET_NAME
+from pipegrade.marks.log import SHEET_NAME
 from pipegrade.results import Status
 
 NOT_GRADED: Literal["not-graded"] = "not-graded"
@@ -24,11 +24,16 @@ class QuestionGrade:
 
     @property
     def points(self) -> float | None:
-        if self.mark.points is not None:
-            return self.mark.points
-        if self.mark.rubric:
-            return rubric_points(self.mark.rubric, self.question.points, self.autograded)
-        return self.autograded
+        mark = self.mark
+        if mark.points is not None:
+            return mark.points
+        if not mark.rubric:
+            return self.autograded
+        start = mark.rubric_start if self.autograded is None else self.autograded
+        if start is None:
+            return None
+        points = start + sum(item.points for item in mark.rubric)
+        return round(min(max(points, 0), self.question.points), 4)
 
 
 @dataclass(slots=True)
@@ -42,6 +47,8 @@ class StudentGrade:
     parts: list[QuestionGrade]
     total_mark: Mark = field(default_factory=Mark)
     lateness: Lateness = field(default_factory=Lateness)
+    unconfirmed: dict[str, Mark] = field(default_factory=dict)
+    """The entries for lateness and for the submission that a TA must look at again."""
     submitted_at: str = ""
     group: str = ""
     members: list[Student] = field(default_factory=list)
@@ -60,10 +67,16 @@ class StudentGrade:
         """The points before any penalty, without unmarked answers. None means no score."""
         if self.total_mark.points is not None:
             return self.total_mark.points
-        if any(part.points is None and not part.question.manual for part in self.parts):
+        known = []
+        for part in self.parts:
+            points = part.points
+            if points is not None:
+                known.append(points)
+            elif not part.question.manual:
+                return None
+        if not known and self.autograded is None:
             return None
-        points = [part.points for part in self.parts if part.points is not None]
-        return round(sum(points), 4) if points or self.autograded is not None else None
+        return round(sum(known), 4)
 
     @property
     def penalty(self) -> float:
@@ -81,17 +94,23 @@ class StudentGrade:
         return [part.question.name for part in self.parts if part.pending]
 
     @property
+    def conflicts(self) -> list[str]:
+        """The questions, and the like, whose entries differ until a person chooses."""
+        return [name for name, mark in self.changed.items() if mark.in_conflict]
+
+    @property
     def total(self) -> float | None:
-        return None if self.pending else self.so_far
+        return None if self.pending or self.conflicts else self.so_far
 
     @property
     def changed(self) -> dict[str, Mark]:
-        """The marks that a TA must confirm, by question."""
+        """The marks that a TA must look at again, by question."""
         marks = {part.question.name: part.mark for part in self.parts}
         # Once no reason for a review is left, an old `ok` decides nothing.
-        if self.total_mark.points is not None or (self.reasons and self.earned is not None):
+        is_reviewed = bool(self.reasons) and self.earned is not None
+        if self.total_mark.points is not None or self.total_mark.in_conflict or is_reviewed:
             marks[TOTAL] = self.total_mark
-        return {name: mark for name, mark in marks.items() if mark.changed}
+        return {name: mark for name, mark in marks.items() if mark.changed} | self.unconfirmed
 
     @property
     def settled(self) -> bool:
@@ -100,6 +119,18 @@ class StudentGrade:
             return False
         by_hand = self.autograded is None or self.total_mark.points is not None
         return by_hand or self.total_mark.accepted
+
+    @property
+    def is_held(self) -> bool:
+        """Whether even the points so far are unknown."""
+        return bool(self.conflicts or self.unconfirmed or self.lateness.unknown)
+
+    @property
+    def waiting_for(self) -> list[str]:
+        """Why the grade is not final, in short phrases."""
+        waiting = [f"{name} is not marked" for name in self.pending]
+        waiting += [f"the entry for {name} {mark.changed}" for name, mark in self.changed.items()]
+        return list(filter(None, [*waiting, self.lateness.unknown, self.ambiguity]))
 
     @property
     def attention(self) -> list[str]:
@@ -112,19 +143,14 @@ class StudentGrade:
                 f"{self.ambiguity} Choose the one that counts with `pipegrade mark`, or enter its "
                 f"id in their `{SUBMISSION}` row of {SHEET_NAME}."
             )
-        if self.lateness.is_unreadable:
+        if self.lateness.needs_a_person:
             reasons.append(
-                f"The time of submission, {self.submitted_at!r}, can't be read. "
-                "Enter the days late with `pipegrade mark`."
+                f"{self.lateness.unknown} Enter the days late, or 0, with `pipegrade mark` or in "
+                f"their `{LATE}` row of {SHEET_NAME}."
             )
-        return reasons + [_advice(name, mark) for name, mark in self.changed.items()]
-
-
-def _advice(question: str, mark: Mark) -> str:
-    cause = "was given before the work changed"
-    if mark.is_entered_twice:
-        cause = "was entered both in a spreadsheet and on the marking page"
-    return (
-        f"The mark for {question} {cause}. Check it, and confirm it with `pipegrade mark` or by "
-        f"emptying its `changed` cell in {SHEET_NAME}."
-    )
+        for name, mark in self.changed.items():
+            reasons.append(
+                f"The entry for {name} {mark.changed}. Settle it with `pipegrade mark`, or by "
+                f"checking its row of {SHEET_NAME} and emptying its `changed` cell."
+            )
+        return reasons

@@ -23,6 +23,8 @@ class HandIn:
     submitted_at: str
     group: str = ""
     is_shared: bool = False
+    is_draft: bool = False
+    """Whether Moodle has it as a draft that was never submitted."""
 
     @property
     def student(self) -> Student:
@@ -41,6 +43,8 @@ class Person:
     groups: list[str] = field(default_factory=list)
     candidates: list[HandIn] = field(default_factory=list)
     """The submissions that could count for them: their own, and those of their groups."""
+    due_at: str = ""
+    """Their own due time in Moodle, in ISO 8601, or as the worksheet has it if it is unreadable."""
 
     @property
     def default(self) -> HandIn | None:
@@ -79,7 +83,9 @@ class Groups:
             if folded(membership.group) not in map(folded, self._names.all(membership.group)):
                 self._names.add(membership.group, membership.group)
         self._add_submitters(options)
-        self._add_members(options)
+        self._add_listed_members(options)
+        for row in options.worksheet:
+            self._add_worksheet_row(row)
         self._join_parted_partners()
         self._give_candidates()
         self.people = [person for person in self._people if person.candidates]
@@ -93,8 +99,9 @@ class Groups:
             student = hand_in.student
             # The number of a Moodle group's folder may also be a participant's.
             is_listed = not self._is_moodle and any(loose(i) in listed for i in _ids(student))
+            has_moodle_name = self._is_moodle and bool(student.name)
             group = self._names.one(student.name)
-            if not group and not is_listed and not (self._is_moodle and student.name):
+            if not (group or is_listed or has_moodle_name):
                 group = self._names.one(student.id)
             if group and len(hand_in.submitters) == 1:
                 self._named[group].append(hand_in)
@@ -108,7 +115,7 @@ class Groups:
             if not is_unknown_group:
                 self._by_id.add(person, *_ids(person.student))
 
-    def _add_members(self, options: Options) -> None:
+    def _add_listed_members(self, options: Options) -> None:
         rows: Index[WorksheetRow] = Index(loose)
         for row in options.worksheet:
             rows.add(row, row.student, row.email, *row.other_ids)
@@ -118,8 +125,7 @@ class Groups:
             wanted = membership.student
             if self._is_moodle:
                 wanted = participant_number(wanted) or wanted
-            found = rows.one(membership.student) or rows.one(wanted)
-            found = found or rows.one(membership.email)
+            found = rows.one(membership.student) or rows.one(wanted) or rows.one(membership.email)
             if found or self._group(membership.group) not in in_worksheet:
                 self._join(self._person(wanted, membership, found), membership.group)
             else:
@@ -129,16 +135,24 @@ class Groups:
                 f"Moodle's worksheet doesn't know {in_words(unknown)} of the groups file, so the "
                 "members of those groups are taken from the worksheet."
             )
-        for row in options.worksheet:
-            if row.group:
-                self._join(self._person(row.student, row, row), row.group)
-                hand_ins = self._named[self._group(row.group)]
-            else:
-                hand_ins = [p.own for p in self._by_id.all(row.student) if p.own]
-            for hand_in in hand_ins:
+
+    def _add_worksheet_row(self, row: WorksheetRow) -> None:
+        if row.group:
+            people = [self._person(row.student, row, row)]
+            self._join(people[0], row.group)
+            hand_ins = self._named[self._group(row.group)]
+        else:
+            people = self._by_id.all(row.student)
+            hand_ins = [person.own for person in people if person.own]
+        for person in people:
+            person.due_at = row.due_at
+        for hand_in in hand_ins:
+            if row.describes(hand_in.student):
                 hand_in.submitted_at = hand_in.submitted_at or row.submitted_at
+                hand_in.is_draft |= row.is_draft
 
     def _person(self, wanted: str, membership: Membership, row: WorksheetRow | None) -> Person:
+        """Find a member of a group, who is added if they handed in nothing themselves."""
         known = row or membership
         person = self._by_id.one(row.student if row else wanted) or self._by_id.one(known.email)
         if person is None:
@@ -146,10 +160,13 @@ class Groups:
             while folded(own_id) in self._taken:
                 own_id = f"student-{own_id}"
             self._taken.add(folded(own_id))
-            lms_id = row.student if row else "" if own_id == wanted else wanted
-            person = Person(Student(id=own_id, lms_id=lms_id, email=known.email))
+            person = Person(Student(id=own_id, email=known.email))
+            if row:
+                person.student.lms_id = row.student
+            elif own_id != wanted:
+                person.student.lms_id = wanted
             self._people.append(person)
-            self._by_id.add(person, lms_id or wanted, known.email)
+            self._by_id.add(person, person.student.lms_id or wanted, known.email)
         if known.name and not person.student.name:
             person.student = person.student.model_copy(update={"name": known.name})
         return person

@@ -5,12 +5,23 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from pipegrade.intake.student import parse_time
-from pipegrade.marks.entries import Mark
-from pipegrade.marks.groups import HandIn
+from pipegrade.marks.entries import NO_MARK, Mark
+from pipegrade.marks.groups import HandIn, Person
 from pipegrade.marks.options import Options
-from pipegrade.marks.text import in_words, number_text
+from pipegrade.marks.text import number_text
 from pipegrade.marks.times import Due, parse_typed_time, time_text
 
+UNTIL = "until "
+"""This starts an extension that is a time. It keeps a spreadsheet from respelling the date."""
+NO_TIME = "Nothing says when this submission came in."
+NO_DUE_TIME = "The late penalty needs a due time. Give it with --due."
+NO_WORKSHEET = (
+    "No late penalty is taken yet: Moodle's times are in its grading worksheet. "
+    "Give that to `pipegrade gradebook`."
+)
+DRAFT = "Moodle has this as a draft that was never submitted."
+FOR_THE_WHOLE_CLASS = (NO_DUE_TIME, NO_WORKSHEET)
+"""These causes of unknown lateness are mended by one command, and not student by student."""
 _DAY = timedelta(days=1)
 
 
@@ -25,53 +36,135 @@ class Lateness:
     """Whole sentences for the student. It is empty where there is nothing to say."""
     spared: bool = False
     """Whether a penalty is not taken only because a TA has set the total."""
-    is_unreadable: bool = False
-    """Whether a penalty depends on a time that can't be read."""
+    unknown: str = ""
+    """Why the penalty can't be known, as a sentence for a TA. The grade waits meanwhile."""
+
+    @property
+    def needs_a_person(self) -> bool:
+        return bool(self.unknown) and self.unknown not in FOR_THE_WHOLE_CLASS
 
 
-def lateness_of(
-    hand_in: HandIn, options: Options, late: Mark, extension: Mark, is_final: bool
-) -> Lateness:
-    """`late` and `extension` are the TA's rows of those names. A total set by hand `is_final`."""
-    due, submitted = options.due, parse_time(hand_in.submitted_at)
-    if late.points is not None:
-        days = math.ceil(late.points)
-        text = f"Your marker counted this as {_days(days)} late."
-        lateness = Lateness(days > 0, days, text=text)
-    elif due and submitted:
-        lateness = _measure(due, submitted, extension)
-    elif hand_in.student.late and extension.typed:
-        # Without a time, nothing shows that the extension wasn't enough.
-        lateness = Lateness(False, text="Handed in after the due time, with an extension.")
-    elif hand_in.student.late:
-        lateness = Lateness(True, text="Handed in late.")
-    else:
-        needs_time = bool(due and options.late_penalty and hand_in.submitted_at and not is_final)
-        lateness = Lateness(hand_in.student.late, is_unreadable=needs_time and not late.waived)
+@dataclass
+class LatePolicy:
+    """The due time and the penalty of a class."""
 
-    if lateness.late and late.waived:
-        lateness.text += " The penalty is waived."
-    elif lateness.late and options.late_penalty and is_final:
-        lateness.spared = True
-        lateness.text += " No penalty is taken from the total that your marker set."
-    elif lateness.late and options.late_penalty:
-        lateness.percent = min(100, round(options.late_penalty * (lateness.days or 1), 4))
-        lateness.text += f" That costs {number_text(lateness.percent)}% of the points earned."
-    lateness.text = "\n".join(filter(None, [lateness.text, late.comment, extension.comment]))
-    return lateness
+    options: Options
+    system: str
+
+    def lateness(
+        self,
+        hand_in: HandIn,
+        person: Person,
+        late: Mark = NO_MARK,
+        extension: Mark = NO_MARK,
+        is_final: bool = False,
+    ) -> Lateness:
+        """`late` and `extension` are the TA's entries. A total set by hand `is_final`."""
+        if late.points is not None:
+            lateness = self._as_entered(late.points, person, extension)
+        else:
+            lateness = self._as_downloaded(hand_in, person, extension)
+        penalty = self.options.late_penalty
+        if late.waived or is_final or not penalty:
+            lateness.unknown = ""
+        if hand_in.is_draft and not (late.typed or is_final):
+            lateness.unknown = DRAFT
+
+        if lateness.late and late.waived:
+            lateness.text += " The penalty is waived."
+        elif lateness.late and penalty and is_final:
+            lateness.spared = True
+            lateness.text += " No penalty is taken from the total that your marker set."
+        elif lateness.late and penalty:
+            lateness.percent = min(100, round(penalty * (lateness.days or 1), 4))
+            lateness.text += f" That costs {number_text(lateness.percent)}% of the points earned."
+        elif lateness.needs_a_person:
+            lateness.text = "A person will check when this was handed in, so the score may change."
+        lateness.text = "\n".join(filter(None, [lateness.text, late.comment, extension.comment]))
+        return lateness
+
+    def granted(self, person: Person, extension: Mark) -> timedelta | None:
+        """Give the time that an extension adds. For a date, that is unknown without a due time."""
+        if extension.points is not None:
+            return extension.points * _DAY
+        if not extension.typed:
+            return timedelta()
+        due = self.options.due
+        if due is None:
+            return None
+        until = due.on_the_same_clock(parse_typed_time(extension.typed.removeprefix(UNTIL)))
+        return max(until - _own_due_time(due, person), timedelta())
+
+    def rule(self, hand_ins: list[HandIn]) -> str:
+        """Say what is remembered about lateness, and which time zones were assumed."""
+        due, percent = self.options.due, number_text(self.options.late_penalty)
+        if due is None:
+            once = f"A late submission loses {percent}% of the points earned, once."
+            return once if self.options.late_penalty else ""
+        assumed = ", assumed from the computer's clock" if due.zone_assumed else ""
+        sentences = [f"Due {time_text(due.time)} (time zone {due.zone_text}{assumed})."]
+        times = filter(None, (parse_time(hand_in.submitted_at) for hand_in in hand_ins))
+        if self.system == "moodle" or any(time.tzinfo is None for time in times):
+            sentences.append(
+                f"{self.system.capitalize()}'s times come without a zone and are taken to be in "
+                "that one, so give --due in the zone that the site shows."
+            )
+        if self.options.late_penalty:
+            sentences.append(
+                f"Each started day after the due time costs {percent}% of the points earned. "
+                'Where the download only says "late", it costs that once.'
+            )
+        return " ".join(sentences)
+
+    def _as_entered(self, days_late: float, person: Person, extension: Mark) -> Lateness:
+        if not days_late:
+            return Lateness(False, 0, text="Your marker counted this as on time.")
+        granted = self.granted(person, extension)
+        if granted is None:
+            return Lateness(unknown=NO_DUE_TIME)
+        days = max(0, math.ceil(days_late - granted / _DAY))
+        text = f"Your marker counted this as {_days(math.ceil(days_late))} late"
+        if granted:
+            text += f", which your extension makes {_days(days)}"
+        return Lateness(days > 0, days, text=f"{text}.")
+
+    def _as_downloaded(self, hand_in: HandIn, person: Person, extension: Mark) -> Lateness:
+        due, submitted = self.options.due, parse_time(hand_in.submitted_at)
+        granted = self.granted(person, extension)
+        if due and submitted:
+            return _measure(due, due.on_the_same_clock(submitted), person, granted or timedelta())
+        if hand_in.student.late is None:
+            return Lateness(unknown=self._why_unknown(hand_in))
+        if not hand_in.student.late:
+            return Lateness(False)
+        if granted == timedelta():
+            return Lateness(True, text="Handed in late.")
+        # The extension was given for this very submission, whose time nothing shows.
+        return Lateness(False, text="Handed in after the due time, with an extension.")
+
+    def _why_unknown(self, hand_in: HandIn) -> str:
+        if hand_in.submitted_at and self.options.due is None:
+            return NO_DUE_TIME
+        if hand_in.submitted_at:
+            return f"The time of submission, {hand_in.submitted_at!r}, can't be read."
+        awaits_worksheet = self.system == "moodle" and not self.options.worksheet
+        return NO_WORKSHEET if awaits_worksheet and not hand_in.student.added else NO_TIME
 
 
-def _measure(due: Due, submitted: datetime, extension: Mark) -> Lateness:
-    submitted, deadline = due.on_the_same_clock(submitted), due.time
-    if extension.points is not None:
-        deadline += extension.points * _DAY
-    elif extension.typed:
-        deadline = due.on_the_same_clock(parse_typed_time(extension.typed))
+def _own_due_time(due: Due, person: Person) -> datetime:
+    own = parse_time(person.due_at)
+    return max(due.time, due.on_the_same_clock(own)) if own else due.time
+
+
+def _measure(due: Due, submitted: datetime, person: Person, granted: timedelta) -> Lateness:
+    if submitted <= due.time:
+        return Lateness(False, 0)
+    deadline = _own_due_time(due, person) + granted
     # Times of one zone are subtracted by the clock, so a change to summer time moves no day.
     days = max(0, math.ceil((submitted - deadline) / _DAY))
-    if not days and submitted <= due.time:
-        return Lateness(False, 0)
-    which = "the extended due time" if extension.typed else "the due time"
+    if days and person.due_at and not parse_time(person.due_at):
+        return Lateness(unknown=f"Their own due time in Moodle, {person.due_at!r}, can't be read.")
+    which = "the due time" if deadline == due.time else "the extended due time"
     relation = f"{_days(days)} late: {which} was" if days else f"within {which} of"
     text = f"Handed in {time_text(submitted)}, {relation} {time_text(deadline)} ({due.zone_text})."
     return Lateness(days > 0, days, text=text)
@@ -79,37 +172,3 @@ def _measure(due: Due, submitted: datetime, extension: Mark) -> Lateness:
 
 def _days(days: int) -> str:
     return "1 day" if days == 1 else f"{days} days"
-
-
-def late_rule(options: Options) -> str:
-    """Say what is remembered about lateness, and which time zone was assumed."""
-    due, percent, sentences = options.due, number_text(options.late_penalty), []
-    if due:
-        assumed = ", assumed from the computer's clock" if due.zone_assumed else ""
-        sentences.append(f"Due {time_text(due.time)} (time zone {due.zone_text}{assumed}).")
-    if options.late_penalty and due:
-        sentences.append(
-            f"Each started day after that costs {percent}% of the points earned. "
-            'Where the download only says "late", it costs that once.'
-        )
-    elif options.late_penalty:
-        sentences.append(f"A late submission loses {percent}% of the points earned, once.")
-    return " ".join(sentences)
-
-
-def untimed_warning(unknown: list[HandIn], options: Options, system: str) -> list[str]:
-    """Name the submissions that get no penalty only because nothing says when they came."""
-    if not (unknown and options.late_penalty):
-        return []
-    if options.due is None and (system == "moodle" or any(h.submitted_at for h in unknown)):
-        return ["No late penalty is taken, since there is no due time. Give it with --due."]
-    if system == "moodle" and not options.worksheet:
-        return [
-            "No late penalty is taken yet: Moodle's times are in its grading worksheet. "
-            "Give that to `pipegrade gradebook`."
-        ]
-    ids = in_words([hand_in.id for hand_in in unknown])
-    return [
-        f"Nothing says when {ids} handed in, so they lose no points for lateness. "
-        "If one was late, enter the days with `pipegrade mark`."
-    ]

@@ -4,40 +4,40 @@ import re
 from pathlib import Path
 
 from pipegrade.files import write_atomically
-from pipegrade.marks.folder import file_lock
-from pipegrade.marks.journal import Journal
+from pipegrade.marks.log import SHEET_NAME
 from pipegrade.marks.table import Row, Table, parse_table
 from pipegrade.text import folded
 
-SHEET_NAME = "marks.csv"
-COLUMNS = ["student", "name", "question", "answer", "out_of", "mark", "comment", "changed", "ref"]
+HEADER = ["student", "name", "question", "answer", "out_of", "mark", "comment", "changed", "ref"]
 REQUIRED = ["student", "question", "mark"]
 # These are added when a row first needs them.
 OPTIONAL = ["for", "rubric"]
-_REVISION = re.compile(r"revision (\d{1,9})")
+_REVISION = re.compile(r"revision ([0-9a-f-]{1,20})")
 
 
 class SheetFile:
     def __init__(self, out: Path) -> None:
         self.path = out / SHEET_NAME
-        self.lock = file_lock(out / ".marks-lock")
-        self.journal = Journal(self.path)
         self._saved = self._read()
         self.table = self._parse()
-        self._at = {name: at for name in COLUMNS + OPTIONAL if (at := self._find(name)) is not None}
+        self._at: dict[str, int] = {}
+        for name in HEADER + OPTIONAL:
+            self._find(name)
+        self.saved_columns = set(self._at)
+        """The columns that the file had. A column that was deleted says nothing of its cells."""
         self._is_edited = self._saved is None
-        for name in COLUMNS:
+        for name in HEADER:
             self._column(name)
-        self.revision = 0
-        """The last revision of the journal that the sheet holds."""
+        self.revision = ""
+        """The last step of the log that the sheet showed, as a label of its header says."""
         for at, label in enumerate(self.table.header.cells):
             if match := _REVISION.fullmatch(folded(label)):
-                self._at["revision"], self.revision = at, int(match[1])
+                self._at["revision"], self.revision = at, match[1]
 
     @property
     def is_outdated(self) -> bool:
-        """Whether someone else has saved the sheet, or made an entry, since it was read."""
-        return self._read() != self._saved or self.journal.has_grown
+        """Whether someone else has saved the sheet since it was read."""
+        return self._read() != self._saved
 
     def get(self, row: Row, column: str) -> str:
         return row[self._at[column]] if column in self._at else ""
@@ -48,9 +48,18 @@ class SheetFile:
                 self.table.put(row, self._column(column), value)
                 self._is_edited = True
 
-    def set_revision(self, number: int) -> None:
-        self.revision = number
-        self.put(self.table.header, {"revision": f"revision {number}"})
+    def set_revision(self, revision: str) -> None:
+        self.revision = revision
+        self.put(self.table.header, {"revision": f"revision {revision}"})
+
+    def fold_into(self, row: Row, duplicate: Row) -> None:
+        """Remove a second row for the same thing. What it has in the TAs' own columns is kept."""
+        ours = set(self._at.values())
+        for column, note in enumerate(duplicate.cells):
+            if note and column not in ours and note != row[column]:
+                self.table.put(row, column, f"{row[column]}\n{note}".strip())
+        self.table.rows.remove(duplicate)
+        self._is_edited = True
 
     def may_be_split(self, row: Row) -> bool:
         """Tell whether a decimal comma may have pushed half of the mark into the comment."""
@@ -62,13 +71,15 @@ class SheetFile:
         if not self._is_edited:
             return ""
         content = self.table.to_bytes()
-        with self.lock:
-            if self.is_outdated:
-                return f"{SHEET_NAME} was saved meanwhile. Run the command again."
-            try:
-                write_atomically(self.path.resolve(), content, durable=True)
-            except PermissionError:
-                return f"{SHEET_NAME} can't be written. If a spreadsheet has it open, close that."
+        if self.is_outdated:
+            return f"{SHEET_NAME} was saved meanwhile. Run the command again."
+        try:
+            write_atomically(self.path.resolve(), content, durable=True)
+        except OSError as error:
+            return (
+                f"Every entry is saved, but {SHEET_NAME} can't be written, and may not show them "
+                f"all: {error.strerror}. If a spreadsheet has it open, close that."
+            )
         self._saved, self._is_edited = content, False
         return ""
 
@@ -82,19 +93,20 @@ class SheetFile:
 
     def _parse(self) -> Table:
         if self._saved is None:
-            header = Row(1, list(COLUMNS), "\r\n")
+            header = Row(1, list(HEADER), "\r\n")
             return Table(self.path, [header], header)
         return parse_table(self.path, self._saved, lambda labels: len({*labels} & {*REQUIRED}))
 
-    def _find(self, name: str) -> int | None:
+    def _find(self, name: str) -> None:
         found = self.table.columns_named(name)
         if len(found) > 1 or (not found and name in REQUIRED):
             raise self.table.refusal(
                 self.table.header,
                 f"there must be one column named {name!r}, and there are {len(found)}. "
-                f"The header should have: {', '.join(COLUMNS)}.",
+                f"The header should have: {', '.join(HEADER)}.",
             )
-        return found[0] if found else None
+        if found:
+            self._at[name] = found[0]
 
     def _column(self, name: str) -> int:
         if name not in self._at:

@@ -4,7 +4,14 @@ from dataclasses import dataclass
 
 from pipegrade.intake.student import Student
 from pipegrade.lab import Manifest
-from pipegrade.marks.versions import Marked, Review, autograded_text
+from pipegrade.marks.entries import TOTAL
+from pipegrade.marks.versions import (
+    Marked,
+    autograded_text,
+    marked_text,
+    submission_version,
+    text_hash,
+)
 from pipegrade.results import Result, Status
 
 NO_ANSWER = "(no answer)"
@@ -18,35 +25,44 @@ class Verdict:
     scores: dict[str, float]
     codes: dict[str, list[str]]
     marked: dict[str, Marked]
-    """What a mark for each question is given to. A question is missing where that is unknown."""
-    review: Review
+    """What a mark is given to, for the total and for each question where that is known."""
 
 
 def verdict_of(result: Result, submitters: list[Student], lab: Manifest) -> Verdict:
-    reasons = [reason for student in submitters for reason in student.review]
+    reasons = []
     if result.status != "graded":
-        reasons = (result.reasons or [result.status]) + reasons
+        reasons += result.reasons or [result.status]
+    for student in submitters:
+        reasons += student.review
     reasons = list(dict.fromkeys(reasons))
 
-    questions = result.questions if result.score is not None else {}
-    scores = {name: question.score for name, question in questions.items()}
-    codes = {
-        name: list(dict.fromkeys(finding.code for finding in question.findings))
-        for name, question in questions.items()
-    }
-    marked = {name: Marked(autograded_text(scores[name], codes[name])) for name in questions}
+    verdict = Verdict(result.status, result.score, reasons, scores={}, codes={}, marked={})
+    has_score = result.score is not None
+    if has_score:
+        for name, judged in result.questions.items():
+            codes = list(dict.fromkeys(finding.code for finding in judged.findings))
+            verdict.scores[name], verdict.codes[name] = judged.score, codes
+            verdict.marked[name] = marked_text(autograded_text(judged.score, codes))
     for question in lab.questions:
         written = result.written.get(question.name)
-        if question.manual and (written or result.score is not None):
-            marked[question.name] = Marked((written and written.answer.strip()) or NO_ANSWER)
+        if question.manual and (written or has_score):
+            answer = written.answer.strip() if written else ""
+            verdict.marked[question.name] = marked_text(answer or NO_ANSWER)
+    verdict.marked[TOTAL] = _marked_total(result, reasons, submitters[0].digest)
+    return verdict
 
-    outcome = f"{result.status if result.score is None else autograded_text(result.score, [])}."
-    review = Review(
-        text=" ".join([outcome, *reasons]),
-        outcome=outcome,
-        reasons=len(reasons),
-        file=result.file,
-        answers=" ".join(written.answer for written in result.written.values()),
-        digest=submitters[0].digest,
-    )
-    return Verdict(result.status, result.score, reasons, scores, codes, marked, review)
+
+def outcome_text(result: Result) -> str:
+    """Give the score, or the status where there is none."""
+    return f"{result.status if result.score is None else autograded_text(result.score, [])}."
+
+
+def written_answers(result: Result) -> str:
+    return " ".join(written.answer for written in result.written.values())
+
+
+def _marked_total(result: Result, reasons: list[str], digest: str) -> Marked:
+    """The wording of the reasons is no part of its version."""
+    outcome = outcome_text(result)
+    work = text_hash(outcome, result.file, written_answers(result))
+    return Marked(" ".join([outcome, *reasons]), submission_version(digest, work, len(reasons)))

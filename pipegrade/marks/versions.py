@@ -1,95 +1,57 @@
 """Telling whether the work has changed since it was marked.
 
-A row's `ref` starts with the version of the work that the row showed.
+A version has up to three parts, between hyphens: a hash of what was marked, the number of reasons
+for a review, and the start of the digest of the student's files.
 """
 
 import hashlib
-import re
 from dataclasses import dataclass
 
 from pipegrade.marks.text import number_text, sheet_text, shortened
-from pipegrade.text import folded
 
 ANSWER_LIMIT = 2000
+ANY_VERSION = "*"
+"""An entry whose author's view is unknown is about whatever work there is when it is read."""
 
 
 @dataclass(frozen=True, slots=True)
 class Marked:
-    """What a mark is given to: an answer, or an autograded score."""
+    """What a mark is given to: an answer, an autograded score, a review or a submission."""
 
     text: str
+    version: str
 
     @property
     def shown(self) -> str:
-        """The row's `answer` cell."""
+        """The `answer` cell of its row in the mark sheet."""
         return sheet_text(shortened(self.text, ANSWER_LIMIT))
 
-    @property
-    def version(self) -> str:
-        return _hash(self.text)
 
-    def is_same_as(self, version: str, shown: str) -> bool:
-        """Compare with what an older row showed. A row that has lost its `ref` has no version."""
-        if version:
-            return version == self.version
-        return folded(shown) in ("", folded(self.shown))
+def marked_text(text: str) -> Marked:
+    return Marked(text, text_hash(text))
 
 
-@dataclass(frozen=True, slots=True)
-class Review(Marked):
-    """What an entry for a total is given to. The wording of its reasons is no part of that."""
-
-    outcome: str
-    """The score, or the status where there is none. `text` starts with it."""
-    reasons: int
-    file: str
-    answers: str
-    digest: str
-    """The digest of the student's files. The first release stored none."""
-
-    @property
-    def version(self) -> str:
-        work = _hash(self.outcome, self.file, self.answers)
-        return f"{work}-{self.reasons}-{self.digest[:6]}-{_hash(self.text)[:4]}"
-
-    def is_same_as(self, version: str, shown: str) -> bool:
-        if version.count("-") != 3:
-            return self._is_same_as_first_release(version, shown)
-        work, reasons, digest, _ = version.split("-")
-        return (
-            self.version.startswith(work)
-            and self.reasons <= int(reasons if reasons.isdigit() else 0)
-            and (not self.digest or self.digest.startswith(digest))
-        )
-
-    def _is_same_as_first_release(self, version: str, shown: str) -> bool:
-        """Its hash covered the reasons, and the last of them twice. The row still shows them."""
-        if shown and not f"{shown} ".startswith(f"{self.outcome} "):
-            return False
-        if not version or shown.endswith("[…]"):
-            return True
-        words = re.sub(r"(; ?)'(?=\"*[=+\-@])", r"\1", shown).split()
-        return any(
-            version == _hash(*words, self.file, *words[start:], self.answers)
-            for start in range(len(words) + 1)
-        )
+def submission_version(digest: str, work: str = "", reasons: int = 0) -> str:
+    return f"{work}-{reasons}-{digest[:6]}"
 
 
-@dataclass(frozen=True, slots=True)
-class Choice(Marked):
-    """The submissions among which a TA chooses the one that counts."""
-
-    candidates: str
-
-    @property
-    def version(self) -> str:
-        return _hash(self.candidates)
+def is_same_work(marked: str, present: str) -> bool:
+    """Compare two versions. Fewer reasons are no change, nor is a part that one of them lacks."""
+    if marked in (present, ANY_VERSION) or not present:
+        return True
+    if marked.count("-") != 2 or present.count("-") != 2:
+        return False
+    old_work, old_reasons, old_digest = marked.split("-")
+    work, reasons, digest = present.split("-")
+    has_same_files = old_digest == digest or "" in (old_digest, digest)
+    return old_work == work and int(reasons) <= int(old_reasons) and has_same_files
 
 
 def autograded_text(score: float, codes: list[str]) -> str:
     return f"autograded: {number_text(score)}" + (f" ({', '.join(codes)})" if codes else "")
 
 
-def _hash(*parts: str) -> str:
+def text_hash(*parts: str) -> str:
+    """Make a short hash of words, whatever their spacing."""
     content = " ".join(" ".join(parts).split()).encode(errors="replace")
     return hashlib.sha256(content).hexdigest()[:8]

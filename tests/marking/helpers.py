@@ -1,7 +1,8 @@
 """A window of the marking page, without a browser."""
 
+import secrets
+
 from pipegrade.marking.app import create_app
-from pipegrade.marking.editing import version_of
 from pipegrade.marking.live import LiveGrades, handle
 
 TOKEN = "the-token"
@@ -14,17 +15,24 @@ class Window:
         self.live = LiveGrades(out)
         self.client = create_app(self.live, TOKEN).test_client()
         self.client.environ_base["HTTP_X_TOKEN"] = TOKEN
+        self.name, self.seen = secrets.token_hex(4), len(self.live.grades.record.log.steps)
 
     def look(self, **place):
-        return self.client.get("/view", query_string=place).json["html"]
+        answer = self.client.get("/view", query_string={"window": self.name, **place}).json
+        self.seen = answer["seen"]
+        return answer["html"]
 
     def enter(self, owner, question, action="mark", scope="group", **fields):
-        hand_in = self.live.hand_ins.get(handle(owner))
         entry = {
             "action": action,
             "owners": [owner if scope == "rubric" else handle(owner)],
             "question": question,
             "scope": scope,
-            "version": version_of(self.live, hand_in, question),
+            "seen": self.seen,
         }
-        return self.client.post("/entries", json=entry | fields)
+        answer = self.client.post(f"/entries?window={self.name}", json=entry | fields)
+        self.seen = answer.json.get("seen", self.seen)
+        return answer
+
+    def undo(self):
+        return self.enter("", "", "undo")

@@ -82,14 +82,18 @@ def open_window(browser):  # noqa: F811
     assert not errors
 
 
+def settle(page):
+    page.evaluate("async () => { while (waiting) await queue; }")
+
+
 def keys(page, *steps):
     """Presses keys and types words, each once the page has answered the one before."""
     for step in steps:
-        if step in ("Enter", "Escape"):
+        if step in ("Enter", "Escape", "Control+z"):
             page.keyboard.press(step)
         else:
             page.keyboard.type(step)
-        page.evaluate("queue")
+        settle(page)
 
 
 def test_marking_by_keyboard_with_a_rubric(server, open_window):
@@ -147,7 +151,9 @@ def test_two_windows_and_a_spreadsheet_lose_nothing_even_to_a_kill(server, open_
     two.route("**/view?*stamp=*", lambda route: route.fulfill(json={}))
     keys(one, "f")
     keys(two, "1", "Enter")
-    expect(two.locator("#message")).to_contain_text("meanwhile entered 2")
+    expect(two.locator("#message")).to_contain_text("until one of you chooses")
+    expect(two.locator("#changed")).to_contain_text("Keep 2")
+    keys(two, "Escape", "y")
     expect(two.locator("#mark")).to_have_value("2")
 
     sheet.write_bytes(opened)
@@ -160,6 +166,56 @@ def test_two_windows_and_a_spreadsheet_lose_nothing_even_to_a_kill(server, open_
     rows = [row for row in read_rows(sheet) if row["question"] == "why"]
     assert [row["mark"] for row in rows] == ["2", "0", "0", "1"]
     assert rows[0]["comment"] == "Typed just now."
+
+
+def test_undo_and_a_deducting_rubric(server, open_window):
+    page = open_window(server)
+    points = page.locator("#points")
+    keys(
+        page, "r", "0", "Enter", "Correct.", "Enter", "j", "r", "-0.75", "Enter", "Vague.", "Enter"
+    )
+    expect(page.locator("#deducts")).to_have_attribute("aria-pressed", "true")
+    expect(points).to_have_text("1.25 / 2")
+    assert page.locator("#r2-points").evaluate("field => field.scrollWidth <= field.clientWidth")
+    keys(page, "k")
+    expect(points).to_have_text("2 / 2")
+    keys(page, "m", "1.5", "Enter", "Escape", "k", "k", "2", "2")
+    expect(points).to_have_text("1.5 / 2")
+    keys(page, "z", "j", "Control+z")
+    expect(page.locator(".answer")).to_contain_text("First.")
+    expect(points).to_have_text("1.5 / 2")
+    expect(page.locator("#history")).to_contain_text("this window, undo: 1.5")
+    keys(page, "Control+z", "Control+z", "Control+z")
+    expect(points).to_have_text("2 / 2")
+    assert [totals(server.out)[student] for student in "abc"] == ["10", "9.25", "9.25"]
+
+
+def test_keys_typed_during_a_slow_save_go_where_they_were_meant(server, open_window):
+    page = open_window(server)
+    page.evaluate(
+        """() => {
+          const quick = fetch, answered = new Promise((resolve) => (window.answer = resolve));
+          window.fetch = (...request) => answered.then(() => quick(...request));
+        }"""
+    )
+    page.keyboard.type("zcfine, fizz")
+    page.keyboard.press("Backspace")
+    page.keyboard.type("\nm1\n1.5\n")
+    page.evaluate("answer()")
+    settle(page)
+    assert [totals(server.out)[student] for student in "abd"] == ["8", "9", "8.55"]
+    assert "fine, fiz<" in feedback(server.out, "a")
+
+
+@pytest.mark.parametrize("confirming", [["y"], ["m", "1", "Enter"]])
+def test_a_flagged_mark_is_confirmed_by_keyboard(server, open_window, confirming):
+    page = open_window(server)
+    keys(page, "m", "1", "Enter", "Escape", "k")
+    store(server.out, result("a", answer="Changed."))
+    (server.out / "class.json").touch()
+    expect(page.locator("#changed")).to_contain_text("before the work changed")
+    keys(page, *confirming)
+    assert (totals(server.out)["a"], grades(server.out)["a"]["attention"]) == ("9", "")
 
 
 def test_students_text_stays_text_and_strangers_are_refused(tmp_path, open_window):

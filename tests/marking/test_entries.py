@@ -5,7 +5,6 @@ import pytest
 from pipegrade.errors import UserError
 from pipegrade.intake.student import Student
 from pipegrade.marking.live import handle
-from pipegrade.marks import sheet_file
 from pipegrade.reports.folder import write_reports
 from tests.marking.helpers import TOKEN, Window
 from tests.marks.helpers import add_row, remember, totals
@@ -31,7 +30,8 @@ def window(out):
     [
         (["1", "0.5"], "9.5"),
         (["-0.5"], "9.5"),
-        (["0"], "8"),
+        (["0"], "pending"),
+        (["-0.5", "1"], "10"),
         (["2", "1"], "10"),
         (["1", "-2"], "8"),
     ],
@@ -41,6 +41,67 @@ def test_rubric_items_add_up_within_the_questions_points(out, window, items, tot
         window.enter("a", "why", "add-item", value=points, comment=f"Worth {points}.")
     assert totals(out)["a"] == total
     assert f"Worth {items[-1]}." in feedback(out, "a")
+
+
+def test_a_rubric_adds_or_deducts_as_a_whole(out, window):
+    window.enter("a", "why", "add-item", value="0", comment="Correct.")
+    assert "Say whether this rubric adds or deducts" in window.look()
+    window.enter("b", "why", "add-item", value="-0.5", comment="Vague.")
+    window.enter("c", "why", "add-item", value="-1", comment="Wrong.")
+    assert totals(out) == {"a": "10", "b": "9.5", "c": "9"}
+    window.enter("r2", "why", scope="rubric", value="0")
+    assert totals(out) == {"a": "10", "b": "10", "c": "9"}
+    enter(out, "rubric", "why", mark="Adds")
+    assert set(totals(out).values()) == {"pending"}
+    enter(out, "r3", "why", mark="1")
+    assert totals(out) == {"a": "8", "b": "8", "c": "9"}
+
+
+def test_a_pair_is_shown_with_each_members_total(out, window):
+    remember(out, groups="student,group\na,Owls\nz,Owls\n")
+    window.look()
+    window.enter("a", "why", value="2")
+    window.enter("a", "q1", scope="alone", value="1")
+    assert window.look(tab="everyone", at=handle("a")).count("7 and 10") == 2
+
+
+def test_the_same_key_twice_puts_back_what_was_there(out, window):
+    window.enter("b", "why", "add-item", value="1", comment="Half.")
+    window.enter("a", "why", value="1.5")
+    for first, second, value in [("choose", "drop", "r1"), ("switch", "switch", "2")]:
+        window.enter("a", "why", first, value=value)
+        assert totals(out)["a"] != "9.5"
+        window.enter("a", "why", second, value=value)
+        assert totals(out)["a"] == "9.5"
+
+
+def test_taking_a_waiver_back_gives_the_days_that_it_replaced(out, window):
+    remember(out, late_penalty="10")
+    window.look()
+    window.enter("a", "late", value="3")
+    window.enter("a", "late", "switch", value="waived")
+    window.enter("a", "why", value="2")
+    assert totals(out)["a"] == "10"
+    Window(out).enter("a", "late", "switch", value="waived")
+    assert totals(out)["a"] == "7"
+
+
+def test_undo_goes_back_through_this_windows_entries_only(out, window):
+    window.enter("a", "why", "add-item", value="1", comment="Half.")
+    for typed in ("0", "0.2", "0.25"):
+        window.enter("a", "why", value=typed, visit="one stay in the field")
+    window.enter("b", "why", value="1")
+    other = Window(out)
+    other.enter("b", "why", value="2")
+    other.enter("c", "why", value="2")
+    assert "Someone else has changed" in window.undo().json["message"]
+    assert window.undo().json["place"]["at"] == handle("a")
+    assert totals(out) == {"a": "9", "b": "10", "c": "10"}
+    history = window.look(tab="q-why", at=handle("a")).partition('id="history"')[2]
+    assert "0.25" in history and "this window, undo" in history and "0.2<" not in history
+    window.undo()
+    assert (totals(out)["a"], window.undo().status_code) == ("pending", 422)
+    assert 'id="rubric-r1"' not in window.look(tab="q-why")
 
 
 def test_the_rubric_can_be_written_and_changed_in_the_sheet(out):
@@ -64,11 +125,11 @@ def test_an_item_in_use_cannot_be_deleted(out, window):
 
 @pytest.mark.parametrize(
     "fields",
-    [{"value": "3"}, {"value": "=1"}, {"value": "ok"}, {"action": "comment", "value": "5"}],
+    [{"value": "3"}, {"value": "=1"}, {"value": "ok"}, {"question": "total", "value": "ok"}],
 )
-def test_an_entry_that_the_sheet_could_not_hold_is_refused(out, window, fields):
+def test_an_entry_that_is_no_mark_or_has_no_effect_is_refused(out, window, fields):
     before = (out / "marks.csv").read_bytes()
-    answer = window.enter("a", "why", **fields)
+    answer = window.enter("a", **{"question": "why"} | fields)
     assert (answer.status_code, (out / "marks.csv").read_bytes()) == (422, before)
     assert "Not saved" in answer.json["message"]
 
@@ -96,85 +157,16 @@ def test_two_servers_at_once_lose_nothing(tmp_path):
     assert [row["mark"] for row in read_rows(out / "marks.csv")] == ["1"] * 12
 
 
-def test_two_entries_for_one_answer_are_never_replaced_unseen(out, window):
-    other = Window(out)
-    window.enter("a", "why", value="1")
-    window.enter("a", "why", "comment", value="One.")
-    refused = other.enter("a", "why", value="2")
-    assert refused.status_code == 409
-    assert "meanwhile entered 1" in refused.json["message"]
-    other.enter("a", "why", "comment", value="Two.")
-    assert [read_rows(out / "marks.csv")[0][name] for name in ("mark", "comment")] == [
-        "1",
-        "One.\nTwo.",
-    ]
-
-
-def test_a_spreadsheet_that_saves_an_older_copy_loses_no_entry(out, window):
-    opened = (out / "marks.csv").read_bytes()
-    window.enter("a", "why", "add-item", value="1", comment="Half.")
-    window.enter("a", "q1", value="2")
-    window.enter("c", "why", value="1")
-    for _ in range(2):
-        (out / "marks.csv").write_bytes(opened)
-        enter(out, "b", "why", mark="2")
-        enter(out, "c", "why", mark="0")
-        assert totals(out) == {"a": "7", "b": "10", "c": "8"}
-        assert list(write_reports(out).attention) == ["c"]
-    assert "gave different marks (the marking page gave 1)" in window.look()
-    window.enter("c", "why", "confirm")
-    assert write_reports(out).attention == {}
-
-
-def test_a_comment_saved_as_it_was_typed_is_put_back_once(out, window):
-    opened = (out / "marks.csv").read_bytes()
-    window.enter("a", "why", "comment", value="From another window.")
-    for before, value in [("", "Re"), ("Re", "Read"), ("Read", "Read on.")]:
-        window.enter("a", "why", "comment", before=before, value=value)
-    (out / "marks.csv").write_bytes(opened)
-    enter(out, "a", "why", comment="By hand.")
-    write_reports(out)
-    assert read_rows(out / "marks.csv")[0]["comment"] == "By hand.\nFrom another window.\nRead on."
-
-
-def test_a_sheet_that_lost_its_revision_gets_no_false_conflict(out, window):
-    window.enter("a", "why", value="1")
-    window.enter("a", "why", before="1", value="1.5")
-    sheet = out / "marks.csv"
-    sheet.write_bytes(sheet.read_bytes().replace(b"revision 2", b"notes"))
-    assert (totals(out)["a"], write_reports(out).attention) == ("9.5", {})
-
-
 def test_choosing_the_submission_that_counts(out):
     remember(out, groups="student,group\na,Owls\nb,Owls\n")
     window = Window(out)
     assert "This one for all" in window.look(tab="review")
-    window.enter("a", "submission", scope="alone", value="b", owners=[handle("a"), handle("b")])
+    window.enter("b", "submission", scope="alone", value=handle("a"))
+    both = [handle("a"), handle("b")]
+    for_all = window.enter("a", "submission", scope="alone", value=handle("b"), owners=both)
+    assert for_all.json["message"] == ""
     assert "counts for nobody" in window.look(tab="review", at=handle("a"))
     assert write_reports(out).by_student["a"].submission.id == "b"
-
-
-def test_what_is_taken_out_of_a_current_sheet_stays_out(out, window):
-    window.enter("a", "why", value="1")
-    window.enter("a", "q1", value="2")
-    enter(out, "a", "why", mark="")
-    *kept, _ = (out / "marks.csv").read_bytes().splitlines(keepends=True)
-    (out / "marks.csv").write_bytes(b"".join(kept))
-    assert write_reports(out).by_student["a"].so_far == 8
-
-
-def test_an_entry_outlasts_a_sheet_that_cannot_be_written(out, window, monkeypatch):
-    def refuse(*_, **__):
-        raise PermissionError
-
-    monkeypatch.setattr(sheet_file, "write_atomically", refuse)
-    assert "If a spreadsheet has it open" in window.enter("a", "why", value="1").json["html"]
-    monkeypatch.undo()
-    # A kill during the next entry leaves half a line.
-    with (out / ".marks-journal").open("ab") as journal:
-        journal.write(b'\n{"number":2,"ed')
-    Window(out).enter("b", "why", value="2")
-    assert totals(out) == {"a": "9", "b": "10", "c": "pending"}
 
 
 def test_a_mistake_in_the_sheet_is_shown_until_it_is_corrected(out, window):
@@ -207,14 +199,17 @@ def test_equal_code_is_marked_together_only_if_it_shows_the_same(tmp_path):
 
 
 def test_hidden_names_are_not_sent(tmp_path):
-    student = Student(id="s4711", name="Student Á", email="x@example.org", review=["Look."])
-    make_class(tmp_path / "results", [result("s4711")], [student])
-    remember(tmp_path / "results", groups="student,group\ns4711,Owls\ns4712,Owls\n")
+    student = Student(
+        id="s4711", name="Student Á", email="x@example.org", review=["See s4711.ipynb"]
+    )
+    write_reports(make_class(tmp_path / "results", [result("s4711")], [student]))
+    remember(tmp_path / "results", groups="student,group\ns4711,Owls\ns4712,Owls\ns4713,Bats\n")
+    add_row(tmp_path / "results", student="s4711", question="extension", mark="0")
     window = Window(tmp_path / "results")
     for tab in ("q-why", "q-q1", "review"):
         assert "Student Á" in window.look(tab=tab)
         page = window.look(tab=tab, hide=True)
-        assert not [name for name in ("s471", "Student Á", "Owls") if name in page]
+        assert not [name for name in ("s471", "Student Á", "Owls", "Bats") if name in page]
 
 
 @pytest.mark.parametrize(

@@ -184,7 +184,7 @@ def test_pending_scoreless_and_excused_cells_are_left(out, fill):
     sheet = "id,Lab\na,1\nb,2\nc,EX\nd,\n"
     run = fill(sheet)
     assert (run.code, run.filled.decode()) == (1, sheet)
-    for line in ("a: why is not marked", "b: unreadable", "c: EX", "d: why changed since"):
+    for line in ("a: why is not marked", "b: unreadable", "c: EX", "why was given before"):
         assert line in run.said
     assert fill(sheet, "--partial").filled == b"id,Lab\na,8\nb,2\nc,EX\nd,9\n"
 

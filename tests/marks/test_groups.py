@@ -52,15 +52,37 @@ def test_a_copy_of_the_groups_row_with_a_members_id_is_for_that_member(out):
     assert totals(out) == totals(out) == {"a": "10", "b": "8"}
 
 
-def test_entries_made_before_the_groups_were_known_count_for_the_group(out):
+@pytest.mark.parametrize("read_between", [True, False])
+@pytest.mark.parametrize("shared, total", [("2", "7"), ("", "3.5")])
+def test_marks_from_before_the_groups_are_shared_but_an_extension_stays_private(
+    out, fill, read_between, shared, total
+):
     handed_in(out, Student(id="a", late=True))
     remember(out, late_penalty="50")
     enter(out, "a", "why", mark="2")
     enter(out, "a", "q1", mark="1")
-    enter(out, "a", "late", mark="waived")
-    write_reports(out)
+    enter(out, "a", "extension", mark="2", comment="For your surgery.")
+    enter(out, "a", "total", comment="Get well.")
+    if read_between:
+        write_reports(out)
     remember(out, groups=PAIR)
-    assert totals(out) == {"a": "7", "b": "7"}
+    run = fill("id,Lab\na,\nb,\n", "--partial")
+    assert run.filled == b"id,Lab\na,7\nb,\n"
+    assert "before the groups were known" in run.said
+    enter(out, "a", "extension", mark=shared, changed="")
+    assert totals(out) == {"a": "7", "b": total}
+    for private in ("surgery", "Get well"):
+        assert private in feedback(out, "a") and private not in feedback(out, "b")
+
+
+def test_marks_follow_a_submission_to_which_a_partner_is_added(out):
+    handed_in(out, Student(id="b", digest="1"))
+    enter(out, "b", "why", mark="2")
+    enter(out, "b", "q1", mark="1")
+    write_reports(out)
+    pair = [Student(id=own, digest="1", partners=[other]) for own, other in ("ab", "ba")]
+    handed_in(out, *pair)
+    assert totals(out) == totals(out) == {"a": "7", "b": "7"}
 
 
 def test_a_corrected_groups_file_takes_the_grade_from_who_left(out):
@@ -110,7 +132,7 @@ def test_someone_in_two_groups_gets_neither_grade_until_a_person_chooses(out):
     assert totals(out) == {"a": "10", "b": "", "c": "7"}
     assert "Team 1 and Team 2" in write_reports(out).attention["b"][0]
     enter(out, "b", "submission", mark="x")
-    assert "'x' is none of them" in write_reports(out).attention["b"][0]
+    assert "to choose from are a and c" in write_reports(out).warnings[0]
     enter(out, "b", "submission", mark="c")
     assert (totals(out)["b"], write_reports(out).attention) == ("7", {})
 

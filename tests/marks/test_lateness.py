@@ -2,6 +2,8 @@ import pytest
 
 from pipegrade.errors import UserError
 from pipegrade.intake.student import Student
+from pipegrade.marks.memberships import WorksheetRow
+from pipegrade.marks.options import read_options, save_options
 from pipegrade.marks.times import parse_due
 from pipegrade.reports.folder import write_reports
 from tests.marks.helpers import add_row, handed_in, remember, totals
@@ -57,6 +59,10 @@ def test_the_penalty_is_a_line_of_its_own_and_follows_later_marks(out):
         ("extension", "16/03/2026 23:59", "9"),
         ("late", "Waived", "10"),
         ("late", "1", "9"),
+        ("late", "2 days", "8"),
+        ("extension", "2 Days", "9"),
+        ("extension", "58 hours", "10"),
+        ("extension", "1 week", "10"),
     ],
 )
 def test_an_extension_or_a_waiver(out, question, mark, total):
@@ -64,6 +70,90 @@ def test_an_extension_or_a_waiver(out, question, mark, total):
     assert totals(out) == {"1": "7"}
     add_row(out, student="1", question=question, mark=mark)
     assert totals(out) == {"1": total}
+
+
+@pytest.mark.parametrize("extension", ["0", "0 days", "2026-03-01", "2025-03-16"])
+@pytest.mark.parametrize(
+    "fields, total", [({"late": True}, "9"), ({"submitted_at": "2026-03-14T09:00:00"}, "10")]
+)
+def test_an_extension_that_gives_no_time_is_refused(out, extension, fields, total):
+    marked(out, **fields)
+    add_row(out, student="1", question="extension", mark=extension)
+    for _ in range(2):
+        assert totals(out) == {"1": total}
+        assert "gives no time beyond the due time" in write_reports(out).warnings[0]
+    remember(out, due="2024-03-14")
+    enter(out, "1", "extension", changed="")
+    assert write_reports(out).warnings == []
+    assert "extension" not in feedback(out, "1")
+
+
+def test_an_extension_never_brings_the_due_time_forward(out):
+    marked(out, submitted_at="2026-03-20T09:00:00")
+    add_row(out, student="1", question="extension", mark="2026-03-16")
+    assert totals(out) == {"1": "6"}
+    remember(out, due="2026-03-19 23:59 Europe/Prague")
+    assert totals(out) == {"1": "9"}
+
+
+@pytest.mark.parametrize("extension, total", [("3", "10"), ("1", "8"), ("2026-03-16", "9")])
+def test_an_extension_counts_against_the_days_that_were_entered(out, extension, total):
+    marked(out, late=True)
+    add_row(out, student="1", question="late", mark="3")
+    add_row(out, student="1", question="extension", mark=extension)
+    assert totals(out) == {"1": total}
+
+
+@pytest.mark.parametrize("read_before", [True, False])
+@pytest.mark.parametrize("question, mark", [("late", "waived"), ("late", "0"), ("extension", "2")])
+def test_a_resubmission_inherits_nothing(out, fill, question, mark, read_before):
+    marked(out, late=True, digest="1")
+    add_row(out, student="1", question=question, mark=mark)
+    if read_before:
+        assert totals(out) == {"1": "10"}
+    handed_in(out, Student(id="1", lms_id="1", late=True, digest="2"))
+    assert totals(out) == {"1": "9"}
+    run = fill("id,Lab\n1,\n", "--partial")
+    assert (run.filled, "earlier submission" in run.said) == (b"id,Lab\n1,\n", True)
+    enter(out, "1", question, changed="")
+    assert fill("id,Lab\n1,\n").filled == b"id,Lab\n1,10\n"
+
+
+def test_an_old_waiver_that_makes_no_difference_holds_nothing(out, fill):
+    marked(out, late=True, digest="1")
+    add_row(out, student="1", question="late", mark="waived")
+    handed_in(out, Student(id="1", lms_id="1", late=False, digest="2"))
+    assert fill("id,Lab\n1,\n").filled == b"id,Lab\n1,10\n"
+
+
+@pytest.mark.parametrize("days, cell", [("0", "10"), ("2", "8"), ("waived", "10")])
+def test_unknown_lateness_holds_the_grade(out, fill, days, cell):
+    marked(out)
+    run = fill("id,Lab\n1,\n", "--partial")
+    assert (run.code, run.filled) == (1, b"id,Lab\n1,\n")
+    assert "Nothing says when" in grades(out)["1"]["attention"]
+    enter(out, "1", "late", mark=days)
+    assert fill("id,Lab\n1,\n").filled.decode() == f"id,Lab\n1,{cell}\n"
+
+
+@pytest.mark.parametrize(
+    "row, total, waits",
+    [
+        ({}, "7", ""),
+        ({"due_at": "2026-03-16T23:59:00"}, "9", ""),
+        ({"due_at": "Someday"}, "10", "can't be read"),
+        ({"is_draft": True}, "7", "draft"),
+        ({"digest": "earlier"}, "10", "Nothing says when"),
+    ],
+)
+def test_what_moodle_says_of_one_student(out, row, total, waits):
+    marked(out, system="moodle", digest="1")
+    row = WorksheetRow(student="1", group="", submitted_at="2026-03-17T09:00:00", **row)
+    save_options(out, read_options(out).model_copy(update={"worksheet": [row]}))
+    assert totals(out) == {"1": total}
+    now = write_reports(out)
+    assert (now.grades[0].is_held, waits in now.grades[0].lateness.unknown) == (bool(waits), True)
+    assert "without a zone" in now.late_rule
 
 
 def test_one_member_can_have_an_extension(out):
@@ -90,14 +180,15 @@ def test_a_total_set_by_hand_is_final_and_that_is_said(out):
 @pytest.mark.parametrize(
     "fields, warning",
     [
-        ({"due": None, "submitted_at": "2026-03-17T09:00:00"}, "no due time"),
+        ({"due": None, "submitted_at": "2026-03-17T09:00:00"}, "needs a due time"),
         ({"system": "moodle"}, "grading worksheet"),
-        ({}, "Nothing says when 1 handed in"),
     ],
 )
 def test_a_penalty_that_cannot_be_taken_is_named(out, fields, warning):
     marked(out, **fields)
-    assert warning in write_reports(out).warnings[0]
+    now = write_reports(out)
+    assert warning in now.warnings[0]
+    assert (now.grades[0].is_held, now.attention) == (True, {})
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from pipegrade.errors import UserError
 from pipegrade.intake.student import Student
 from pipegrade.marks.classes import ClassGrades
+from pipegrade.marks.entries import Key
 from pipegrade.marks.table import parse_table
 from pipegrade.reports.folder import write_reports
 from tests.marks.helpers import totals
@@ -51,6 +52,17 @@ def test_overrides_of_a_question_and_of_the_total(out, sheet):
     assert (summary.attention, summary.pending) == ({}, 0)
 
 
+def test_overriding_a_question_settles_the_review_of_that_work(out, sheet):
+    store(out, result("b", status="review", reasons=["Out of time."]))
+    write_reports(out)
+    enter(out, "b", "why", mark="1")
+    assert "b" in write_reports(out).attention
+    enter(out, "b", "q1", mark="3")
+    assert "b" not in write_reports(out).attention
+    store(out, result("b", status="review", reasons=["Out of time.", "Two notebooks."]))
+    assert "b" in write_reports(out).attention
+
+
 def test_an_overridden_total_leaves_nothing_pending(out, sheet):
     enter(out, "b", "total", mark="6")
     write_reports(out)
@@ -59,7 +71,8 @@ def test_an_overridden_total_leaves_nothing_pending(out, sheet):
 
 def test_ok_does_not_settle_a_submission_without_a_score(out, sheet):
     enter(out, "u", "total", mark="ok")
-    assert "Enter a total" in write_reports(out).attention["u"][-1]
+    assert "Enter a total" in write_reports(out).warnings[0]
+    assert list(write_reports(out).attention) == ["u"]
 
 
 def test_ids_that_differ_only_in_spacing_keep_their_own_marks(out):
@@ -184,7 +197,8 @@ def test_the_sheet_as_people_save_it(out, sheet, encoding, delimiter):
     saved = f"Marks\r\n\r\n{sheet.read_bytes().decode()}\r\n".encode(encoding)
     sheet.write_bytes(saved)
     assert totals(out)["a"] == "6.5"
-    assert sheet.read_bytes() == saved
+    assert sheet.read_bytes().startswith("Marks\r\n\r\n".encode(encoding))
+    assert f"{delimiter}MARK{delimiter}" in sheet.read_bytes().decode(encoding)
     make_class(out, [result("a", q1=1), result("c", answer="λ")])
     assert totals(out) == totals(out) == {"a": "6.5", "c": "pending"}
     assert comment in feedback(out, "a")
@@ -239,7 +253,7 @@ def test_a_sheet_of_the_tas_own_is_completed(out, sheet):
 def test_a_sheet_saved_during_a_run_is_not_overwritten(out, sheet):
     grades = ClassGrades(make_class(out, [result("a"), result("new")]))
     enter(out, "a", "why", mark="2")
-    grades.save_sheet()
+    grades.marks.write_sheet([Key("a", "q1")])
     assert read_rows(sheet)[0]["mark"] == "2"
     assert "again" in grades.warnings[0]
 

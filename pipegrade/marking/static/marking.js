@@ -14,6 +14,10 @@ addEventListener("pagehide", () => (sessionStorage.windowName = windowName));
 
 let place = { ...start, window: windowName };
 let stamp = "";
+// The last step of the log that the page shows.
+let seen = 0;
+// This names one stay in a field. What is typed during it is undone as one.
+let visit = crypto.randomUUID();
 let queue = Promise.resolve();
 let waiting = 0;
 let typingTimer;
@@ -25,7 +29,8 @@ function inTurn(action) {
   queue = queue.then(action).catch(console.error).finally(() => (waiting -= 1));
 }
 
-function say(message) {
+function say(message, isNews = false) {
+  element("message").classList.toggle("news", isNews);
   element("message").textContent = message;
   element("message").hidden = !message;
 }
@@ -43,11 +48,11 @@ async function ask(path, query, entry) {
 }
 
 function show(answer) {
-  if (answer.message !== undefined) say(answer.message);
+  if (answer.message !== undefined) say(answer.message, answer.status === 200 && !answer.conflict);
   if (answer.status === 503) stamp = "";
   if (!answer.html) return;
   const hasMoved = answer.place.at !== place.at || answer.place.tab !== place.tab;
-  ({ place, stamp } = answer);
+  ({ place, stamp, seen } = answer);
   lastPlaces[place.tab] = place.at;
   const wanted = document.createElement("div");
   wanted.innerHTML = answer.html;
@@ -55,6 +60,7 @@ function show(answer) {
   const { tab, at, hide, apart } = place;
   history.replaceState(null, "", `?${new URLSearchParams({ token, tab, at, hide, apart })}`);
   element("hide").checked = hide;
+  if (document.activeElement !== element("find")) element("find").value = place.find;
   element("together").checked = !apart;
   if (!hasMoved) return;
   element(`item-${at}`)?.scrollIntoView({ block: "nearest" });
@@ -62,34 +68,42 @@ function show(answer) {
   if (firstQuestion) view.querySelector(firstQuestion.hash)?.scrollIntoView();
 }
 
+// Each action below gives false if it was stopped, so that nothing is built on it.
 async function enter(control, values) {
   const target = JSON.parse(control.closest("[data-target]").dataset.target);
-  const { action, value, before } = control.dataset;
+  const { action, value, column, rival } = control.dataset;
+  const entry = { ...target, action, value, column, rival, seen: control.dataset.seen ?? seen, ...values };
   element("saved").textContent = "Saving…";
-  const answer = await ask("entries", {}, { ...target, action, value, before, ...values });
-  element("saved").textContent = answer.status === 200 ? "Saved" : "Not saved";
-  if (isField(control) && answer.status === 200) control.dataset.before = values.value;
-  if (answer.status === 409) conflictAt = performance.now();
-  // After a conflict a mark's field shows the other person's entry.
-  if (control.matches("input") && answer.status === 409) control.value = control.dataset.before;
+  const answer = await ask("entries", {}, entry);
+  const isSaved = answer.status === 200;
+  element("saved").textContent = isSaved ? "Saved" : "Not saved";
+  if (answer.status === 409 || answer.conflict) conflictAt = performance.now();
+  if (isField(control)) {
+    if (isSaved) control.dataset.before = values.value;
+    // A mark for work that has changed meanwhile is dropped.
+    if (control.matches("input") && answer.status === 409) control.value = control.dataset.before;
+    control.isRetyped = false;
+  }
   show(answer);
-  return answer.status === 200;
+  return isSaved && !answer.conflict;
 }
 
 const unsavedFields = () => [...view.querySelectorAll("input, textarea")].filter(isField).filter(isUnsaved);
 
 async function saveFields() {
   for (const field of unsavedFields()) {
-    if (!(await enter(field, { value: field.value }))) return false;
+    if (!(await enter(field, { value: field.value, visit: field.visit }))) return false;
   }
   return true;
 }
 
 async function go(changes) {
-  if (!(await saveFields()) || performance.now() < conflictAt + READING_MS) return;
+  if (!(await saveFields()) || performance.now() < conflictAt + READING_MS) return false;
   const wasTypingPoints = document.activeElement.id === "mark";
-  show(await ask("view", changes));
+  const answer = await ask("view", changes);
+  show(answer);
   if (wasTypingPoints) focusOn(element("mark"));
+  return answer.status === 200;
 }
 
 function focusOn(field) {
@@ -101,71 +115,40 @@ async function press(button) {
   const { action, tab, at, move } = button.dataset;
   if (tab) return go({ tab, at: at ?? lastPlaces[tab] ?? "" });
   if (at || move) return go(at ? { at } : { move });
-  if (!(await saveFields())) return;
+  if (action === "undo") return undo();
+  if (!(await saveFields())) return false;
   if (action !== "add-item") return enter(button, {});
   const [points, comment] = [element("new-points"), element("new-comment")];
-  if (await enter(button, { value: points.value, comment: comment.value })) {
-    points.value = comment.value = "";
-    document.activeElement.blur();
-  }
+  if (!(await enter(button, { value: points.value, comment: comment.value }))) return false;
+  points.value = comment.value = "";
+  document.activeElement.blur();
+  return true;
 }
 
-function stepTab(step) {
-  const tabs = [...element("tabs").querySelectorAll("button")];
-  return press(tabs.at((tabs.findIndex((tab) => tab.ariaCurrent === "true") + step) % tabs.length));
+async function undo() {
+  if (!(await saveFields())) return false;
+  document.activeElement.blur();
+  const answer = await ask("entries", {}, { action: "undo" });
+  show(answer);
+  return answer.status === 200;
 }
-
-const MOVES = { j: "next", ArrowRight: "next", k: "previous", ArrowLeft: "previous", n: "open", Enter: "open" };
-const FIELDS = {
-  m: () => element("mark") ?? element("group-total"),
-  c: () => element("comment") ?? element("group-comment"),
-  r: () => element("new-points"),
-  "/": () => element("find"),
-};
-
-function onKeyInField(event) {
-  const field = event.target;
-  if (event.key === "Escape") {
-    if (field.matches("input") && isField(field)) field.value = field.dataset.before;
-    field.blur();
-  }
-  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-  event.preventDefault();
-  if (field.id === "new-points") focusOn(element("new-comment"));
-  else if (field.id === "new-comment") inTurn(() => press(element("add-item")));
-  else if (field.id === "mark" || field.id === "comment") inTurn(() => go({ move: "open" }));
-  else field.blur();
-}
-
-document.addEventListener("keydown", (event) => {
-  // On many keyboards a bracket takes AltGr, which Windows reports as Ctrl and Alt.
-  if ((event.ctrlKey || event.altKey || event.metaKey) && !"[]".includes(event.key)) return;
-  if (event.target.matches("textarea, input:not([type=checkbox])")) return onKeyInField(event);
-  if (event.key === "Enter" && event.target.matches("button, summary, a")) return;
-  const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
-  const keyed = () => view.querySelector(`button[data-key="${CSS.escape(key)}"]`);
-  if (key in MOVES) inTurn(() => go({ move: MOVES[key] }));
-  else if (key in FIELDS) waiting ? inTurn(() => focusOn(FIELDS[key]())) : focusOn(FIELDS[key]());
-  else if (key === "[" || key === "]") inTurn(() => stepTab(key === "]" ? 1 : -1));
-  else if (key === "h") inTurn(() => go({ hide: !place.hide }));
-  else if (keyed() && !event.repeat) inTurn(() => keyed() && press(keyed()));
-  else return;
-  event.preventDefault();
-});
 
 view.addEventListener("click", (event) => {
   // After a click with the mouse, Enter must move on and not repeat the click.
   if (event.detail) event.target.closest("button, summary, a")?.blur();
   const button = event.target.closest("button");
-  if (button) inTurn(() => button.isConnected && press(button));
+  if (button) beforeMoreKeys(() => button.isConnected && press(button));
 });
+view.addEventListener("focusin", () => (visit = crypto.randomUUID()));
 view.addEventListener("focusout", (event) => isField(event.target) && inTurn(saveFields));
-view.addEventListener("input", (event) => {
+view.addEventListener("input", ({ target: field }) => {
   clearTimeout(typingTimer);
-  if (event.target.matches("textarea, #mark")) typingTimer = setTimeout(() => inTurn(saveFields), TYPING_PAUSE_MS);
+  field.visit = `${visit} ${field.id} ${place.at}`;
+  field.isRetyped = field.hasAttribute("data-flagged");
+  if (field.matches("textarea, #mark")) typingTimer = setTimeout(() => inTurn(saveFields), TYPING_PAUSE_MS);
 });
-element("hide").addEventListener("change", ({ target: { checked } }) => inTurn(() => go({ hide: checked })));
-element("together").addEventListener("change", ({ target: { checked } }) => inTurn(() => go({ apart: !checked })));
+element("hide").addEventListener("change", ({ target: { checked } }) => beforeMoreKeys(() => go({ hide: checked })));
+element("together").addEventListener("change", ({ target: { checked } }) => beforeMoreKeys(() => go({ apart: !checked })));
 element("find").addEventListener("input", ({ target }) => inTurn(() => target.value === place.find || go({ find: target.value })));
 addEventListener("beforeunload", (event) => unsavedFields().length && event.preventDefault());
 

@@ -2,7 +2,8 @@
 
 const isField = (node) => node.matches?.("input[data-before], textarea[data-before]");
 const words = (text) => text.trim().split(/\s+/).join(" ");
-const isUnsaved = (field) => words(field.value) !== words(field.dataset.before);
+// Typing a flagged mark again confirms it, though the text stays the same.
+const isUnsaved = (field) => field.isRetyped || words(field.value) !== words(field.dataset.before);
 
 function patchChildren(parent, wanted) {
   const byId = new Map([...parent.children].filter((old) => old.id).map((old) => [old.id, old]));
@@ -39,7 +40,11 @@ function patch(old, node) {
   if (isField(old)) {
     // While "1." is being typed, the saved "1" must not replace it.
     const isSameNumber = old.value && Number(old.value.replace(",", ".")) === parseFloat(node.value);
-    if (old === document.activeElement && isSameNumber) return;
+    if (old === document.activeElement && isSameNumber) {
+      old.dataset.seen = node.dataset.seen;
+      old.toggleAttribute("data-flagged", node.hasAttribute("data-flagged"));
+      return;
+    }
     if (words(old.value) !== words(node.value)) old.value = node.value;
   }
   for (const name of new Set([...old.getAttributeNames(), ...node.getAttributeNames()])) {

@@ -1,6 +1,8 @@
-"""A results folder that the first release graded, and in which a TA then marked.
+"""Results folders that older releases wrote, and in which TAs then marked.
 
-It has pairs with a row each, overrides, a settled review and an unreadable file.
+`first_release.zip` is from commit 8cf518a. It has pairs with a row each, overrides, a settled
+review and an unreadable file. `second_release.zip` is from commit 5ecf2e3. It has groups, rubrics,
+lateness, flagged marks, and a sheet that was saved over the page's last entries.
 """
 
 import json
@@ -11,8 +13,10 @@ from pathlib import Path
 
 import pytest
 
+from pipegrade.marks.classes import upgrade_marks
 from pipegrade.reports.folder import write_reports
 from tests.marking.helpers import Window
+from tests.marks.helpers import totals
 from tests.reports.helpers import enter, feedback, grades, read_rows
 
 SCORES = ["student", "name", "status", "score", "q1", "why", "total", "attention"]
@@ -80,3 +84,40 @@ def test_grading_it_again_keeps_every_grade(tmp_path, out, old):
     subprocess.run([sys.executable, *command], cwd=tmp_path, check=True)
     assert (out / "students/005/notebook.ipynb").exists()
     assert scores(out) == old
+
+
+@pytest.fixture
+def second(tmp_path, out):
+    """The totals that it wrote."""
+    with zipfile.ZipFile(Path(__file__).with_name("second_release.zip")) as archive:
+        archive.extractall(tmp_path)
+    return {student: row["total"] for student, row in grades(out).items()}
+
+
+def test_the_second_releases_folder_opens_with_the_same_totals(out, second):
+    old_sheet = (out / "marks.csv").read_bytes()
+    for _ in range(2):
+        assert totals(out) == second
+        now = write_reports(out)
+        # It gave b nothing for "0 Correct", and k nothing for an extension beside days late.
+        assert (set(now.attention), now.marks.warnings) == ({"g", "h", "j", "b", "k"}, [])
+    assert "From the page." in feedback(out, "i") and "Dobře." in feedback(out, "c")
+    assert "TA 2" in [row["marker"] for row in read_rows(out / "marks.csv")]
+
+    window = Window(out)
+    window.enter("e", "why", value="1")
+    window.enter("g", "why", "keep")
+    window.enter("k", "extension", "keep")
+    (out / "marks.csv").write_bytes(old_sheet)
+    enter(out, "h", "why", mark="2")
+    now = totals(out)
+    assert [now[student] for student in "eghik"] == ["9", "9", "10", "8.5", "10"]
+    assert "g" not in write_reports(out).attention
+
+
+def test_an_older_waiver_stays_with_the_submission_that_it_was_given_for(out, second):
+    upgrade_marks(out)
+    roster = out / "class.json"
+    roster.write_text(roster.read_text().replace("14" * 16, "ab" * 16))
+    assert "earlier submission" in write_reports(out).attention["e"][0]
+    assert totals(out)["e"] == "7"

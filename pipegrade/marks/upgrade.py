@@ -1,0 +1,229 @@
+"""Reading the marks of older releases, where `marks.csv` was the record. It happens once.
+
+Their sheet is read like any saved sheet whose view is unknown. This module adds what differs:
+`ref` held the version of the work, the page kept a journal beside the sheet, a rubric had no
+direction, and the first release gave partners a row each.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from pipegrade.marks.entries import (
+    ACCEPTED,
+    DIRECTION,
+    EXTENSION,
+    LATE,
+    SUBMISSION,
+    TOTAL,
+    Key,
+)
+from pipegrade.marks.folder import read_result
+from pipegrade.marks.log import Entry, Step
+from pipegrade.marks.owners import Ref
+from pipegrade.marks.sheet import REFUSED, MarkSheet
+from pipegrade.marks.table import Row
+from pipegrade.marks.text import (
+    comment_cell,
+    comment_from_cell,
+    number_text,
+    parse_number,
+    unescape_formulas,
+)
+from pipegrade.marks.verdicts import outcome_text, written_answers
+from pipegrade.marks.versions import text_hash
+from pipegrade.results import Result
+from pipegrade.text import folded
+
+JOURNAL_NAME = ".marks-journal"
+_OTHER_WORK = "other"
+_PAGE_GAVE = "the marking page gave"
+_OLD_HASH = re.compile(r"[0-9a-f]{8}")
+_OLD_REVIEW = re.compile(r"([0-9a-f]{8}-\d+-[0-9a-f]*)-[0-9a-f]{4}")
+
+
+class _Edit(BaseModel):
+    """A change that the page made to some cells of one row."""
+
+    key: Key
+    before: dict[str, str]
+    after: dict[str, str]
+    ref: str = ""
+
+
+class _Revision(BaseModel):
+    number: int
+    edits: list[_Edit]
+
+
+def part_the_partners(sheet: MarkSheet) -> None:
+    """The first release gave partners a row each. Overrides, and marks that differ, stay so."""
+    owners = sheet.rules.owners
+    for key, rows in list(sheet.rows.items()):
+        if key.scope != "group" or len(owners.hand_ins[key.owner].submitters) == 1:
+            continue
+        if not _is_for_each_partner(sheet, key, rows):
+            continue
+        for row in list(rows):
+            owner = Ref.parse(sheet.file.get(row, "ref")).owner
+            if owner in owners.people and not sheet.file.get(row, "for"):
+                rows.remove(row)
+                sheet.rows.setdefault(Key(owner, key.question, "alone"), []).append(row)
+        if not rows:
+            del sheet.rows[key]
+
+
+def _is_for_each_partner(sheet: MarkSheet, key: Key, rows: list[Row]) -> bool:
+    entries = {(sheet.file.get(row, "mark"), sheet.file.get(row, "comment")) for row in rows}
+    entries.discard(("", ""))
+    has_points = any(folded(mark) not in ("", ACCEPTED) for mark, _ in entries)
+    return len(entries) > 1 or (has_points and key.question not in sheet.record.written)
+
+
+def put_back_the_journal(out: Path, sheet: MarkSheet) -> None:
+    """Write into the sheet what the page entered after the sheet was last opened."""
+    values: dict[tuple[Key, str], list[str]] = defaultdict(list)
+    for edit in _missed_edits(out, sheet):
+        if edit.key.question not in sheet.rules.questions or not sheet.rules.owners.knows(edit.key):
+            continue
+        if edit.key not in sheet.rows:
+            hand_in = sheet.rules.owners.hand_ins.get(edit.key.owner)
+            is_solo = edit.key.scope == "group" and hand_in and not hand_in.is_shared
+            said = "" if is_solo else edit.key.scope
+            sheet.file.put(sheet.row(edit.key), {"ref": edit.ref, "for": said})
+        for column, after in edit.after.items():
+            values[edit.key, column] += [edit.before[column], after]
+    # The mark comes last, since a conflict over it fills `changed`.
+    for key, column in sorted(values, key=lambda cell: cell[1] == "mark"):
+        present = comment_from_cell(sheet.cell(key, column))
+        cells = _cells_after(column, present, values[key, column])
+        if "comment" in cells:
+            cells["comment"] = comment_cell(cells["comment"])
+        for row in sheet.rows[key]:
+            sheet.file.put(row, cells)
+        sheet.file.saved_columns.update(cells)
+
+
+def _missed_edits(out: Path, sheet: MarkSheet) -> Iterator[_Edit]:
+    path = out / JOURNAL_NAME
+    if not path.exists():
+        return
+    seen = int(sheet.file.revision) if sheet.file.revision.isdecimal() else 0
+    for line in path.read_bytes().splitlines():
+        # A process that was killed may have left half a line.
+        with suppress(ValidationError):
+            revision = _Revision.model_validate_json(line)
+            if revision.number > seen:
+                yield from revision.edits
+
+
+def _cells_after(column: str, present: str, values: list[str]) -> dict[str, str]:
+    """`values` are those that the page went through. Where the sheet has another, that stands."""
+    first, last = values[0], values[-1]
+    number = parse_number(present)
+    if present in values or (number is not None and number_text(number) in values):
+        return {column: last}
+    if column == "comment":
+        return {column: f"{present}\n{last}".strip()}
+    if column == "rubric":
+        items = {*present.split(), *last.split()} - ({*first.split()} - {*last.split()})
+        return {column: " ".join(sorted(items))}
+    if column == "mark":
+        return {"changed": f"{_PAGE_GAVE} {last or 'no mark'}"} if present else {column: last}
+    return {}
+
+
+def as_of_older_sheet(entry: Entry, sheet: MarkSheet) -> Entry:
+    """Take from a row what the log can't tell: the work that it showed, and its flag."""
+    key = entry.key
+    if key.scope == "rubric":
+        return entry
+    own_rows = [row for row in sheet.rows[key] if sheet.own_ref(key, row)]
+    if key.scope == "group" and own_rows:
+        is_one_students = len(sheet.rules.owners.hand_ins[key.owner].submitters) == 1
+        entry.is_solo = is_one_students and not sheet.cell(key, "for")
+    if entry.column == "comment":
+        return entry
+    note = unescape_formulas(sheet.cell(key, "changed"))
+    if note.startswith(_PAGE_GAVE):
+        entry.doubt = f"was entered in a spreadsheet, and {note.partition(':')[0]}"
+    elif note and not note.startswith(REFUSED):
+        entry.doubt = "was flagged in the sheet"
+    if key.question not in (LATE, EXTENSION):
+        rows = [row for row in sheet.rows[key] if row in own_rows or not sheet.file.get(row, "ref")]
+        entry.about = (rows and _version_shown(sheet, key, rows[0])) or entry.about
+    return entry
+
+
+def _version_shown(sheet: MarkSheet, key: Key, row: Row) -> str:
+    """Give the version of the work in a row, or nothing if it is the present one or unknown."""
+    version, shown = Ref.parse(sheet.file.get(row, "ref")).revision, sheet.file.get(row, "answer")
+    if review := _OLD_REVIEW.fullmatch(version):
+        return review[1]
+    if not _OLD_HASH.fullmatch(version):
+        version = ""
+    if key.question == SUBMISSION or (version and key.question != TOTAL):
+        return version
+    for hand_in in sheet.rules.owners.hand_ins_of(key):
+        if key.question == TOTAL:
+            result = read_result(sheet.file.path.parent, hand_in.id)
+            if result is None or _is_same_review(version, shown, result):
+                return ""
+            continue
+        verdict = sheet.rules.verdicts.get(hand_in.id)
+        marked = verdict.marked.get(key.question) if verdict else None
+        if marked is None or folded(shown) in ("", folded(marked.shown)):
+            return ""
+    return _OTHER_WORK
+
+
+def _is_same_review(version: str, shown: str, result: Result) -> bool:
+    """The first release's hash covered the reasons, and the last twice. The row shows them."""
+    if shown and not f"{shown} ".startswith(f"{outcome_text(result)} "):
+        return False
+    if not version or shown.endswith("[…]"):
+        return True
+    words = re.sub(r"(; ?)'(?=\"*[=+\-@])", r"\1", shown).split()
+    return any(
+        version == text_hash(*words, result.file, *words[start:], written_answers(result))
+        for start in range(len(words) + 1)
+    )
+
+
+def keep_the_totals(step: Step, sheet: MarkSheet) -> None:
+    """Where the same entries would now give other points, keep the old ones and ask a person."""
+    marks = {entry.key: entry for entry in step.entries if entry.column == "mark"}
+    items: dict[str, dict[str, float]] = defaultdict(dict)
+    for key, entry in marks.items():
+        if key.scope == "rubric" and key.owner != DIRECTION:
+            items[key.question][key.owner] = parse_number(entry.value) or 0
+    for key, entry in marks.items():
+        days_late = marks.get(key._replace(question=LATE))
+        if key.question == EXTENSION and days_late and parse_number(days_late.value):
+            entry.doubt = entry.doubt or "had no effect beside the days late before the upgrade"
+        has_direction = Key(DIRECTION, key.question, "rubric") in marks
+        if entry.rubric and not (entry.value or has_direction) and not _is_autograded(key, sheet):
+            _keep_rubric_points(entry, items[key.question], sheet.rules.points[key.question])
+
+
+def _is_autograded(key: Key, sheet: MarkSheet) -> bool:
+    verdicts = (sheet.rules.verdicts.get(each.id) for each in sheet.rules.owners.hand_ins_of(key))
+    return any(key.question in verdict.scores for verdict in verdicts if verdict)
+
+
+def _keep_rubric_points(entry: Entry, items: dict[str, float], most: float) -> None:
+    """An answer started from full marks if its own items only deducted. Now the rubric decides."""
+    own = [items.get(name, 0) for name in entry.rubric]
+    every = [0, *items.values()]
+    did_deduct = min(own) < 0 and max(own) <= 0
+    does_deduct = min(every) < 0 and max(every) <= 0
+    if did_deduct != does_deduct or not any(every):
+        entry.value = number_text(min(max(most * did_deduct + sum(own), 0), most))
+        entry.doubt = entry.doubt or (
+            f"keeps the {entry.value} points that its rubric items gave before the upgrade, "
+            "which the rubric would not give now"
+        )

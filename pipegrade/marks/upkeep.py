@@ -1,0 +1,96 @@
+"""The steps that pipegrade itself adds to the log when the class changes under the entries."""
+
+from pipegrade.marks.entries import ACCEPTED, COLUMNS, EXTENSION, LATE, TOTAL, Key
+from pipegrade.marks.log import Entry, Step, Work
+from pipegrade.marks.owners import Owners
+from pipegrade.marks.record import Record
+from pipegrade.marks.versions import ANY_VERSION, is_same_work
+
+PERSONAL = (LATE, EXTENSION, TOTAL)
+"""These are about a student. A question's mark is about the work, whoever shares it."""
+_BEFORE_THE_GROUPS = (
+    "was entered for one student before the groups were known, and stays theirs. "
+    "Say whether the whole group gets {} too"
+)
+
+
+def keep_up(record: Record, owners: Owners, work: dict[str, Work]) -> None:
+    """Note what work there is now, and keep each entry with whom and what it was made for."""
+    log = record.log
+    gone = dict.fromkeys(log.owners_of_work, Work())
+    changed = {owner: now for owner, now in (gone | work).items() if now != log.work(owner)}
+    if changed:
+        record.add(Step(source="pipegrade", work=changed))
+    for find_entries in (_with_present_version, _kept_personal, _moved_to_partner):
+        entries = []
+        for key in log.keys:
+            if key.scope != "rubric" and owners.knows(key):
+                entries += find_entries(record, owners, key)
+        if entries:
+            record.add(Step(source="pipegrade", entries=entries))
+
+
+def _with_present_version(record: Record, _: Owners, key: Key) -> list[Entry]:
+    """Tie an entry to the work once more is known of that, so that a later change shows."""
+    standing, version = record.log.standing(key, "mark"), record.version(key)
+
+    def is_vague(entry: Entry) -> bool:
+        if entry.about == ANY_VERSION:
+            return True
+        is_other = bool(version) and entry.about != version
+        return is_other and not entry.is_blank and is_same_work(entry.about, version)
+
+    if not any(map(is_vague, standing)):
+        return []
+    entries = [entry.but(about=version) if is_vague(entry) else entry for entry in standing]
+    return [entry.replacing(standing) for entry in entries]
+
+
+def _kept_personal(record: Record, owners: Owners, key: Key) -> list[Entry]:
+    """Keep for one student what was entered before their submission turned out to be a group's.
+
+    Whether the partners get the same is unknown, so for them it becomes a conflict with nothing.
+    """
+    if key.scope != "group" or key.question not in PERSONAL:
+        return []
+    hand_in, person = owners.hand_ins[key.owner], owners.people.get(key.owner)
+    if not hand_in.is_shared or person is None or person.own is not hand_in:
+        return []
+    entries = []
+    for column in COLUMNS:
+        standing = record.log.standing(key, column)
+        personal = [entry for entry in standing if _is_personal(entry)]
+        if not personal:
+            continue
+        entries += [_moved(entry, key._replace(scope="alone")) for entry in personal]
+        left = [entry for entry in standing if not _is_personal(entry)]
+        if column == "mark" and all(entry.is_blank for entry in left):
+            doubt = _BEFORE_THE_GROUPS.format(repr(personal[-1].value))
+            offered = personal[-1].but(is_solo=False, doubt=doubt)
+            left = [offered, offered.but(value="")]
+        for entry in left or [Entry(key=key, column=column)]:
+            entries.append(entry.replacing(standing))
+    return entries
+
+
+def _is_personal(entry: Entry) -> bool:
+    accepts_the_work = entry.column == "mark" and entry.value == ACCEPTED
+    return entry.is_solo and not entry.is_blank and not accepts_the_work
+
+
+def _moved_to_partner(record: Record, owners: Owners, key: Key) -> list[Entry]:
+    """A submission gets another id when its student adds a partner on Gradescope."""
+    if key.scope != "group" or owners.hand_ins[key.owner].id == key.owner:
+        return []
+    new_key = key._replace(owner=owners.hand_ins[key.owner].id)
+    entries = []
+    for column in COLUMNS:
+        standing = record.log.standing(key, column)
+        if not all(entry.is_blank for entry in standing):
+            entries += [_moved(entry, new_key) for entry in standing]
+            entries.append(Entry(key=key, column=column).replacing(standing))
+    return entries
+
+
+def _moved(entry: Entry, key: Key) -> Entry:
+    return entry.but(key=key, is_solo=False).replacing([])

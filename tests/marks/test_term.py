@@ -1,0 +1,283 @@
+"""Random terms, played against a simple model.
+
+Downloads come in any order, two pages and two open spreadsheets make entries, the groups come
+late, and servers are killed. Each gradebook cell must be right or left empty.
+"""
+
+import csv
+import io
+import itertools
+import os
+import random
+import re
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+import pytest
+
+from pipegrade.batch.grade_class import grade_class
+from pipegrade.batch.jobs import Jobs
+from pipegrade.marks.classes import read_grades
+from pipegrade.marks.entries import Key
+from pipegrade.marks.options import GivenOptions
+from pipegrade.results import Graded
+from tests.batch.helpers import notebook, tiny_lab, write_zip
+from tests.marking.helpers import Window
+from tests.marks.helpers import remember
+from tests.marks.test_log import disk_is_full
+from tests.reports.helpers import LAB, read_rows, result, save_rows
+
+SUBMITTERS, PARTNER = ["101", "103", "104"], "102"
+OWN_LATENESS = Key("101", "late", "alone")
+
+
+@dataclass(frozen=True)
+class Upload:
+    number: int
+    is_late: bool
+    q1: int
+
+    def version(self, question):
+        return self.q1 if question == "q1" else self.number
+
+
+@dataclass
+class Value:
+    text: str
+    upload: Upload
+    is_private: bool
+    author: object = None
+    time: int = 0
+
+
+@dataclass
+class Sight:
+    """What a page or a spreadsheet last saw."""
+
+    time: int
+    on_file: dict
+    has_groups: bool
+
+
+class Model:
+    def __init__(self):
+        self.time, self.on_file, self.has_groups = 0, {}, False
+        self.values = defaultdict(list)
+
+    def sight(self):
+        return Sight(self.time, dict(self.on_file), self.has_groups)
+
+    def put(self, key, values, author=None):
+        self.time += 1
+        self.values[key] = self.values[key] + [
+            replace(value, author=author, time=self.time) for value in values
+        ]
+
+    def write(self, key, text, sight, author=None):
+        """An entry replaces what its author saw or wrote, and stands beside the rest."""
+        self.values[key] = [
+            value
+            for value in self.values[key]
+            if value.time > sight.time and not (author and value.author is author)
+        ]
+        self.put(key, [Value(text, sight.on_file[key.owner], not sight.has_groups)], author)
+        self.keep_private()
+
+    def keep_private(self):
+        shared = Key("101", "late")
+        private = [value for value in self.values[shared] if value.is_private and value.text]
+        if self.has_groups and private:
+            self.put(OWN_LATENESS, private)
+            left = [value for value in self.values.pop(shared) if value not in private]
+            if not any(value.text for value in left):
+                left = [replace(private[-1], is_private=False), replace(private[-1], text="")]
+            self.put(shared, left)
+
+    def standing(self, key):
+        """Give a cell's text and whether it is about the work on file, or None for a conflict."""
+        values = self.values[key]
+        if len({value.text for value in values}) > 1:
+            return None
+        present = self.on_file[key.owner].version(key.question)
+        is_current = any(value.upload.version(key.question) == present for value in values)
+        return (values[0].text, is_current) if values else ("", True)
+
+    def total(self, student):
+        """Give the right total, or None if it can't be known."""
+        owner = "101" if student == PARTNER else student
+        cells = [self.standing(Key(owner, question)) for question in ("why", "q1", "late")]
+        own = self.standing(OWN_LATENESS) if student == "101" else ("", True)
+        if own is None or (own[0] and own[1]):
+            cells[2] = own
+        if None in cells or any(text and not is_current for text, is_current in cells[:2]):
+            return None
+        why, q1, late = (text if is_current else "" for text, is_current in cells)
+        if not why:
+            return None
+        upload = self.on_file[owner]
+        days = int(upload.is_late) if not late else 0 if late == "waived" else int(late)
+        return (float(why) + float(q1 or upload.q1) + 4) * (1 - days / 10)
+
+
+class Term:
+    def __init__(self, out, fill, monkeypatch, seed):
+        self.out, self.fill, self.monkeypatch = out, fill, monkeypatch
+        self.random, self.model = random.Random(seed), Model()
+        self.numbers = itertools.count(9000)
+        self.uploads = {student: self.upload() for student in SUBMITTERS}
+        self.downloads = [dict(self.uploads)]
+        self.grade()
+        self.pages, self.sights, self.undoable = [None, None], {}, defaultdict(list)
+        self.sheets = [None, None]
+        for slot in (0, 1):
+            self.open_page(slot)
+            self.open_sheet(slot)
+
+    def upload(self):
+        return Upload(next(self.numbers), self.random.random() < 0.6, self.random.choice([1, 4]))
+
+    def resubmit(self):
+        self.uploads[self.random.choice(SUBMITTERS)] = self.upload()
+        self.downloads.append(dict(self.uploads))
+        if self.random.random() < 0.7:
+            self.grade(self.downloads[-1])
+
+    def grade(self, download=None):
+        files = {}
+        for student, upload in (download or self.random.choice(self.downloads)).items():
+            name = f"name_{'LATE_' * upload.is_late}{student}_{upload.number}_demo.ipynb"
+            files[name] = notebook(f"answer = {upload.number}, {upload.q1}")
+            known = self.model.on_file.get(student, upload)
+            self.model.on_file[student] = max(known, upload, key=lambda each: each.number)
+        path = write_zip(self.out.with_name("submissions.zip"), files)
+        lab = replace(tiny_lab(), manifest=LAB)
+        grade_class(lab, path, self.out, 1, None, GivenOptions(None, None, "10"))
+
+    def give_groups(self):
+        remember(self.out, groups=f"student,group\n101,A\n{PARTNER},A\n103,B\n104,C\n")
+        read_grades(self.out)
+        self.model.has_groups = True
+        self.model.keep_private()
+
+    def some_entry(self):
+        student = self.random.choice(SUBMITTERS)
+        question = self.random.choice(["why", "why", "q1", "late"])
+        texts = ["0", "0.5", "1", "1.5", "2", ""]
+        if question == "late":
+            texts = ["0", "2", "3", "", *["waived"] * self.model.on_file[student].is_late]
+        return Key(student, question), self.random.choice(texts)
+
+    def open_page(self, slot):
+        self.pages[slot] = Window(self.out)
+        self.look(self.pages[slot])
+
+    def look(self, page=None):
+        page = page or self.random.choice(self.pages)
+        page.look()
+        self.sights[page] = self.model.sight()
+
+    def enter_on_page(self, key=None, text=None, page=None):
+        page = page or self.random.choice(self.pages)
+        if key is None:
+            key, text = self.some_entry()
+        model, sight = self.model, self.sights[page]
+        seen, present = (each.on_file[key.owner].version(key.question) for each in (sight, model))
+        status = page.enter(key.owner, key.question, scope=key.scope, value=text).status_code
+        assert status == (200 if seen == present else 409)
+        if status == 200:
+            before = model.values[key]
+            model.write(key, text, sight, page)
+            self.undoable[page].append((key, before))
+        self.sights[page] = model.sight()
+
+    def undo(self):
+        page = self.random.choice(self.pages)
+        if "is undone" in page.undo().json["message"]:
+            key, before = self.undoable[page][-1]
+            self.model.values[key] = []
+            blank = Value("", self.model.on_file[key.owner], False)
+            self.model.put(key, before or [blank], page)
+            self.model.keep_private()
+        del self.undoable[page][-1:]
+        self.sights[page] = self.model.sight()
+
+    def fill_the_disk(self):
+        page, (key, text) = self.random.choice(self.pages), self.some_entry()
+        self.look(page)
+        with self.monkeypatch.context() as patch:
+            patch.setattr(os, "fsync", disk_is_full)
+            assert page.enter(key.owner, key.question, value=text).status_code == 503
+
+    def kill(self):
+        """The server dies before it has written the sheet, and during the entry after that."""
+        slot, sheet, log = self.random.randrange(2), self.out / "marks.csv", self.out / "marks.log"
+        content = sheet.read_bytes()
+        self.enter_on_page(page=self.pages[slot])
+        sheet.write_bytes(content)
+        log.write_bytes(log.read_bytes() + b'\n{"source": "page", "entries": [{"key": ["10')
+        self.open_page(slot)
+
+    def open_sheet(self, slot=None):
+        slot = self.random.randrange(2) if slot is None else slot
+        read_grades(self.out)
+        self.sheets[slot] = read_rows(self.out / "marks.csv"), self.model.sight(), set()
+
+    def save_sheet(self):
+        rows, sight, edited = self.random.choice(self.sheets)
+        key, text = self.some_entry()
+        cells = {"student": key.owner, "question": key.question}
+        shared = (row for row in rows if cells.items() <= row.items() and row.get("for") != "alone")
+        row = next(shared, None)
+        if key in edited or text == (row["mark"] if row else ""):
+            return
+        if row is None:
+            is_shared = sight.has_groups and key.owner == "101"
+            rows.append(row := cells | {"for": "group" * is_shared})
+        row["mark"] = text
+        edited.add(key)
+        save_rows(self.out / "marks.csv", rows)
+        self.model.write(key, text, sight)
+        read_grades(self.out)
+
+    def check(self, must_be_filled=False):
+        students = SUBMITTERS + [PARTNER] * self.model.has_groups
+        export = "Student,ID,Lab\n" + "".join(f"Name,{student},\n" for student in students)
+        run = self.fill(export)
+        for row in csv.DictReader(io.StringIO(run.filled.decode())):
+            if row["Lab"] or must_be_filled:
+                assert float(row["Lab"]) == pytest.approx(self.model.total(row["ID"])), run.said
+            else:
+                assert f"  {row['ID']}" in run.said
+        log = read_grades(self.out).record.log
+        for key, values in self.model.values.items():
+            kept = {entry.value for entry in log.standing(key, "mark")}
+            assert {value.text for value in values} - {""} <= kept, key
+
+    def settle_everything(self):
+        page = self.pages[0]
+        self.look(page)
+        for student in SUBMITTERS:
+            for question in ("why", "q1", "late"):
+                self.enter_on_page(Key(student, question), "2", page)
+        self.enter_on_page(OWN_LATENESS, "", page)
+
+
+def grade_at_once(_, order):
+    number, q1 = re.search(rb"answer = (\d+), (\d)", b"".join(order.files.values())).groups()
+    return Graded(result(order.student, q1=int(q1), answer=f"Answer {int(number)}."))
+
+
+@pytest.mark.parametrize(
+    "seed", [*range(3), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(3, 25))]
+)
+def test_each_grade_is_right_or_held_and_no_entry_is_lost(out, fill, monkeypatch, seed):
+    monkeypatch.setattr(Jobs, "grade", grade_at_once)
+    term = Term(out, fill, monkeypatch, seed)
+    rare = [term.resubmit, term.grade, term.give_groups, term.kill, term.fill_the_disk]
+    usual = [term.look, term.undo, term.open_sheet, term.check]
+    actions = rare + 2 * usual + 5 * [term.enter_on_page, term.save_sheet]
+    for _ in range(60):
+        term.random.choice(actions)()
+    term.check()
+    term.settle_everything()
+    term.check(must_be_filled=True)
