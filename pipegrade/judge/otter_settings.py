@@ -12,7 +12,7 @@ from pydantic import (
     model_validator,
 )
 
-from pipegrade.config import Config, problems_in
+from pipegrade.config import Config, CourseConfig, problems_in
 from pipegrade.lab import Lab
 from pipegrade.results import Note, QuestionResult
 
@@ -78,7 +78,9 @@ def refused_settings(config: Config) -> dict[str, str]:
         if is_ours or key in _CHECKED_APART or key in _IDLE:
             continue
         has_effect = value != _AS_WE_DO[key] if key in _AS_WE_DO else bool(value)
-        if has_effect:
+        if key in CourseConfig.model_fields:
+            refused[key] = f"`{key}` belongs under `pipegrade` in otter_config.json."
+        elif has_effect:
             refused[key] = (
                 f"pipegrade's grader has no setting `{key}`, and would ignore it. Remove it. "
                 "docs/configuration.md lists the settings."

@@ -57,15 +57,16 @@ def allowance_of(lab: Lab, metadata: SubmissionMetadata | None) -> Allowance:
 def hint_markdown(graded: Graded, lab: Lab) -> str:
     """Say what was found and where, without points, test names or anything that a test printed."""
     causes = causes_of(graded.result, lab.manifest)
-    if not causes:
-        return "The tests found no mistake."
     sources = {cell.number: cell.source for cell in cells_of(graded.notebook or {})}
-    paragraphs = [f"The tests found {_counted(len(causes), 'mistake')}."]
+    found = _counted(len(causes), "mistake") if causes else "no mistake"
+    paragraphs = [f"The tests found {found}."]
     for cause in causes:
         paragraphs.append(f"**{inline(_what(cause))}** ({inline(_where(cause))})")
         lines = sources.get(cause.finding.cell or 0, "").split("\n")
         if cause.finding.line and cause.finding.line <= len(lines):
             paragraphs.append(code_block(shortened(lines[cause.finding.line - 1], _LINE_LIMIT)))
+    if graded.result.status == "review":
+        paragraphs.append("The autograder isn't sure of this submission, so a person will look.")
     return "\n\n".join(filter(None, paragraphs))
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from pipegrade.intake.student import Student
 from pipegrade.marks.classes import read_grades
-from pipegrade.reports.copying import compare, matching
+from pipegrade.reports.copying import compare, rare_passages
 from pipegrade.reports.copying.pairs import update_pairs
 from pipegrade.reports.folder import write_reports
 from tests.reports.helpers import code, enter, grades, make_class, result, set_options, store
@@ -141,5 +141,5 @@ def test_in_a_large_class_each_copy_is_listed_once():
     texts = [np.append(common, random.integers(2**62, size=50)) for _ in range(2000)]
     texts[10:14] = [texts[10]] * 4
     teams = [{str(number)} for number in range(2000)]
-    matches = matching.closest_matches(texts, common[:1], teams, matching.ANSWERS)
+    matches = rare_passages.closest_matches(texts, common[:1], teams, rare_passages.ANSWERS)
     assert [(match.first, match.second) for match in matches] == [(10, 11), (10, 12), (10, 13)]

@@ -3,6 +3,7 @@
 import json
 import pickle
 import shutil
+from pathlib import Path
 
 import nbformat
 import pytest
@@ -12,7 +13,7 @@ from pipegrade.course.build.course import Source
 from pipegrade.course.build.steps import draft_lab
 from pipegrade.errors import UserError
 from pipegrade.judge import grade
-from pipegrade.judge.otter_settings import rate_limits
+from pipegrade.judge.otter_settings import rate_limits, refused_settings
 from pipegrade.lab import find_lab, unpack_lab
 from pipegrade.routes.autograder import grade_submission
 from tests.routes.helpers import SMALL_MASTER, answer
@@ -89,6 +90,8 @@ def test_scaled_points_add_up():
         ({"plugins": [{LIMITING: {"allowed_submissions": 5, "day": 1}}]}, "", "at day: no such"),
         ({"pipegrade": {"hints_per_day": "3"}}, "", "a whole number"),
         ({"pipegrade": {"hints_per_day": {"smal": 3}}}, "", "names smal, but"),
+        ({"hints_per_day": 3}, "", "belongs under `pipegrade`"),
+        ({}, "# student_files: [data/numbers.csv]\n", "small.py.*`student_files`"),
         ({}, "# generate:\n#   pdf: true\n", "small.py.*`pdf`"),
         ({}, "# generate: {points_possible: ten}\n", "small.py.*points_possible"),
     ],
@@ -98,7 +101,8 @@ def test_the_build_refuses_what_grading_would_ignore(tmp_path, config, own, told
         draft_lab(course_with(tmp_path, config, own))
 
 
-def test_a_zip_with_a_refused_setting_still_opens(small, tmp_path):
-    settings = {"show_stdout": True, "points_possible": None, "plugins": ["a.B", {LIMITING: {}}]}
-    packed = small.draft.lab.packed() | {"otter_config.json": json.dumps(settings).encode()}
-    assert [question.points for question in unpack_lab(packed, tmp_path).autograded] == [3, 2]
+def test_a_released_zip_opens_with_settings_that_the_build_now_refuses():
+    """Commit 5ecf2e3 built it from SMALL_MASTER. The package and its installer are taken out."""
+    lab = find_lab(str(Path(__file__).with_name("format1") / "small-5ecf2e3-autograder.zip"))
+    assert list(refused_settings(lab.config)) == ["show_stdout", "plugins"]
+    assert (lab.config.seed, [question.points for question in lab.autograded]) == (5, [6, 4])

@@ -101,5 +101,7 @@ def needed(wanted, found):
 def test_the_image_pins_what_pipegrade_needs_at_the_versions_tested_here():
     project = tomllib.loads((PACKAGE.parent / "pyproject.toml").read_text())["project"]
     text = shipped("requirements.txt")["requirements.txt"].decode()
-    pins = dict(re.findall(r"(?m)^([\w-]+)==(\S+)", text))
+    lines = [Requirement(line) for line in text.splitlines() if not line.startswith("#")]
+    applying = [pin for pin in lines if pin.marker is None or pin.marker.evaluate()]
+    pins = {pin.name: str(pin.specifier).removeprefix("==") for pin in applying}
     assert pins == needed(project["dependencies"], {})

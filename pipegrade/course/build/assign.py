@@ -12,9 +12,9 @@ import yaml
 from nbformat import NotebookNode
 from otter.assign.blocks import is_assignment_config_cell
 
+from pipegrade.course.build.assignment_config import AssignmentConfig
 from pipegrade.course.build.course import temporary_folder
 from pipegrade.course.build.master import is_setup
-from pipegrade.course.build.settings import AssignmentConfig
 from pipegrade.errors import UserError
 
 

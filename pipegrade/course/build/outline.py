@@ -14,6 +14,7 @@ from otter.assign.tests_manager import BEGIN_TEST_CONFIG_REGEX, END_TEST_CONFIG_
 from otter.test_files import TestCase, TestFile
 
 from pipegrade.course.build.allowances import read_allowances
+from pipegrade.course.build.assignment_config import AssignmentConfig
 from pipegrade.course.build.master import (
     PUBLIC_SETUP_TAG,
     SETUP_TAG,
@@ -23,7 +24,6 @@ from pipegrade.course.build.master import (
     read_settings,
 )
 from pipegrade.course.build.mistakes import Mistakes, mistake, place
-from pipegrade.course.build.settings import AssignmentConfig
 
 MESSAGES = ("success_message", "failure_message")
 QUESTION_KEYS = ("name", "points", "manual", "check_cell", "export", "all_or_nothing")

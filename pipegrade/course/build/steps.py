@@ -11,13 +11,13 @@ from nbformat import NotebookNode
 from pipegrade.config import CONFIG_NAME
 from pipegrade.course.build import notebooks, outputs, secrecy, testfiles
 from pipegrade.course.build.assign import run_otter
+from pipegrade.course.build.assignment_config import AssignmentConfig, read_assignment
 from pipegrade.course.build.course import Source, short_path, temporary_folder
 from pipegrade.course.build.execute import with_outputs
 from pipegrade.course.build.master import read_master
 from pipegrade.course.build.mistakes import Mistakes, place
 from pipegrade.course.build.outline import Outline, read_outline
 from pipegrade.course.build.public_setup import read_helpers
-from pipegrade.course.build.settings import AssignmentConfig, read_assignment
 from pipegrade.course.build.titles import question_titles
 from pipegrade.course.build.trial import try_grading
 from pipegrade.errors import UserError

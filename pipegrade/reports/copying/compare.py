@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 from pipegrade.marks.classes import ClassGrades
 from pipegrade.marks.folder import read_result, student_folder
-from pipegrade.reports.copying import matching
+from pipegrade.reports.copying import rare_passages
+from pipegrade.reports.copying.own_words import Words, own_comments, words_of
 from pipegrade.reports.copying.pairs import Pair, Similarity
-from pipegrade.reports.copying.words import Words, own_comments, words_of
 from pipegrade.reports.handback import by_submission
 from pipegrade.reports.notebook import HANDOUT_NAME, NotebookCell, read_cells, read_notebook
 from pipegrade.reports.pages import render
@@ -23,12 +23,12 @@ class Aspect:
     """An aspect is one way in which two submissions can be alike."""
 
     what: str
-    rule: matching.Thresholds
+    rule: rare_passages.Thresholds
     question: str | None = None
     """It names the written question, or is None for the comments."""
 
 
-Matches = dict[Aspect, matching.TextMatch]
+Matches = dict[Aspect, rare_passages.TextMatch]
 Pieces = list[tuple[str, bool]]
 """This is a text, cut into pieces, each with whether both submissions have it."""
 
@@ -53,7 +53,7 @@ def compare_class(grades: ClassGrades) -> tuple[list[Pair], str]:
         submissions=submissions,
         pairs=pairs,
         sides=[_sides(grades, both, found[both], handout) for both in ranked[:MOST_SHOWN]],
-        most_holders=matching.most_holders(len(submissions)),
+        most_holders=rare_passages.most_holders(len(submissions)),
     )
     return pairs, page
 
@@ -64,7 +64,7 @@ def _find_matches(
     hashes = defaultdict(list)
     for submission in ids:
         for aspect, words in _own_words(grades, submission, handout).items():
-            hashes[aspect].append(matching.passages(words, aspect.rule))
+            hashes[aspect].append(rare_passages.passages(words, aspect.rule))
 
     texts = [cell.source for cell in handout if not cell.sets_up_otter]
     texts += [question.prompt for question in grades.roster.lab.questions if question.manual]
@@ -72,8 +72,8 @@ def _find_matches(
     teams = _teams(grades, ids)
     found: dict[tuple[str, str], Matches] = defaultdict(dict)
     for aspect, own in hashes.items():
-        given_hashes = matching.passages(given, aspect.rule)
-        for match in matching.closest_matches(own, given_hashes, teams, aspect.rule):
+        given_hashes = rare_passages.passages(given, aspect.rule)
+        for match in rare_passages.closest_matches(own, given_hashes, teams, aspect.rule):
             found[ids[match.first], ids[match.second]][aspect] = match
     return found
 
@@ -86,11 +86,13 @@ def _own_words(
     words = {}
     for question in grades.roster.lab.questions:
         if question.manual:
-            aspect = Aspect(f"The answer to “{question.label}”", matching.ANSWERS, question.name)
+            aspect = Aspect(
+                f"The answer to “{question.label}”", rare_passages.ANSWERS, question.name
+            )
             answer = written.get(question.name)
             words[aspect] = words_of(answer.answer if answer else "")
     cells = read_notebook(student_folder(grades.out, submission))
-    words[Aspect("Comments", matching.COMMENTS)] = words_of(own_comments(cells, handout))
+    words[Aspect("Comments", rare_passages.COMMENTS)] = words_of(own_comments(cells, handout))
     return words
 
 
@@ -114,6 +116,8 @@ def _sides(
     texts = [_own_words(grades, submission, handout) for submission in both]
     sides = []
     for aspect, match in matches.items():
-        pieces = [matching.split_at_shared(own[aspect], match.shared, aspect.rule) for own in texts]
+        pieces = [
+            rare_passages.split_at_shared(own[aspect], match.shared, aspect.rule) for own in texts
+        ]
         sides.append([list(each) for each in pieces])
     return sides

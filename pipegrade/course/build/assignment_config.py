@@ -32,10 +32,15 @@ _FURTHER_PACKAGES = (
 )
 UNUSED = {
     "environment": _FURTHER_PACKAGES,
+    "ignore_modules": "a student's log is never read",
+    "python_version": "name a Python under `pipegrade.environments` in otter_config.json",
     "requirements": _FURTHER_PACKAGES,
+    "runs_on": "one handout works on Colab and elsewhere",
     "save_environment": "a student's log is never read",
     "solutions_pdf": "the build makes no PDF",
     "template_pdf": "the build makes no PDF",
+    "tests.files": "the public tests are always in the notebook",
+    "tests.url_prefix": "the public tests are always in the notebook",
 }
 
 
@@ -64,26 +69,13 @@ def read_assignment(master: NotebookNode, source: Source, mistakes: Mistakes) ->
         with mistakes.collected():
             settings = _valid_settings(cell, source, mistakes)
             stated |= settings
-            listed = _listed_files(cell, source, settings, "files", mistakes)
-            hidden = _listed_files(cell, source, settings, "autograder_files", mistakes)
-            config.files |= listed
-            # As in otter, a file that is itself listed for students is no secret.
-            config.hidden_files |= {
-                path: content
-                for path, content in hidden.items()
-                if path not in (settings.get("files") or [])
-            }
-            config.warnings += [
-                f"{place(cell, line_of_setting(cell, key))}: `{key}` has no effect: {why}."
-                for key, why in UNUSED.items()
-                if settings.get(key)
-            ]
+            _add_files(config, cell, source, settings, mistakes)
+            config.warnings += _warnings_of_unused(cell, settings)
             own = _grading_settings(cell, settings)
             config.warnings += _check_grading_settings(cell, own, course, mistakes)
             config.grading |= own
-    config.files = {
-        path: data for path, data in config.files.items() if path not in config.hidden_files
-    }
+    for path in config.hidden_files:
+        config.files.pop(path, None)
     config.for_otter = {
         # Otter's own default is a cell that needs LaTeX.
         "export_cell": False,
@@ -104,21 +96,58 @@ def _valid_settings(cell: NotebookNode, source: Source, mistakes: Mistakes) -> d
             absent = f"there is no file {shared} as seen from {short_path(source.folder)}."
             mistakes.add(cell, absent, line_of_setting(cell, "config_file"))
     for key, value in stated.items():
-        problem = None
-        if key == "plugins" and not isinstance(value or [], list):
-            problem = "`plugins` must be a list."
-        elif key in ("files", "autograder_files") and not isinstance(value or [], list):
-            problem = f"`{key}` must be a list, as in `{key}: [data, helpers.py]`."
-        else:
-            try:
-                Assignment({key: value}, require_valid_keys=True)
-            except Exception as error:  # fica raises several kinds
-                problem = f"otter refuses the setting `{key}`: {error}"
+        problem = _problem_with(key, value)
         if problem:
             mistakes.add(cell, problem, line_of_setting(cell, key))
         else:
             valid[key] = value
     return valid
+
+
+def _problem_with(key: str, value: Any) -> str:
+    if key == "plugins" and not isinstance(value or [], list):
+        return "`plugins` must be a list."
+    if key in ("files", "autograder_files") and not isinstance(value or [], list):
+        return f"`{key}` must be a list, as in `{key}: [data, helpers.py]`."
+    if key == "init_cell" and value is False:
+        return "`init_cell` can't be off, since the first cell holds the public tests. Remove it."
+    if key == "student_files" and value:
+        return (
+            "pipegrade has no `student_files`. Remove it, and leave those files out of `files`: "
+            "a lab's own file takes the place of a student's."
+        )
+    try:
+        Assignment({key: value}, require_valid_keys=True)
+    except Exception as error:  # fica raises several kinds
+        return f"otter refuses the setting `{key}`: {error}"
+    return ""
+
+
+def _warnings_of_unused(cell: NotebookNode, settings: dict[str, Any]) -> list[str]:
+    stated = dict(settings)
+    for key, value in (settings.get("tests") or {}).items():
+        stated[f"tests.{key}"] = value
+    warnings = []
+    for key, why in UNUSED.items():
+        if stated.get(key):
+            line = line_of_setting(cell, key.partition(".")[0])
+            warnings.append(f"{place(cell, line)}: `{key}` has no effect: {why}.")
+    return warnings
+
+
+def _add_files(
+    config: AssignmentConfig,
+    cell: NotebookNode,
+    source: Source,
+    settings: dict[str, Any],
+    mistakes: Mistakes,
+) -> None:
+    config.files |= _listed_files(cell, source, settings, "files", mistakes)
+    hidden = _listed_files(cell, source, settings, "autograder_files", mistakes)
+    for path, content in hidden.items():
+        # As in otter, a file that is itself listed for students is no secret.
+        if path not in (settings.get("files") or []):
+            config.hidden_files[path] = content
 
 
 def _read_course_config(source: Source) -> Config:

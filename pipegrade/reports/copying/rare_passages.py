@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from pipegrade.reports.copying.words import Words
+from pipegrade.reports.copying.own_words import Words
 
 
 @dataclass(frozen=True)
