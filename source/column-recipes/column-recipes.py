@@ -549,8 +549,8 @@ def test_q3_rank(env):
     """The linear model's columns have full rank"""
     encoder = titanic.answer(env, "linear_encoder")
     checks.full_rank(encoder)
-    checks.has_columns(encoder, 5)
     checks.uses_every_column(encoder, ["Pclass", *CATEGORIES])
+    checks.has_columns(encoder, 5)
 
 
 test_q3_rank(globals())

@@ -385,8 +385,8 @@ hidden: true
 """ # END TEST CONFIG
 def test_q1_score(env):
     """15 neighbours vote, and the AUC is high enough"""
-    checks.score_at_least(telco.answer(env, "knn_model"), 0.81, "roc_auc")
     checks.ends_in_neighbours(telco.answer(env, "knn_model"), k=15)
+    checks.score_at_least(telco.answer(env, "knn_model"), 0.81, "roc_auc")
 
 
 test_q1_score(globals())
@@ -593,8 +593,8 @@ hidden: true
 """ # END TEST CONFIG
 def test_q2_score(env):
     """The model is a logistic regression, and its AUC is high enough"""
-    checks.score_at_least(telco.answer(env, "binned_model"), 0.79, "roc_auc")
     checks.ends_in_logistic_regression(telco.answer(env, "binned_model"))
+    checks.score_at_least(telco.answer(env, "binned_model"), 0.79, "roc_auc")
 
 
 test_q2_score(globals())
@@ -787,8 +787,8 @@ hidden: true
 def test_q3_scale(env):
     """All six columns are on a learned common scale"""
     scaler = housing.answer(env, "district_scaler")
-    checks.has_columns(scaler, 6, hint="Scale each column once, and drop none.")
     checks.uses_every_column(scaler)
+    checks.has_columns(scaler, 6, hint="Scale each column once, and drop none.")
     checks.on_common_scale(scaler, ["HouseAge", *TAILED])
     checks.learns_scale(scaler, "AveOccup")
 
@@ -1093,8 +1093,8 @@ hidden: true
 """ # END TEST CONFIG
 def test_q5_score(env):
     """The model ends in Ridge, and its R² is high enough"""
-    checks.score_at_least(housing.answer(env, "power_model"), 0.55, "r2")
     checks.ends_in_ridge(housing.answer(env, "power_model"))
+    checks.score_at_least(housing.answer(env, "power_model"), 0.55, "r2")
 
 
 test_q5_score(globals())
@@ -1266,8 +1266,8 @@ hidden: true
 """ # END TEST CONFIG
 def test_q6_score(env):
     """The model ends in Ridge, and its R² is high enough"""
-    checks.score_at_least(housing.answer(env, "poly_model"), 0.59, "r2")
     checks.ends_in_ridge(housing.answer(env, "poly_model"))
+    checks.score_at_least(housing.answer(env, "poly_model"), 0.59, "r2")
 
 
 test_q6_score(globals())
@@ -1433,8 +1433,8 @@ hidden: true
 """ # END TEST CONFIG
 def test_q7_score(env):
     """The model ends in Ridge, and its R² is high enough"""
-    checks.score_at_least(housing.answer(env, "ratio_model"), 0.58, "r2")
     checks.ends_in_ridge(housing.answer(env, "ratio_model"))
+    checks.score_at_least(housing.answer(env, "ratio_model"), 0.58, "r2")
 
 
 test_q7_score(globals())

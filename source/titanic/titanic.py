@@ -310,8 +310,8 @@ hidden: true
 """ # END TEST CONFIG
 def test_q7_columns(env):
     """All seven inputs contribute to 12 columns"""
-    checks.has_columns(titanic.answer(env, "preprocess"), 12)
     checks.uses_every_column(titanic.answer(env, "preprocess"))
+    checks.has_columns(titanic.answer(env, "preprocess"), 12)
 
 
 test_q7_columns(globals())
@@ -532,9 +532,9 @@ hidden: true
 """ # END TEST CONFIG
 def test_q8_score(env):
     """Both models end in k-NN, and the scaled one is accurate enough"""
-    checks.score_at_least(titanic.answer(env, "knn_scaled"), LOWEST_ACCURACY)
     for model in titanic.answers(env, "knn_unscaled", "knn_scaled"):
         checks.ends_in_neighbours(model)
+    checks.score_at_least(titanic.answer(env, "knn_scaled"), LOWEST_ACCURACY)
 
 
 test_q8_score(globals())
@@ -743,9 +743,9 @@ def test_q9_informed(env):
     by_neighbours, by_regression = titanic.answers(env, "model_knn_imputer", "model_iterative")
     for model in (by_neighbours, by_regression):
         checks.imputes_from_other_columns(model, "Age")
-    checks.impute_differently(by_neighbours, by_regression, "Age")
     checks.imputes_from_neighbours(by_neighbours, "Age")
     checks.imputes_by_regression(by_regression, "Age")
+    checks.impute_differently(by_neighbours, by_regression, "Age")
 
 
 test_q9_informed(globals())
@@ -784,8 +784,8 @@ hidden: true
 def test_q9_score(env):
     """Both models end in k-NN, and are accurate enough"""
     for model in titanic.answers(env, "model_knn_imputer", "model_iterative"):
-        checks.score_at_least(model, LOWEST_ACCURACY)
         checks.ends_in_neighbours(model)
+        checks.score_at_least(model, LOWEST_ACCURACY)
 
 
 test_q9_score(globals())

@@ -255,5 +255,5 @@ def test_q1_scale(env):
 @test_case(points=0.5, hidden=True)
 def test_q1_score(env):
     """15 neighbours vote, and the AUC is high enough"""
-    checks.score_at_least(telco.answer(env, "knn_model"), 0.81, "roc_auc")
     checks.ends_in_neighbours(telco.answer(env, "knn_model"), k=15)
+    checks.score_at_least(telco.answer(env, "knn_model"), 0.81, "roc_auc")

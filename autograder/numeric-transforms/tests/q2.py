@@ -214,5 +214,5 @@ def test_q2_scale(env):
 @test_case(points=0.5, hidden=True)
 def test_q2_score(env):
     """The model is a logistic regression, and its AUC is high enough"""
-    checks.score_at_least(telco.answer(env, "binned_model"), 0.79, "roc_auc")
     checks.ends_in_logistic_regression(telco.answer(env, "binned_model"))
+    checks.score_at_least(telco.answer(env, "binned_model"), 0.79, "roc_auc")

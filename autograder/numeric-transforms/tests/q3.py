@@ -261,8 +261,8 @@ def test_q3_leakage(env):
 def test_q3_scale(env):
     """All six columns are on a learned common scale"""
     scaler = housing.answer(env, "district_scaler")
-    checks.has_columns(scaler, 6, hint="Scale each column once, and drop none.")
     checks.uses_every_column(scaler)
+    checks.has_columns(scaler, 6, hint="Scale each column once, and drop none.")
     checks.on_common_scale(scaler, ["HouseAge", *TAILED])
     checks.learns_scale(scaler, "AveOccup")
 

@@ -251,5 +251,5 @@ def test_q5_shape(env):
 @test_case(points=0.25, hidden=True)
 def test_q5_score(env):
     """The model ends in Ridge, and its R² is high enough"""
-    checks.score_at_least(housing.answer(env, "power_model"), 0.55, "r2")
     checks.ends_in_ridge(housing.answer(env, "power_model"))
+    checks.score_at_least(housing.answer(env, "power_model"), 0.55, "r2")

@@ -218,5 +218,5 @@ def test_q6_scale(env):
 @test_case(points=0.5, hidden=True)
 def test_q6_score(env):
     """The model ends in Ridge, and its R² is high enough"""
-    checks.score_at_least(housing.answer(env, "poly_model"), 0.59, "r2")
     checks.ends_in_ridge(housing.answer(env, "poly_model"))
+    checks.score_at_least(housing.answer(env, "poly_model"), 0.59, "r2")

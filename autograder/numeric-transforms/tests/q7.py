@@ -268,5 +268,5 @@ def test_q7_columns(env):
 @test_case(points=0.5, hidden=True)
 def test_q7_score(env):
     """The model ends in Ridge, and its R² is high enough"""
-    checks.score_at_least(housing.answer(env, "ratio_model"), 0.58, "r2")
     checks.ends_in_ridge(housing.answer(env, "ratio_model"))
+    checks.score_at_least(housing.answer(env, "ratio_model"), 0.58, "r2")

@@ -167,8 +167,8 @@ def test_q7_unseen(env):
 @test_case(points=0.25, hidden=True)
 def test_q7_columns(env):
     """All seven inputs contribute to 12 columns"""
-    checks.has_columns(titanic.answer(env, "preprocess"), 12)
     checks.uses_every_column(titanic.answer(env, "preprocess"))
+    checks.has_columns(titanic.answer(env, "preprocess"), 12)
 
 
 @test_case(points=0.5, hidden=True)

@@ -202,6 +202,6 @@ def test_q8_reported(env):
 @test_case(points=0.5, hidden=True)
 def test_q8_score(env):
     """Both models end in k-NN, and the scaled one is accurate enough"""
-    checks.score_at_least(titanic.answer(env, "knn_scaled"), LOWEST_ACCURACY)
     for model in titanic.answers(env, "knn_unscaled", "knn_scaled"):
         checks.ends_in_neighbours(model)
+    checks.score_at_least(titanic.answer(env, "knn_scaled"), LOWEST_ACCURACY)

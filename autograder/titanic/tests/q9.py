@@ -169,9 +169,9 @@ def test_q9_informed(env):
     by_neighbours, by_regression = titanic.answers(env, "model_knn_imputer", "model_iterative")
     for model in (by_neighbours, by_regression):
         checks.imputes_from_other_columns(model, "Age")
-    checks.impute_differently(by_neighbours, by_regression, "Age")
     checks.imputes_from_neighbours(by_neighbours, "Age")
     checks.imputes_by_regression(by_regression, "Age")
+    checks.impute_differently(by_neighbours, by_regression, "Age")
 
 
 @test_case(points=0.25, hidden=True)
@@ -192,5 +192,5 @@ def test_q9_possible(env):
 def test_q9_score(env):
     """Both models end in k-NN, and are accurate enough"""
     for model in titanic.answers(env, "model_knn_imputer", "model_iterative"):
-        checks.score_at_least(model, LOWEST_ACCURACY)
         checks.ends_in_neighbours(model)
+        checks.score_at_least(model, LOWEST_ACCURACY)

@@ -4,11 +4,8 @@
 # expect: q3 unscaled
 # expect: q4 wrong-value
 # expect: q5 skew
-# expect: q5 low-r2
 # expect: q6 expand-order
-# expect: q6 low-r2
 # expect: q7 columns
-# expect: q7 low-r2
 # %% q1
 def variance_shares(table):
     return table.var() / table.var().sum()

@@ -1,6 +1,5 @@
 # A step is missing, of the wrong kind, or in the wrong place.
 # expect: q1 unscaled
-# expect: q1 low-auc
 # expect: q2 bins
 # expect: q3 crushed
 # expect: q4 wrong-value
