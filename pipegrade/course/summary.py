@@ -43,15 +43,10 @@ def answer_table(answers: list[GradedAnswer]) -> Iterator[str]:
     widths = {name: max(len(name) + 1, 2 * len(cases)) + 1 for name, cases in questions.items()}
     room = max(LEAST_NAME_WIDTH, WIDTH - sum(widths.values()) - SCORE_WIDTH)
     left = min(room, max(len(graded.answer.name) for graded in answers) + 2)
-    groups: list[dict[str, int]] = [{}]
-    for name, width in widths.items():
-        if groups[-1] and left + sum(groups[-1].values()) + width + SCORE_WIDTH > WIDTH:
-            groups.append({})
-        groups[-1][name] = width
     yield f"{answers[0].result.lab}   . passed   x failed   ! failed, and should have passed"
     # Right answers first.
     ordered = sorted(answers, key=lambda graded: bool(graded.answer.expect))
-    for group in groups:
+    for group in _side_by_side(widths, WIDTH - left - SCORE_WIDTH):
         yield ""
         yield _row("", left, group, {name: name for name in group}, "")
         letters = {name: " ".join(_letters(questions[name])) for name in group}
@@ -64,6 +59,16 @@ def answer_table(answers: list[GradedAnswer]) -> Iterator[str]:
         for name in group:
             yield from _legend(name, questions[name], answers)
     yield ""
+
+
+def _side_by_side(widths: dict[str, int], room: int) -> list[dict[str, int]]:
+    """Share the questions among as few tables as fit into this many characters."""
+    groups: list[dict[str, int]] = [{}]
+    for name, width in widths.items():
+        if groups[-1] and sum(groups[-1].values()) + width > room:
+            groups.append({})
+        groups[-1][name] = width
+    return groups
 
 
 def _row(label: str, left: int, widths: dict[str, int], cells: dict[str, str], last: str) -> str:

@@ -36,28 +36,35 @@ def verify_lab(source: Source, jobs: int = 1, environments: Sequence[str] = ()) 
     with closing(LocalPool(jobs)) as pool:
         for name in names:
             is_first = name == names[0]
-            answers = _grade(pool, draft, known if environments or is_first else right, name)
+            is_required = is_first or bool(environments)
+            answers = _grade(pool, draft, known if is_required else right, name)
             if answers[0].result.environment not in (name, ""):
-                if environments or is_first:
+                if is_required:
                     raise unavailable(name)
                 say(f"warning: the environment {name} can't be built, so it is NOT verified.")
                 continue
             found = [line for graded in answers for line in verdict_problems(graded)]
             if is_first:
                 found += untried_tests(answers, short_path(source.folder / "answers"))
-                for table in (answer_table, margin_table, public_share):
-                    for line in table(answers):
-                        say(line)
+                _say_tables(answers)
             say(f"In the environment {name}: {count(len(answers), 'notebook')} graded.")
-            problems += [line if len(names) == 1 else f"in {name}: {line}" for line in found]
+            prefix = f"in {name}: " if len(names) > 1 else ""
+            problems += [prefix + line for line in found]
+    _say_outcome(source.name, problems, right=len(right) - 1, wrong=len(known) - len(right))
+    return not problems
+
+
+def _say_tables(answers: list[GradedAnswer]) -> None:
+    for table in (answer_table, margin_table, public_share):
+        for line in table(answers):
+            say(line)
+
+
+def _say_outcome(lab: str, problems: list[str], right: int, wrong: int) -> None:
     for line in problems:
         say(f"FAILED {line}")
     outcome = count(len(problems), "problem") if problems else "passed"
-    say(
-        f"{source.name}: {outcome}, with the solution, {len(right) - 1} right and "
-        f"{len(known) - len(right)} wrong answers."
-    )
-    return not problems
+    say(f"{lab}: {outcome}, with the solution, {right} right and {wrong} wrong answers.")
 
 
 def _require_known_questions(answers: list[KnownAnswer], questions: list[str]) -> None:
@@ -81,28 +88,38 @@ def _grade(
 
 def verdict_problems(graded: GradedAnswer) -> Iterator[str]:
     answer, result = graded.answer, graded.result
-    if result.status not in (("graded", "review") if answer.expect else ("graded",)):
+    may_need_review = bool(answer.expect) and result.status == "review"
+    if result.status != "graded" and not may_need_review:
         yield f"{answer.place} gets the status {result.status}. {' '.join(result.reasons)}"
     for name, question in result.questions.items():
-        codes = [finding.code for finding in question.findings]
-        lost = not math.isclose(question.score, question.max_score)
-        if name not in answer.expect and lost:
-            yield f"{answer.place} is right in {name}, but loses points. {_findings(question)}"
-        elif name not in answer.expect:
-            for case in (case for case in question.cases if not case.passed):
-                test = f"{'' if case.hidden else 'the public check '}{case.name}"
-                why = case.finding.message if case.finding else ""
-                yield f"{answer.place} is right in {name}, but fails {test}. {why}"
-        elif not answer.is_wrong_in(name):
-            continue
-        elif not lost:
-            yield f"{answer.place} gets away with full marks in {name}."
-        elif absent := [code for code in answer.expect[name] if code not in codes]:
-            yield f"{answer.place} should get {absent[0]} in {name}. {_findings(question)}"
-        elif "leakage" in codes and "leakage" not in answer.expect[name]:
-            yield f"{answer.place} is accused of leakage in {name}. {_findings(question)}"
-        else:
-            yield from _misquoted(answer, name, question)
+        if name not in answer.expect:
+            yield from _problems_if_right(answer, name, question)
+        elif answer.is_wrong_in(name):
+            yield from _problems_if_wrong(answer, name, question)
+
+
+def _problems_if_right(answer: KnownAnswer, name: str, question: QuestionResult) -> Iterator[str]:
+    if not math.isclose(question.score, question.max_score):
+        yield f"{answer.place} is right in {name}, but loses points. {_findings(question)}"
+        return
+    for case in question.cases:
+        if not case.passed:
+            test = case.name if case.hidden else f"the public check {case.name}"
+            why = case.finding.message if case.finding else ""
+            yield f"{answer.place} is right in {name}, but fails {test}. {why}"
+
+
+def _problems_if_wrong(answer: KnownAnswer, name: str, question: QuestionResult) -> Iterator[str]:
+    codes = [finding.code for finding in question.findings]
+    absent = [code for code in answer.expect[name] if code not in codes]
+    if math.isclose(question.score, question.max_score):
+        yield f"{answer.place} gets away with full marks in {name}."
+    elif absent:
+        yield f"{answer.place} should get {absent[0]} in {name}. {_findings(question)}"
+    elif "leakage" in codes and "leakage" not in answer.expect[name]:
+        yield f"{answer.place} is accused of leakage in {name}. {_findings(question)}"
+    else:
+        yield from _misquoted(answer, name, question)
 
 
 def _misquoted(answer: KnownAnswer, name: str, question: QuestionResult) -> Iterator[str]:

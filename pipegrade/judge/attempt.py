@@ -17,11 +17,7 @@ from pipegrade.submission import Submission
 
 
 def grade_once(lab: Lab, submission: Submission, settings: RunSettings, result: Result) -> Graded:
-    cells = [
-        (number, cell.source)
-        for number, cell in enumerate(submission.cells, 1)
-        if cell.kind == "code"
-    ]
+    cells = _code_cells(submission)
     skipped = illustrations.needless(cells, lab.release)
     cells = [(number, source) for number, source in cells if number not in skipped]
     run = Run(cells, submission.files | lab.files, settings, facts=cell_facts(submission, lab))
@@ -47,36 +43,46 @@ def grade_once(lab: Lab, submission: Submission, settings: RunSettings, result: 
     result.file, result.protections = submission.filename, run.protections
     result.questions = {name: judged[name] for name in positions}
     result.score = round(sum(question.score for question in judged.values()), 6)
-    result.written = {
-        q.name: WrittenAnswer(max_score=q.points, answer=submission.written.get(q.name, ""))
-        for q in lab.written
-    }
+    for question in lab.written:
+        answer = submission.written.get(question.name, "")
+        result.written[question.name] = WrittenAnswer(max_score=question.points, answer=answer)
     result.notes = scoring_notes + remarks.notes(submission, run)
     lost_at = [positions[name] for name, each in judged.items() if each.score < each.max_score]
+    untested = [reason for work in works.values() for reason in work.review_reasons]
+    failed_cells = {number for number, _ in run.errors()}
     reasons = [
         *submission.review,
         *remarks.failures_before_a_loss(run, max(lost_at, default=0)),
-        *(reason for work in works.values() for reason in work.review_reasons),
+        *untested,
         *remarks.answered_too_late(run, works),
         *remarks.nothing_answered(submission, lab, judged),
-        *wording.lost_on_other_wording(
-            submission, lab, judged, {number for number, _ in run.errors()}
-        ),
+        *wording.lost_on_other_wording(submission, lab, judged, failed_cells),
     ]
     if late:
         reasons.append(f"The notebook used up its {settings.limits.total_seconds:g} seconds.")
-    in_doubt = bool(lost_at or any(work.review_reasons for work in works.values()))
-    if in_doubt and run.met_full_disk:
+    if lost_at or untested:
+        result.retry = _machine_may_be_to_blame(run, late, needs_review=bool(reasons))
+    result.reasons = remarks.each_reason_once(reasons)
+    result.status = "review" if reasons else "graded"
+    return Graded(result, remarks.executed_notebook(submission, run, skipped))
+
+
+def _machine_may_be_to_blame(run: Run, late: bool, needs_review: bool) -> bool:
+    """Say whether a result with a loss, or with an untested answer, is worth another try."""
+    if run.met_full_disk:
         raise MachineError(
             "The disk for temporary files was full, which is not the student's fault. Make room, "
             "or name another folder in TMPDIR, and grade again."
         )
     # Where a statement was left out and no person is asked for, it can't have cost anything.
-    harmless = any(run.left_out.values()) and not reasons
-    result.retry = in_doubt and (late or run.was_interrupted) and not harmless
-    result.reasons = remarks.each_reason_once(reasons)
-    result.status = "review" if reasons else "graded"
-    return Graded(result, remarks.executed_notebook(submission, run, skipped))
+    if any(run.left_out.values()) and not needs_review:
+        return False
+    return late or run.was_interrupted
+
+
+def _code_cells(submission: Submission) -> Cells:
+    numbered = enumerate(submission.cells, 1)
+    return [(number, cell.source) for number, cell in numbered if cell.kind == "code"]
 
 
 def _check_position(cells: Cells, question: str) -> int:

@@ -38,23 +38,28 @@ def notes(submission: Submission, run: Run) -> list[Note]:
 def failures_before_a_loss(run: Run, position: int) -> list[str]:
     """Name what failed only here in the first `position` cells, from the first failure on."""
     numbers = {number for number, _ in run.cells[:position]}
-    errors = [
-        (number, error)
-        for number, error in run.errors()
-        if number in numbers and not (error.type == STOPPED and _is_idle_scratch(run, number))
-    ]
+    errors = []
+    for number, error in run.errors():
+        is_harmless = error.type == STOPPED and _is_idle_scratch(run, number)
+        if number in numbers and not is_harmless:
+            errors.append((number, error))
     # A given cell that was mended has cost nothing, unless something failed after it.
     mended = set()
     while errors and errors[-1][1].mended:
         mended.add(errors.pop()[1].excerpt)
-    return [
-        f"Points were lost after a failure that may not have happened on the student's machine: "
-        f"cell {error.cell or number}"
-        + (f", `{error.text}`" if error.text else "")
-        + f" ({error.summary[:200]})."
-        for number, error in _first_causes(errors)
-        if (error.environment_error or error.mended) and error.excerpt not in mended
-    ][:_MOST_REASONS]
+    reasons = []
+    for number, error in _first_causes(errors):
+        only_here = error.environment_error or error.mended
+        if not only_here or error.excerpt in mended:
+            continue
+        where = f"cell {error.cell or number}"
+        if error.text:
+            where += f", `{error.text}`"
+        reasons.append(
+            "Points were lost after a failure that may not have happened on the student's "
+            f"machine: {where} ({error.summary[:200]})."
+        )
+    return reasons[:_MOST_REASONS]
 
 
 def _is_idle_scratch(run: Run, number: int) -> bool:

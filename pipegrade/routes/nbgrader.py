@@ -120,12 +120,16 @@ def _question_cells(
         marked = next((cell for cell in answers if cell.cell_type == "markdown"), answers[0])
         marked.metadata.update(_metadata(name, solution=True, points=written.points))
     elif name in tests.files:
-        points = {question.name: question.points for question in lab.autograded}
-        factor = lab.config.scaled(points)[name] / points[name] if points[name] else 1
-        for number, check in enumerate(check_cells(name, tests.files[name], tests.helpers), 1):
-            metadata = _metadata(f"{name}-test-{number}", locked=True, points=check.points * factor)
-            cells.append(new_code_cell(check.source, metadata=metadata))
+        cells += _test_cells(lab, name, tests)
     return cells
+
+
+def _test_cells(lab: Lab, name: str, tests: NbgraderTests) -> Iterator[NotebookNode]:
+    points = {question.name: question.points for question in lab.autograded}
+    factor = lab.config.scaled(points)[name] / points[name] if points[name] else 1
+    for number, check in enumerate(check_cells(name, tests.files[name], tests.helpers), 1):
+        metadata = _metadata(f"{name}-test-{number}", locked=True, points=check.points * factor)
+        yield new_code_cell(check.source, metadata=metadata)
 
 
 def _answer_source(question: str, source: str) -> str:

@@ -27,6 +27,8 @@ from pipegrade.course.build.mistakes import Mistakes, mistake, place
 
 MESSAGES = ("success_message", "failure_message")
 QUESTION_KEYS = ("name", "points", "manual", "check_cell", "export", "all_or_nothing")
+# Each with the cell that opened it, the outermost first.
+_OpenBlocks = list[tuple[BlockType, NotebookNode]]
 
 
 @dataclass
@@ -83,7 +85,7 @@ class Outline:
 
 def read_outline(master: NotebookNode, settings: AssignmentConfig, mistakes: Mistakes) -> Outline:
     outline = Outline()
-    open_blocks: list[tuple[BlockType, NotebookNode]] = []
+    open_blocks: _OpenBlocks = []
     for cell in master.cells:
         inside = open_blocks[-1][0] if open_blocks else None
         if has_tag(cell, PUBLIC_SETUP_TAG):
@@ -92,30 +94,9 @@ def read_outline(master: NotebookNode, settings: AssignmentConfig, mistakes: Mis
             with mistakes.collected():
                 _add_setup(outline, cell, settings.ok_format)
         elif kind := _marker(cell, end=True):
-            if kind is not inside:
-                outline.is_well_nested = False
-                is_open = any(kind is opened for opened, _ in open_blocks)
-                problem = (
-                    f"END {inside.name} must come first"
-                    if inside and is_open
-                    else "it has no BEGIN"
-                )
-                mistakes.add(cell, f"END {kind.name} is out of place: {problem}.")
-            while any(kind is opened for opened, _ in open_blocks):
-                open_blocks.pop()
+            _close_block(outline, open_blocks, kind, cell, mistakes)
         elif kind := _marker(cell, end=False):
-            if inside is not (None if kind is BlockType.QUESTION else BlockType.QUESTION):
-                outline.is_well_nested = False
-                problem = f"END {inside.name}" if inside else "BEGIN QUESTION"
-                mistakes.add(cell, f"BEGIN {kind.name} is out of place: {problem} must come first.")
-            # Going on as if the missing markers were there keeps one mistake from causing more.
-            if kind is BlockType.QUESTION or not inside:
-                open_blocks = [(BlockType.QUESTION, cell)]
-                outline.questions.append(_question(cell, outline.questions, mistakes))
-                outline.questions[-1].allowed |= settings.allowed
-                outline.questions[-1].lead_in, outline.closing = outline.closing, []
-            if kind is not BlockType.QUESTION:
-                open_blocks[1:] = [(kind, cell)]
+            _open_block(outline, open_blocks, kind, cell, mistakes)
         elif inside is BlockType.TESTS:
             outline.questions[-1].test_cells += 1
             with mistakes.collected():
@@ -128,8 +109,43 @@ def read_outline(master: NotebookNode, settings: AssignmentConfig, mistakes: Mis
         outline.is_well_nested = False
         mistakes.add(cell, f"this block is never closed. Add a raw cell `# END {kind.name}`.")
     for question in outline.questions:
+        question.allowed |= settings.allowed
         _check_tests(question, outline, mistakes)
     return outline
+
+
+def _open_block(
+    outline: Outline, blocks: _OpenBlocks, kind: BlockType, cell: NotebookNode, mistakes: Mistakes
+) -> None:
+    inside = blocks[-1][0] if blocks else None
+    belongs_in = None if kind is BlockType.QUESTION else BlockType.QUESTION
+    if inside is not belongs_in:
+        outline.is_well_nested = False
+        lacking = f"END {inside.name}" if inside else "BEGIN QUESTION"
+        mistakes.add(cell, f"BEGIN {kind.name} is out of place: {lacking} must come first.")
+    # Going on as if the missing markers were there keeps one mistake from causing more.
+    if kind is BlockType.QUESTION or not inside:
+        blocks[:] = [(BlockType.QUESTION, cell)]
+        question = _question(cell, outline.questions, mistakes)
+        question.lead_in, outline.closing = outline.closing, []
+        outline.questions.append(question)
+    if kind is not BlockType.QUESTION:
+        blocks[1:] = [(kind, cell)]
+
+
+def _close_block(
+    outline: Outline, blocks: _OpenBlocks, kind: BlockType, cell: NotebookNode, mistakes: Mistakes
+) -> None:
+    kinds = [opened for opened, _ in blocks]
+    if kind not in kinds:
+        outline.is_well_nested = False
+        mistakes.add(cell, f"END {kind.name} is out of place: it has no BEGIN.")
+        return
+    if kind is not kinds[-1]:
+        outline.is_well_nested = False
+        problem = f"END {kind.name} is out of place: END {kinds[-1].name} must come first."
+        mistakes.add(cell, problem)
+    del blocks[kinds.index(kind) :]
 
 
 def _add_cell(outline: Outline, cell: NotebookNode, inside: BlockType | None) -> None:
@@ -217,22 +233,16 @@ def _case(cell: NotebookNode, ok_format: bool, mistakes: Mistakes) -> Case:
     if cell.cell_type != "code" or not cell.source.strip():
         raise mistake(cell, "each cell of a TESTS block must be a test. Move or delete this one.")
     lines = cell.source.split("\n")
-    begins, ends = (
-        [number for number, line in enumerate(lines) if re.match(marker, line.strip(), re.I)]
-        for marker in (BEGIN_TEST_CONFIG_REGEX, END_TEST_CONFIG_REGEX)
-    )
-    if begins and (begins[0] or not ends):
-        raise mistake(
-            cell,
-            'a test\'s settings start in the cell\'s first line, with """ # BEGIN TEST CONFIG, '
-            'and end with """ # END TEST CONFIG.',
-        )
-    settings = read_settings(cell, "\n".join(["", *lines[1 : ends[0]]])) if begins else {}
-    valid = _valid_settings(cell, settings, ("name", "points", "hidden", *MESSAGES), mistakes)
+    written = _test_settings(cell, lines)
+    known = ("name", "points", "hidden", *MESSAGES)
+    settings = _valid_settings(cell, written or {}, known, mistakes)
     # A test with a misspelt setting counts as hidden, so that it isn't blamed for what it uses.
-    is_marked = valid != settings or bool(re.match(r"\s*#.*\bhidden\b", lines[0], re.I))
-    hidden, settings = valid.get("hidden", is_marked), valid
-    body = parse(cell).body[1 if begins else 0 :]
+    is_misspelt = len(settings) < len(written or {})
+    has_hidden_comment = bool(re.match(r"\s*#.*\bhidden\b", lines[0], re.I))
+    hidden = settings.get("hidden", is_misspelt or has_hidden_comment)
+    body = parse(cell).body
+    if written is not None:
+        body = body[1:]
     if ok_format:
         return Case(cell, hidden, settings, None)
     for key in MESSAGES:
@@ -251,6 +261,25 @@ def _case(cell: NotebookNode, ok_format: bool, mistakes: Mistakes) -> Case:
         "a test cell holds one function, and after it at most a call of that function. "
         f"Put imports inside the function, and what hidden tests share in the {SETUP_TAG} cell.",
     )
+
+
+def _test_settings(cell: NotebookNode, lines: list[str]) -> dict[str, Any] | None:
+    """Give None for a test without a TEST CONFIG."""
+    begins = _lines_matching(BEGIN_TEST_CONFIG_REGEX, lines)
+    ends = _lines_matching(END_TEST_CONFIG_REGEX, lines)
+    if not begins:
+        return None
+    if begins[0] != 0 or not ends:
+        raise mistake(
+            cell,
+            'a test\'s settings start in the cell\'s first line, with """ # BEGIN TEST CONFIG, '
+            'and end with """ # END TEST CONFIG.',
+        )
+    return read_settings(cell, "\n".join(["", *lines[1 : ends[0]]]))
+
+
+def _lines_matching(marker: str, lines: list[str]) -> list[int]:
+    return [number for number, line in enumerate(lines) if re.match(marker, line.strip(), re.I)]
 
 
 def _check_line_markers(cell: NotebookNode) -> None:
