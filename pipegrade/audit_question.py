@@ -29,7 +29,8 @@ def with_audit_question(lab: Lab) -> Lab:
     points = lab.config.pipegrade.audit_points
     if not points or AUDIT_QUESTION in lab.tests:
         return lab
-    questions = [*lab.manifest.questions, Question(name=AUDIT_QUESTION, points=points)]
+    question = Question(name=AUDIT_QUESTION, title="No leakage", points=points)
+    questions = [*lab.manifest.questions, question]
     return replace(
         lab,
         manifest=lab.manifest.model_copy(update={"questions": questions}),

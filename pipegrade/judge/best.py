@@ -90,7 +90,8 @@ def _review_for_lack_of(unavailable: list[Environment], result: Result) -> None:
     _request_review(
         result,
         f"Points were lost in the environment {result.environment}, but the notebook may "
-        f"have been written in {names}, which couldn't be built.",
+        f"have been written in {names}, which couldn't be built, or lacks a library that a test "
+        "imports.",
     )
 
 
