@@ -22,6 +22,8 @@ from pipegrade.errors import UserError
 CONFIG_NAME = "otter_config.json"
 Visibility = Literal["visible", "after_due_date", "after_published", "hidden"]
 CURRENT, COLAB = "current", "colab"
+AUDIT_QUESTION = "leakage_audit"
+"""Its points come on top of those that otter's settings describe."""
 
 
 class Limits(BaseModel):
@@ -148,15 +150,16 @@ class Config(BaseModel):
 
     def scaled(self, points: dict[str, float]) -> dict[str, float]:
         """Scale the autograded questions' points so that they add up to `points_possible`."""
-        total = sum(points.values())
+        counted = {name: value for name, value in points.items() if name != AUDIT_QUESTION}
+        total = sum(counted.values())
         if self.points_possible is None or not total:
             return points
         factor = self.points_possible / total
-        scaled = {name: round(value * factor, 4) for name, value in points.items()}
+        scaled = {name: round(value * factor, 4) for name, value in counted.items()}
         # One question takes what rounding left over, or three thirds of 10 would make 9.9999.
         largest = max(scaled, key=scaled.__getitem__)
         scaled[largest] = round(scaled[largest] + self.points_possible - sum(scaled.values()), 4)
-        return scaled
+        return points | scaled
 
     def only_in(self, environment: str) -> Self:
         """Give a copy that grades every notebook in the environment of this name."""

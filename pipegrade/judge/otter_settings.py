@@ -12,7 +12,7 @@ from pydantic import (
     model_validator,
 )
 
-from pipegrade.config import Config, CourseConfig, problems_in
+from pipegrade.config import AUDIT_QUESTION, Config, CourseConfig, problems_in
 from pipegrade.lab import Lab
 from pipegrade.results import Note, QuestionResult
 
@@ -110,11 +110,12 @@ def apply_scoring(judged: dict[str, QuestionResult], lab: Lab) -> list[Note]:
     The lab's questions already have their scaled points.
     """
     threshold = lab.config.score_threshold
-    most = sum(result.max_score for result in judged.values())
+    questions = [question for question in lab.autograded if question.name != AUDIT_QUESTION]
+    most = sum(judged[question.name].max_score for question in questions)
     if not most or (threshold is None and lab.config.points_possible is None):
         return []
-    share = round(sum(result.score for result in judged.values()) / most, 9)
-    for question in lab.autograded:
+    share = round(sum(judged[question.name].score for question in questions) / most, 9)
+    for question in questions:
         result = judged[question.name]
         factor = question.points / result.max_score if result.max_score else 0
         result.score, result.max_score = round(result.score * factor, 6), question.points

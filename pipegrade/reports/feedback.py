@@ -92,7 +92,7 @@ class Feedback:
                 "The grader failed on this submission. That is not your fault and not a zero: "
                 "a person will look at it."
             )
-        elif awaits_review or grade.ambiguity:
+        elif awaits_review or grade.ambiguity or grade.is_held:
             said.append("A person will look at this submission, so the score may change.")
         if not self.is_alike_for_all:
             return [*said, "This file reaches the whole group, so it shows only what you share."]

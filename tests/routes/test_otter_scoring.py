@@ -74,8 +74,8 @@ def test_a_masters_own_settings_win_and_reach_the_runner_and_nbgrader(tmp_path):
 
 
 def test_scaled_points_add_up():
-    scaled = Config(points_possible=10).scaled({"a": 3, "b": 3, "c": 3})
-    assert scaled == {"a": 3.3334, "b": 3.3333, "c": 3.3333}
+    scaled = Config(points_possible=10).scaled({"a": 3, "b": 3, "c": 3, "leakage_audit": 2})
+    assert scaled == {"a": 3.3334, "b": 3.3333, "c": 3.3333, "leakage_audit": 2}
 
 
 @pytest.mark.parametrize(
