@@ -38,17 +38,26 @@ def fitted_on_training_rows(answer: Answer) -> None:
     if one_sided := outside.training_rows_changed(answer):
         raise answer.failure_for(one_sided)
     train, rows = split.train, split.test.rows[:_COMPARED_ROWS]
-    own = _all_numbers(answer.observe(rows, predicted=len(rows)))
-    order, copies = np.arange(len(train.rows)), []
-    for seed in range(_MOST_REFITS):
+    first = _all_numbers(_observe_copy(answer, rows, (train.rows, train.labels), seed=0))
+    if first is None:
+        return
+    # The probe table starts with the same rows, which mostly saves a call.
+    known = _all_numbers(probes.observe_table(answer)[1], len(rows))
+    if known is not None and _is_among(known, [first]):
+        return
+    own, copies = _all_numbers(answer.observe(rows, predicted=len(rows))), [first]
+    if own is None or _is_among(own, copies):
+        return
+    order = np.arange(len(train.rows))
+    for seed in range(1, _MOST_REFITS):
+        order = np.random.RandomState(seed - 1).permutation(order)
         fit = train.rows.iloc[order], train.labels[order]
         refitted = _all_numbers(_observe_copy(answer, rows, fit, seed))
-        if own is None or refitted is None:
+        if refitted is None:
             return
         copies.append(refitted)
         if _is_among(own, copies):
             return
-        order = np.random.RandomState(seed).permutation(order)
     raise _fitted_otherwise(answer, rows)
 
 
@@ -123,10 +132,10 @@ def _observe_copy(
     )
 
 
-def _all_numbers(seen: Observation) -> np.ndarray | None:
-    """The prepared columns and a model's scores or predictions, side by side."""
+def _all_numbers(seen: Observation, count: int | None = None) -> np.ndarray | None:
+    """The prepared columns and a model's scores or predictions, for the first `count` rows."""
     parts = [seen.features, seen.predictions if seen.scores is None else seen.scores]
-    numeric = [part for part in parts if part is not None and part.dtype.kind in "biuf"]
+    numeric = [part[:count] for part in parts if part is not None and part.dtype.kind in "biuf"]
     if seen.error or not numeric:
         return None
     return np.nan_to_num(np.column_stack(numeric).astype(float), posinf=0, neginf=0)

@@ -1,5 +1,7 @@
 """Which kind of model a pipeline ends in, told by how its predictions follow rows and labels."""
 
+from typing import Literal
+
 import numpy as np
 import pandas as pd
 
@@ -34,14 +36,19 @@ def ends_in_neighbours(answer: Answer, k: int | None = None) -> None:
     classes = np.unique(probes.split_for(answer).train.labels)[[0, -1]]
     order = random.permutation(count)
 
-    def observe(positive: np.ndarray) -> Observation:
-        return _observe_last_step(answer, rows, classes[positive.astype(int)])
+    def observe(positive: np.ndarray, scored: bool = True) -> Observation:
+        return _observe_last_step(answer, rows, classes[positive.astype(int)], scored)
 
     positive = order < count // 2
-    seen = observe(positive)
+    seen = observe(positive, scored=False)
     if seen.predictions is None or seen.features is None:
         return
-    agreement = _agreement_by_k(seen.features, positive, seen.predictions[count:] == classes[-1])
+    predicted = seen.predictions[count:] == classes[-1]
+    agreement = _agreement_by_k(seen.features, positive, predicted, "euclidean")
+    if k is None and agreement.max() >= _AGREEMENT:
+        return
+    by_blocks = _agreement_by_k(seen.features, positive, predicted, "cityblock")
+    agreement = np.maximum(agreement, by_blocks)
     if agreement.max() >= _AGREEMENT:
         if k is None or k > len(agreement) or agreement[k - 1] >= _AGREEMENT:
             return
@@ -54,12 +61,10 @@ def ends_in_neighbours(answer: Answer, k: int | None = None) -> None:
             f"Set the number of neighbours to {k}.",
             place=place,
         )
-    trials = [seen, *(observe(order < count // 2 + more) for more in (3, 8, 20))]
+    trials = [observe(order < count // 2 + more) for more in (0, 3, 8, 20)]
     if any(trial.predictions is None for trial in trials):
         return
-    chances = np.array(
-        [t.predictions == classes[-1] if t.scores is None else t.scores for t in trials], float
-    )
+    chances = np.array([_chances(trial, classes[-1]) for trial in trials], float)
     if (np.diff(chances, axis=0) < -1e-9).any() or not np.ptp(chances, axis=1).any():
         raise _another_model(answer, "k-NN", "doesn't let the nearest rows vote")
 
@@ -102,7 +107,7 @@ def ends_in_ridge(answer: Answer) -> None:
         checks.ends_in_ridge(model)
     """
     labels = np.random.RandomState(0).uniform(1, 5, _RIDGE_ROWS)
-    seen = _observe_last_step(answer, _distinct_rows(answer), labels)
+    seen = _observe_last_step(answer, _distinct_rows(answer), labels, scored=False)
     if seen.predictions is None or seen.features is None:
         return
     predictions = seen.predictions.astype(float)
@@ -119,6 +124,11 @@ def ends_in_ridge(answer: Answer) -> None:
     if size < 1e-9 or gradient @ weights[used] < 0.99 * size * np.linalg.norm(weights):
         how = "is linear, but has no penalty on its squared weights"
         raise _another_model(answer, "ridge regression", how)
+
+
+def _chances(seen: Observation, label: object) -> np.ndarray:
+    """Return the probabilities of the label, or else whether it is predicted."""
+    return seen.predictions == label if seen.scores is None else seen.scores
 
 
 def _another_model(answer: Answer, kind: str, how: str) -> Failure:
@@ -147,10 +157,14 @@ def _distinct_rows(answer: Answer) -> pd.DataFrame:
     return rows.iloc[np.argsort(gaps, kind="stable")[:_ROWS]].reset_index(drop=True)
 
 
-def _observe_last_step(answer: Answer, rows: pd.DataFrame, labels: np.ndarray) -> Observation:
+def _observe_last_step(
+    answer: Answer, rows: pd.DataFrame, labels: np.ndarray, scored: bool
+) -> Observation:
     """The last step is fitted on as many of the first rows as there are labels."""
     given = pd.Series(labels, name=answer.data.target)
-    seen = answer.seen("observe_last_step", len(rows), len(rows), rows=rows, labels=given)
+    seen = answer.seen(
+        "observe_last_step", len(rows), len(rows), rows=rows, labels=given, scored=scored
+    )
     if seen.error:
         return Observation()
     features = probes.features_of(answer, rows) if seen.features is None else seen.features
@@ -159,16 +173,22 @@ def _observe_last_step(answer: Answer, rows: pd.DataFrame, labels: np.ndarray) -
     return Observation(features, seen.predictions, seen.scores)
 
 
-def _agreement_by_k(table: np.ndarray, positive: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-    """For k = 1, 2, ..., the share of the predictions that the best of four usual votes gives."""
+def _agreement_by_k(
+    table: np.ndarray,
+    positive: np.ndarray,
+    predicted: np.ndarray,
+    distance: Literal["euclidean", "cityblock"],
+) -> np.ndarray:
+    """For k = 1, 2, ..., the share of the predictions that a plain or a weighted vote gives."""
+    from scipy.spatial.distance import cdist
+
     voters, asked = np.split(table, [len(positive)])
+    distances = cdist(asked, voters, distance)
+    nearest = np.argsort(distances, axis=1)[:, :_LARGEST_K]
+    signs = np.where(positive, 1, -1)[nearest]
     shares = []
-    for power in (2, 1):
-        distances = np.linalg.norm(asked[:, None] - voters, power, axis=2)
-        nearest = np.argsort(distances, axis=1)[:, :_LARGEST_K]
-        signs = np.where(positive, 1, -1)[nearest]
-        for votes in (signs, signs / (np.take_along_axis(distances, nearest, 1) + 1e-12)):
-            shares.append(((votes.cumsum(axis=1) > 0) == predicted[:, None]).mean(axis=0))
+    for votes in (signs, signs / (np.take_along_axis(distances, nearest, 1) + 1e-12)):
+        shares.append(((votes.cumsum(axis=1) > 0) == predicted[:, None]).mean(axis=0))
     return np.max(shares, axis=0)
 
 

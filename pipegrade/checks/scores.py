@@ -206,27 +206,44 @@ def _folds_of(part: Part, folds: Folds, groups: np.ndarray | None) -> list[Fold]
 def _cross_validate(
     answer: Answer, metric: Metric, part: Part, splits: list[Fold], least: float
 ) -> float:
-    scores = []
-    for train, held in splits:
-        fit, scored = take(part, train), take(part, held)
-        predictions = predict(answer, metric, scored, fit)
-        scores.append(metric.score(scored.rows, scored.labels, predictions))
-    if np.mean(scores) >= least:
-        _require_learning(answer, metric, fit, scored, predictions.outputs["predict"])
+    """Return the mean score of the folds, or of the first ones if they rule out the limit."""
+    scores: list[float] = []
+    for train, held in splits[:-1]:
+        scores.append(score_on(answer, metric, take(part, held), take(part, train)))
+        at_best = sum(scores) + metric.best * (len(splits) - len(scores))
+        if at_best / len(splits) < least - 1e-9:
+            return float(np.mean(scores))
+    # The labels are public, so a model could look them up. The last fold also tests for that.
+    fit, scored = take(part, splits[-1][0]), take(part, splits[-1][1])
+    other = pd.Series(_other_labels(fit.labels, not answer.data.is_classification))
+    predictions = predict(answer, metric, scored, fit, "predict_twice", other_labels=other)
+    scores.append(metric.score(scored.rows, scored.labels, predictions))
+    before = predictions.outputs["predict"]
+    has_learned = predictions.again is not None and not _mostly_same(before, predictions.again)
+    if np.mean(scores) >= least and not has_learned:
+        _require_learning(answer, metric, fit, scored, before)
     return float(np.mean(scores))
+
+
+def _other_labels(labels: np.ndarray, is_quantity: bool) -> np.ndarray:
+    levels, codes = np.unique(labels, return_inverse=True)
+    other = levels[::-1] if is_quantity else np.roll(levels, 1)
+    return other[codes]
+
+
+def _mostly_same(before: np.ndarray, after: np.ndarray) -> bool:
+    return bool((before.astype(object) == after.astype(object)).mean() > _MOST_UNCHANGED)
 
 
 def _require_learning(
     answer: Answer, metric: Metric, fit: Part, scored: Part, before: np.ndarray
 ) -> None:
-    """The labels are public, so a model could look them up instead of learning."""
-    levels, codes = np.unique(fit.labels, return_inverse=True)
+    """Fit a copy of the whole model on other labels."""
+    levels = np.unique(fit.labels)
     is_quantity = levels.dtype.kind in "iuf" and not np.isin(before, levels).all()
-    other = levels[::-1] if is_quantity else np.roll(levels, 1)
-    altered = Part(fit.rows, other[codes], None)
+    altered = Part(fit.rows, _other_labels(fit.labels, is_quantity), None)
     after = predict(answer, metric, scored, altered, methods=["predict"]).outputs["predict"]
-    unchanged = before.astype(object) == after.astype(object)
-    if len(levels) > 1 and unchanged.mean() > _MOST_UNCHANGED:
+    if len(levels) > 1 and _mostly_same(before, after):
         raise _low_score(
             answer,
             metric,

@@ -38,6 +38,7 @@ _WITH_POSITIVE_CLASS = (
     "average_precision",
     "neg_brier_score",
 )
+_WITHOUT_LIMIT = ("mutual_info_score", "positive_likelihood_ratio")
 _MOST_CLASSES = 100
 _MULTICLASS_AUC = ("roc_auc_ovr", "roc_auc_ovo", "roc_auc_ovr_weighted", "roc_auc_ovo_weighted")
 
@@ -48,6 +49,8 @@ class Predictions:
     """What each of `METHODS` returned, as far as the model has it and the metric needs it."""
     classes: np.ndarray
     """The class of each column of probabilities."""
+    again: np.ndarray | None = None
+    """What the model predicted once its last step was fitted on other labels, if it was asked."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,14 @@ class Metric:
     def sign(self) -> int:
         """It is -1 for an error, which people report as a positive number."""
         return getattr(self.scorer, "_sign", 1)
+
+    @property
+    def best(self) -> float:
+        """No score can be higher."""
+        if self.sign < 0:
+            return 0.0
+        has_limit = self.is_named and self.name not in _WITHOUT_LIMIT
+        return 1.0 if has_limit else np.inf
 
     @property
     def methods(self) -> list[str]:

@@ -141,6 +141,7 @@ def _from_call(work: Work, data: Data) -> Split | None:
     return Split(raw_part(data, held_out.train), raw_part(data, held_out.test), "call")
 
 
+@functools.lru_cache(maxsize=4)
 def _ours(data: Data) -> Split:
     order = np.random.RandomState(0).permutation(len(data.table))
     cut = len(order) // 5

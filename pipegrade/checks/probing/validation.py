@@ -20,7 +20,12 @@ Folds = Any
 
 
 def predict(
-    model: Answer, metric: Metric, scored: Part, fit: Part | None = None, **options: Any
+    model: Answer,
+    metric: Metric,
+    scored: Part,
+    fit: Part | None = None,
+    operation: str = "predict",
+    **options: Any,
 ) -> Predictions:
     """With `fit`, a fresh copy is fitted on those rows first. `options` go to the worker."""
     # Without its index, a row's label can't be looked up.
@@ -29,7 +34,7 @@ def predict(
         labels = pd.Series(fit.labels, name=model.data.target)
         arguments["fit"] = fit.rows.reset_index(drop=True), labels
     try:
-        return _validated(model.ask("predict", **arguments), scored, fit)
+        return _validated(model.ask(operation, **arguments), scored, fit)
     except StudentError as problem:
         when = (
             "when a copy is fitted on other raw rows" if fit else "on rows like the training rows"
@@ -97,17 +102,23 @@ def _as_arrays(folds: Iterable[Any]) -> list[Fold]:
 
 def _validated(reply: Any, scored: Part, fit: Part | None) -> Predictions:
     try:
-        outputs, classes = reply["outputs"], reply["classes"]
-        predicted = pd.Series(outputs["predict"]).infer_objects().to_numpy()
-        is_sound = all(map(np.isscalar, predicted.tolist())) and all(
-            len(output) == len(scored.labels) and (name == "predict" or output.dtype == float)
-            for name, output in outputs.items()
-        )
+        outputs, classes, again = dict(reply["outputs"]), reply["classes"], reply.get("again")
+        count = len(scored.labels)
+        for name, output in outputs.items():
+            if name != "predict" and (len(output) != count or output.dtype != float):
+                raise ValueError
+        outputs["predict"] = _one_for_each_row(outputs["predict"], count)
+        if again is not None:
+            again = _one_for_each_row(again, count)
         if classes is None:
             classes = pd.Series((fit or scored).labels).drop_duplicates().sort_values()
-        classes = pd.Series(classes).infer_objects().to_numpy()
+        return Predictions(outputs, pd.Series(classes).infer_objects().to_numpy(), again)
     except (AttributeError, KeyError, TypeError, ValueError):
-        is_sound = False
-    if not is_sound:
-        raise bad_reply("it is not one result for each row")
-    return Predictions(outputs | {"predict": predicted}, classes)
+        raise bad_reply("it is not one result for each row") from None
+
+
+def _one_for_each_row(predictions: Any, count: int) -> np.ndarray:
+    values = pd.Series(predictions).infer_objects().to_numpy()
+    if len(values) != count or not all(map(np.isscalar, values.tolist())):
+        raise ValueError
+    return values

@@ -19,14 +19,8 @@ _WRAPPED = {"estimator", "estimators", "regressor", "steps"}
 def feed_model(model: Any, rows: Any, predicted: int, scored: bool) -> tuple[Any, dict[str, Any]]:
     """The last step's input (None if it can't be seen), and predictions for the first rows."""
     raw = rows
-    while True:
-        model = getattr(model, "best_estimator_", model)
-        if type(model) is not Pipeline:
-            break
-        for _, step in model.steps[:-1]:
-            rows = rows if step in (None, "passthrough") else step.transform(rows)
-        model = model.steps[-1][1]
-    if type(model).__module__.startswith("sklearn.") and not _WRAPPED & vars(model).keys():
+    model, rows = _through_pipelines(model, rows)
+    if _is_plain_last_step(model):
         if not predicted:
             return rows, {}
         return rows, _predict(model, _safe_indexing(rows, slice(predicted)), predicted, scored)
@@ -41,9 +35,29 @@ def feed_model(model: Any, rows: Any, predicted: int, scored: bool) -> tuple[Any
 
 def last_step(model: Any, rows: Any) -> tuple[Any, Any]:
     """The innermost estimator that predicts for a model, and the input that it receives."""
+    model, rows = _through_pipelines(model, rows)
+    if _is_plain_last_step(model):
+        return model, rows
     tap = _Tap()
     _predict(model, rows, 1, False, tap)
     return tap.last_step or (model, rows)
+
+
+def _through_pipelines(model: Any, rows: Any) -> tuple[Any, Any]:
+    """Return the first thing inside the model that is no search or pipeline, and its input."""
+    while True:
+        model = getattr(model, "best_estimator_", model)
+        if type(model) is not Pipeline:
+            return model, rows
+        for _, step in model.steps[:-1]:
+            if step not in (None, "passthrough"):
+                rows = step.transform(rows)
+        model = model.steps[-1][1]
+
+
+def _is_plain_last_step(model: Any) -> bool:
+    """It is one of scikit-learn's own models, and holds no other."""
+    return type(model).__module__.startswith("sklearn.") and _WRAPPED.isdisjoint(vars(model))
 
 
 def _predict(

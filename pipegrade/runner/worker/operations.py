@@ -12,6 +12,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn import model_selection
 from sklearn.base import clone, is_classifier
+from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 
 from pipegrade.runner.worker import errors, following
@@ -88,12 +89,12 @@ def observe_with_seed(subject: Any, seed: int, **arguments: Any) -> dict[str, An
     return observe(subject, **arguments)
 
 
-def observe_last_step(subject: Any, rows: Any, labels: Any) -> dict[str, Any]:
+def observe_last_step(subject: Any, rows: Any, labels: Any, scored: bool) -> dict[str, Any]:
     """Like `observe`, for a copy of a model's last step that is fitted on the first rows with
     these labels. The steps before it stay as they were fitted."""
     step, given = last_step(_copy(subject), as_taken(subject, rows).copy())
     fit = _safe_indexing(given, slice(len(labels))), labels
-    return observe(step, given, fit, predicted=len(rows))
+    return observe(step, given, fit, predicted=len(rows), scored=scored)
 
 
 def score_around_second_call(
@@ -135,13 +136,39 @@ def predict(
         seed_everything(seed)
     model = _copy(subject) if fit is None else _fitted(subject, "fit", fit[0], fit[1], search)[0]
     rows = as_taken(model, rows)
-    predictions = np.asarray(model.predict(rows.copy()))
-    outputs = {"predict": predictions.reshape(len(predictions), -1)[:, 0]}
-    for method in (method for method in methods if method != "predict"):
-        with contextlib.suppress(Exception):
-            outputs[method] = np.asarray(getattr(model, method)(rows.copy()), dtype=float)
+    outputs = {"predict": _first_column(model.predict(rows.copy()))}
+    for method in methods:
+        if method != "predict":
+            with contextlib.suppress(Exception):
+                outputs[method] = np.asarray(getattr(model, method)(rows.copy()), dtype=float)
     classes = getattr(model, "classes_", None)
     return {"outputs": outputs, "classes": None if classes is None else np.asarray(classes)}
+
+
+def predict_twice(
+    subject: Any, rows: Any, methods: list[str], fit: Any, other_labels: Any
+) -> dict[str, Any]:
+    """Like `predict` with `fit`. Under "again" is what the copy predicts once its last step alone
+    is fitted on `other_labels`, if it is a plain pipeline, whose steps then work once for both."""
+    model = getattr(subject, "best_estimator_", subject)
+    # A model of one column may take it as a Series, which only the general way finds out.
+    if type(model) is Pipeline and len(model) > 1 and rows.shape[1] > 1:
+        # Whatever fails here fails again below, where it is reported.
+        with contextlib.suppress(Exception):
+            steps, last = clone(model[:-1]), model[-1]
+            known = steps.fit_transform(fit[0].copy(), fit[1].copy())
+            asked = rows.copy()
+            for _, step in steps.steps:
+                asked = step.transform(asked)
+            reply = predict(last, asked, methods, (known, fit[1]), search=True)
+            again = predict(last, asked, [], (known, other_labels), search=True)
+            return reply | {"again": again["outputs"]["predict"]}
+    return predict(subject, rows, methods, fit)
+
+
+def _first_column(predictions: Any) -> np.ndarray:
+    predictions = np.asarray(predictions)
+    return predictions.reshape(len(predictions), -1)[:, 0]
 
 
 def folds(subject: Any, splitter: Any, labels: Any, groups: Any, seed: int | None) -> list[Any]:
@@ -242,6 +269,7 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     "score_around_second_call": score_around_second_call,
     "fit_transform": fit_transform,
     "predict": predict,
+    "predict_twice": predict_twice,
     "folds": folds,
     "follow": following.follow,
     "returned_at": following.returned_at,

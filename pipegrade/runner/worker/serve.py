@@ -8,7 +8,15 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from pipegrade.runner.worker import codec, confine, origins, pipe, stand_ins, warm_up
+from pipegrade.runner.worker import (
+    codec,
+    confine,
+    library_caches,
+    origins,
+    pipe,
+    stand_ins,
+    warm_up,
+)
 from pipegrade.runner.worker.errors import describe_error
 from pipegrade.runner.worker.ordinary_tests import run_test
 from pipegrade.runner.worker.recording import Recorder
@@ -25,6 +33,7 @@ class Worker:
         self.shell = Shell.start()
         stand_ins.stand_in_for_missing_tools(self.shell)
         origins.start_noting()
+        library_caches.cache_lookups()
         warm_up.use_libraries(self.shell)
         confine.prepare()
 
