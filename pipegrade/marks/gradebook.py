@@ -106,8 +106,7 @@ class Gradebook:
     @property
     def is_canvas(self) -> bool:
         """Whether Canvas exported it, wherever the submissions came from."""
-        labels = self.table.header.cells
-        has_assignments = any(map(_CANVAS_ASSIGNMENT.search, labels))
+        has_assignments = any(map(_CANVAS_ASSIGNMENT.search, map(folded, self.table.header.cells)))
         is_canvas_class = self._system == "canvas" or self.table.columns_named("student") == [0]
         return has_assignments and is_canvas_class and bool(self.table.columns_named("id"))
 
@@ -115,9 +114,10 @@ class Gradebook:
         """Write the filled copy. Canvas would import its other grades too, so they are left out."""
         if not self.is_canvas:
             return self.table.to_bytes()
-        labels = self.table.header.cells
+        labels = map(folded, self.table.header.cells)
         first = min(at for at, label in enumerate(labels) if _CANVAS_ASSIGNMENT.search(label))
-        kept = sorted({*range(first), *self._ids, self.column})
+        who = self.table.columns_named("student", "id", "sis user id", "sis login id", "section")
+        kept = sorted({*range(first), *who, *self._ids, self.column})
         rows = []
         for row in self.table.rows:
             rows.append(replace(row, raw=[row.raw[at] for at in kept if at < len(row.raw)]))
