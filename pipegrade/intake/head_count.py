@@ -14,7 +14,8 @@ from pipegrade.intake.download import PLAIN, Download
 from pipegrade.intake.entry import Entry
 from pipegrade.intake.file_types import is_notebook, read_cells
 from pipegrade.intake.likeness import Release
-from pipegrade.intake.paths import is_checkpoint
+from pipegrade.intake.listing import Item
+from pipegrade.intake.paths import base_name, is_checkpoint
 from pipegrade.intake.systems.plain_folder import holds_work, is_one_students
 from pipegrade.lab import Lab
 from pipegrade.submission import Unreadable
@@ -114,16 +115,24 @@ def _folders_of_students(entries: list[Entry], lab_name: str) -> str:
     holders = Counter(item.path for entry in entries for item in entry.items)
     crowded = []
     for entry in entries:
-        own = [
-            item
-            for item in entry.items
-            if holds_work([item]) and (holders[item.path] == 1 or item.path == f"{lab_name}.ipynb")
-        ]
+        own = [item for item in _notebooks_or_archives(entry) if not _names_its_owner(item, entry)]
+        # A path that other students have too is one of the course's notebooks.
+        own = [item for item in own if holders[item.path] == 1 or item.path == f"{lab_name}.ipynb"]
         if not is_one_students(own, lab_name, by_default=True):
             crowded.append(entry.student.id)
     if 2 * len(crowded) > len(entries):
         return f"The notebooks in {listed(crowded)} may be those of several students."
     return ""
+
+
+def _notebooks_or_archives(entry: Entry) -> list[Item]:
+    """An archive beside a notebook is that notebook's export."""
+    work = [item for item in entry.items if holds_work([item])]
+    return [item for item in work if ".ipynb" in item.path.lower()] or work
+
+
+def _names_its_owner(item: Item, entry: Entry) -> bool:
+    return _first_word(entry) in re.split(r"[\W_]+", folded(base_name(item.path)))
 
 
 def _class_in_one_zip(entries: list[Entry], lab: Lab) -> str:

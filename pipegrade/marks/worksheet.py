@@ -70,7 +70,8 @@ def worksheet_warnings(rows: list[WorksheetRow], handed_in: Sequence[Student]) -
         if row.digest.startswith(_AFTER) and row.digest.removeprefix(_AFTER) in on_file:
             warnings.append(
                 f"By the worksheet, {row.name or row.student} has changed their submission since "
-                "the download. Download the submissions again, and grade them."
+                "the download. Download the submissions again, and grade them. If the files are "
+                "the same, enter the days late."
             )
     return warnings
 

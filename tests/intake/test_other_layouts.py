@@ -124,6 +124,8 @@ def test_two_solutions_in_one_zip_may_be_two_students(read_zip):
         ["student_1.ipynb", "student_2.pdf", "student_3.ipynb"],
         ["ann_lee/a.ipynb", "ann_kim/a.pdf", "bo_li/a.ipynb"],
         [f"{student}/lab{n}.ipynb" for student in ("s1", "s2") for n in (1, 2, 3)],
+        [f"{s}/{name}" for s in ("s1", "s2") for name in (f"{s}_a.ipynb", f"{s}_b.ipynb")],
+        ["s1/mine.ipynb", "s1/heights_1.zip", "s2/work.ipynb", "s2/heights_2.zip"],
         ["s1/heights.ipynb", "s1/draft.ipynb", "s2/heights.ipynb", "s2/old.ipynb"],
     ],
 )
