@@ -7,12 +7,12 @@ from functools import cache
 from pathlib import Path
 
 from pipegrade.errors import UserError
-from pipegrade.marking.answers import AnswerFinder
+from pipegrade.marking.answer_cells import AnswerFinder
 from pipegrade.marks.classes import ClassGrades
 from pipegrade.marks.folder import ROSTER_NAME, UNFINISHED_NAME
 from pipegrade.marks.grades import StudentGrade
 from pipegrade.marks.groups import HandIn, Person
-from pipegrade.marks.log import Step
+from pipegrade.marks.log import Overtaken, Step
 from pipegrade.marks.options import OPTIONS_NAME
 
 
@@ -52,10 +52,11 @@ class LiveGrades:
         log = self.grades.record.log
         try:
             self._note_change(self.grades.enter(step))
-        except (OSError, UserError):
+        except (OSError, UserError, Overtaken):
             if not log.number_of(step.revision):
                 raise
             self._is_stale = True
+            self._note_change()
 
     def _note_change(self, people: list[Person] | None = None) -> None:
         """Note a change to these people's grades, or else to anyone's."""

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from pydantic import BaseModel
 
 from pipegrade.lab import Question
-from pipegrade.marking.answers import code_of_autograded, code_of_written, prose_of_written
+from pipegrade.marking.answer_cells import code_of_autograded, code_of_written, prose_of_written
 from pipegrade.marking.history_lines import HistoryLine, entry_text, history_lines
 from pipegrade.marking.items import (
     EVERYONE,
@@ -29,6 +29,7 @@ from pipegrade.marks.lateness import NO_TIME
 from pipegrade.marks.text import in_words, number_text
 from pipegrade.reports.annotated import causes_html, notebook_html
 from pipegrade.reports.causes import causes_of, group_causes
+from pipegrade.reports.notebook import NotebookCell
 from pipegrade.text import folded
 
 LISTED = 60
@@ -241,17 +242,25 @@ class View:
             code = code_of_written(cells, answer)
             return ShownWork(prose_of_written(answer, code), cells=notebook_html(code))
         result = read_result(self.grades.out, hand_in.id)
-        causes = causes_of(result) if result else []
-        if question and result:
-            judged = result.questions.get(question.name)
-            causes = group_causes(judged.findings if judged else [])
+        if result is None:
+            return ShownWork()
+        causes = causes_of(result)
+        if question and question.name in result.questions:
+            causes = group_causes(result.questions[question.name].findings)
             shown = {cell.number for cell in code_of_autograded(cells, question)}
             shown |= {cause.finding.cell or 0 for cause in causes}
             cells = [cell for cell in cells if cell.number in shown]
-        findings = causes_html(causes, cells) if causes else None
-        starts = {
-            each.name: code[0].number
-            for each in self.grades.roster.lab.questions
-            if not each.manual and (code := code_of_autograded(cells, each))
-        }
-        return ShownWork("", findings, notebook_html(cells, causes) if cells else None, starts)
+        work = ShownWork(starts=self._starts(cells))
+        if causes:
+            work.findings = causes_html(causes, cells)
+        if cells:
+            work.cells = notebook_html(cells, causes)
+        return work
+
+    def _starts(self, cells: list[NotebookCell]) -> dict[str, int]:
+        starts = {}
+        for question in self.grades.roster.lab.questions:
+            code = [] if question.manual else code_of_autograded(cells, question)
+            if code:
+                starts[question.name] = code[0].number
+        return starts

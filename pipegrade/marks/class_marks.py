@@ -14,10 +14,11 @@ from pipegrade.marks.entries import (
 )
 from pipegrade.marks.entry_rules import EntryRules
 from pipegrade.marks.groups import HandIn, Person
-from pipegrade.marks.log import Work
-from pipegrade.marks.record import Record
+from pipegrade.marks.log import Overtaken, Work
+from pipegrade.marks.mark_record import Record
 from pipegrade.marks.sheet import MarkSheet
 from pipegrade.marks.sheet_changes import SheetChanges
+from pipegrade.marks.sheet_file import SheetFile
 from pipegrade.marks.text import sheet_text
 from pipegrade.marks.upkeep import keep_up
 from pipegrade.marks.versions import submission_version, text_hash
@@ -27,13 +28,13 @@ _DIRECTION_HINT = "adds (from 0), or deducts (from full marks)"
 
 
 class ClassMarks:
-    """Making one takes in what was saved in the sheet. Hold the marks' lock meanwhile."""
+    """Making one takes in what was saved in the sheet."""
 
-    def __init__(self, out: Path, record: Record, rules: EntryRules) -> None:
+    def __init__(self, file: SheetFile, record: Record, rules: EntryRules) -> None:
         self.record, self._rules, self._owners = record, rules, rules.owners
-        self.sheet = MarkSheet(out, record, rules)
+        self.sheet = MarkSheet(file, record, rules)
         self._unsaved = ""
-        self._take_in_sheet(out)
+        self._take_in_sheet(file.path.parent)
         self.counted = {person: self._choose(person) for person in self._owners.people.values()}
         """The submission that counts for each person, if any."""
         keep_up(record, self._owners, self._work())
@@ -69,7 +70,11 @@ class ClassMarks:
         for key in dict.fromkeys(keys):
             self.sheet.show(key, self._answer_cell(key))
         self.sheet.file.set_revision(steps[-1].revision)
-        self._unsaved = self.sheet.file.save()
+        if self.sheet.file.is_edited:
+            with self.record.log.lock:
+                if self.is_outdated:
+                    raise Overtaken
+                self._unsaved = self.sheet.file.save()
 
     def _take_in_sheet(self, out: Path) -> None:
         is_first = not self.record.log.steps

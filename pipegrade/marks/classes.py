@@ -2,16 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from pipegrade.marks.autograded import Verdict, verdict_of
 from pipegrade.marks.class_marks import ClassMarks
 from pipegrade.marks.entries import EXTENSION, LATE, NO_MARK, SUBMISSION, TOTAL, Key, Mark
 from pipegrade.marks.entry_rules import EntryRules
 from pipegrade.marks.folder import (
     ROSTER_NAME,
     Roster,
-    file_lock,
     read_result,
     read_roster,
     read_stored,
@@ -19,12 +20,12 @@ from pipegrade.marks.folder import (
 from pipegrade.marks.grades import NOT_GRADED, QuestionGrade, StudentGrade
 from pipegrade.marks.groups import Groups, HandIn, Person
 from pipegrade.marks.lateness import FOR_THE_WHOLE_CLASS, LatePolicy
-from pipegrade.marks.log import LOG_NAME, SHEET_NAME, Log, Step
+from pipegrade.marks.log import LOG_NAME, SHEET_NAME, Log, Overtaken, Step, marks_lock
+from pipegrade.marks.mark_record import Record
 from pipegrade.marks.options import read_options
 from pipegrade.marks.owners import Owners
-from pipegrade.marks.record import Record
+from pipegrade.marks.sheet_file import SheetFile
 from pipegrade.marks.text import in_words
-from pipegrade.marks.verdicts import Verdict, verdict_of
 
 
 class ClassGrades:
@@ -37,7 +38,7 @@ class ClassGrades:
         self.groups = Groups(self.roster, self.options)
         self.owners = Owners(self.groups)
         self.policy = LatePolicy(self.options, self.roster.system)
-        self.lock = file_lock(out / ".marks-lock")
+        self.lock = marks_lock(out)
         self.verdicts: dict[str, Verdict] = {}
         for hand_in in self.groups.hand_ins:
             if result := read_result(out, hand_in.id):
@@ -45,20 +46,30 @@ class ClassGrades:
         self.read_marks()
 
     def read_marks(self) -> None:
+        """A large class takes a second, so others are locked out only if one has got in between."""
+        with suppress(Overtaken):
+            return self._read_marks()
         with self.lock:
-            record = Record(Log(self.out), self.roster.lab)
-            self.rules = EntryRules(record.points, self.owners, self.verdicts, self.policy)
-            self.marks = ClassMarks(self.out, record, self.rules)
-            self.record = record
-            self.members: dict[HandIn, list[Person]] = defaultdict(list)
-            for person, hand_in in self.marks.counted.items():
-                if hand_in:
-                    self.members[hand_in].append(person)
-            self.by_student: dict[str, StudentGrade] = {}
-            self._update(self.groups.people)
-            entered = self.marks.keys_with_entries()
-            to_fill = [key for grade in self.grades for key in self._keys_to_fill(grade)]
-            self.marks.write_sheet([*self.marks.sheet.rows, *to_fill, *entered])
+            while True:
+                # A spreadsheet heeds no lock.
+                with suppress(Overtaken):
+                    return self._read_marks()
+
+    def _read_marks(self) -> None:
+        # The sheet comes first, so that it can't be ahead of the log.
+        file = SheetFile(self.out)
+        record = Record(Log(self.out), self.roster.lab)
+        self.rules = EntryRules(record.points, self.owners, self.verdicts, self.policy)
+        self.marks = ClassMarks(file, record, self.rules)
+        self.record = record
+        self.members: dict[HandIn, list[Person]] = defaultdict(list)
+        for person, hand_in in self.marks.counted.items():
+            if hand_in:
+                self.members[hand_in].append(person)
+        self.by_student: dict[str, StudentGrade] = {}
+        self._update(self.groups.people)
+        to_fill = [key for grade in self.grades for key in self._keys_to_fill(grade)]
+        self.marks.write_sheet([*self.marks.sheet.rows, *to_fill, *self.marks.keys_with_entries()])
 
     def enter(self, step: Step) -> list[Person]:
         """Add a step to the log, and list those whose grades it bears on.
@@ -251,11 +262,8 @@ def _unless_in_doubt(mark: Mark) -> Mark:
 
 
 def read_grades(out: Path) -> ClassGrades:
-    """Read the class's grades. A sheet that is saved at that very moment is read too."""
-    grades = ClassGrades(out)
-    if grades.marks.sheet.file.is_outdated:
-        grades.read_marks()
-    return grades
+    """Read the class's grades, with what was saved in the mark sheet."""
+    return ClassGrades(out)
 
 
 def upgrade_marks(out: Path) -> None:

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from datetime import timedelta
 
+from pipegrade.marks.autograded import Verdict
 from pipegrade.marks.entries import (
     ACCEPTED,
     ADDS,
@@ -22,7 +23,6 @@ from pipegrade.marks.lateness import UNTIL, LatePolicy
 from pipegrade.marks.owners import Owners
 from pipegrade.marks.text import in_words, is_respelt_id, loose, number_text, parse_number
 from pipegrade.marks.times import EXAMPLE, parse_typed_time
-from pipegrade.marks.verdicts import Verdict
 from pipegrade.text import folded, one_line
 
 MOST_DAYS = 365

@@ -19,6 +19,10 @@ NO_WORKSHEET = (
     "No late penalty is taken yet: Moodle's times are in its grading worksheet. "
     "Give that to `pipegrade gradebook`."
 )
+_OTHER_WORKSHEET = (
+    "Moodle's worksheet has no time for this submission. Downloading the submissions and the "
+    "worksheet again may give one."
+)
 DRAFT = "Moodle has this as a draft that was never submitted."
 FOR_THE_WHOLE_CLASS = (NO_DUE_TIME, NO_WORKSHEET)
 """These causes of unknown lateness are mended by one command, and not student by student."""
@@ -147,8 +151,9 @@ class LatePolicy:
             return NO_DUE_TIME
         if hand_in.submitted_at:
             return f"The time of submission, {hand_in.submitted_at!r}, can't be read."
-        awaits_worksheet = self.system == "moodle" and not self.options.worksheet
-        return NO_WORKSHEET if awaits_worksheet and not hand_in.student.added else NO_TIME
+        if self.system != "moodle" or hand_in.student.added:
+            return NO_TIME
+        return _OTHER_WORKSHEET if self.options.worksheet else NO_WORKSHEET
 
 
 def _own_due_time(due: Due, person: Person) -> datetime:

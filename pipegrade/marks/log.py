@@ -13,11 +13,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
+from filelock import FileLock
 from pydantic import BaseModel
 
 from pipegrade.errors import UserError
 from pipegrade.files import copy_permissions
 from pipegrade.marks.entries import Column, Key
+from pipegrade.marks.folder import file_lock
 
 LOG_NAME = "marks.log"
 SHEET_NAME = "marks.csv"
@@ -98,14 +100,19 @@ class Step(BaseModel):
         return int(self.revision.partition("-")[0])
 
 
-class Log:
-    """Read it and add to it only while holding the marks' lock.
+class Overtaken(Exception):
+    """Someone else has added to the log, or saved the sheet, since they were read."""
 
-    Wherever a method takes `at`, it answers as of that step.
-    """
+
+def marks_lock(out: Path) -> FileLock:
+    return file_lock(out / ".marks-lock")
+
+
+class Log:
+    """Wherever a method takes `at`, it answers as of that step."""
 
     def __init__(self, out: Path) -> None:
-        self.path = out / LOG_NAME
+        self.path, self.lock = out / LOG_NAME, marks_lock(out)
         self.steps: list[Step] = []
         self._entries: dict[Key, list[Entry]] = defaultdict(list)
         self._work: dict[str, list[tuple[int, Work]]] = defaultdict(list)
@@ -170,10 +177,13 @@ class Log:
         step.entries = [entry.but(step=number) for entry in step.entries]
         line = b"\n" + json.dumps(step.model_dump(exclude_defaults=True)).encode()
         is_new = not self.path.exists()
-        try:
-            self._write(line)
-        finally:
-            self._stamp = self._read_stamp()
+        with self.lock:
+            if self.is_outdated:
+                raise Overtaken
+            try:
+                self._write(line)
+            finally:
+                self._stamp = self._read_stamp()
         if is_new:
             copy_permissions(self.path.with_name(SHEET_NAME), self.path)
         self._whole_bytes += len(line)

@@ -87,9 +87,14 @@ class Owners:
                     f"name, or {person.student.id!r}."
                 )
         if person:
-            # A row that a TA adds is for the member whom it names.
-            names_a_member = hand_in is None or (was_shared(hand_in) and not is_ours)
-            if question == SUBMISSION or said == "alone" or (names_a_member and not said):
+            if said:
+                is_alone = said == "alone"
+            elif hand_in:
+                # A row that a TA adds is for the member whom it names.
+                is_alone = was_shared(hand_in) and not is_ours
+            else:
+                is_alone = True
+            if is_alone or question == SUBMISSION:
                 return Key(person.student.id, question, "alone")
             hand_in = hand_in or person.default
         return Key(hand_in.id, question) if hand_in else None

@@ -6,14 +6,13 @@ The TAs' own columns, their order of rows and their way of saving the file are k
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 from pipegrade.marks.entries import SUBMISSION, Key
 from pipegrade.marks.entry_rules import EntryRules
 from pipegrade.marks.groups import HandIn
 from pipegrade.marks.log import SHEET_NAME
+from pipegrade.marks.mark_record import Record
 from pipegrade.marks.owners import Ref
-from pipegrade.marks.record import Record
 from pipegrade.marks.sheet_file import SheetFile
 from pipegrade.marks.table import Row
 from pipegrade.marks.text import (
@@ -35,8 +34,8 @@ ENTERED = ("mark", "comment", "rubric", "changed")
 
 
 class MarkSheet:
-    def __init__(self, out: Path, record: Record, rules: EntryRules) -> None:
-        self.file = SheetFile(out)
+    def __init__(self, file: SheetFile, record: Record, rules: EntryRules) -> None:
+        self.file = file
         self.record, self.rules = record, rules
         self.view = record.log.number_of(self.file.revision)
         """The last step that the saved sheet showed. It is 0 where that is unknown."""

@@ -21,6 +21,10 @@ from pipegrade.marks.versions import ANY_VERSION
 Cells = dict[tuple[Key, Column], Entry]
 
 
+def _in_both(one: Cells, other: Cells) -> list[tuple[Key, Column]]:
+    return [cell for cell in one.keys() & other.keys() if one[cell].says_the_same(other[cell])]
+
+
 class SheetChanges:
     def __init__(self, sheet: MarkSheet) -> None:
         self._sheet, self._file = sheet, sheet.file
@@ -189,25 +193,29 @@ class SheetChanges:
         """
         view = self._sheet.view
         step = Step(source="marks.csv", view=view, window=secrets.token_hex(4))
-        new, continued = dict(changes), {}
+        new, taken_back = dict(changes), {}
         for window, earlier in self._earlier_saves().items():
-            repeated = [
-                cell
-                for cell, entry in earlier.items()
-                if cell in changes and entry.says_the_same(changes[cell])
-            ]
+            repeated = _in_both(earlier, changes)
             for cell in repeated:
                 new.pop(cell, None)
             took_back_its_one_row = not changes and len({key for key, _ in earlier}) == 1
             if repeated or took_back_its_one_row:
-                step.window, continued = window, earlier
-        for (key, column), entry in continued.items() if view else ():
-            shown = self._log.shown(key, column, view)
+                step.window, taken_back = window, self._taken_back(earlier, changes)
+        if view:
+            step.entries = list((new | taken_back).values())
+        else:
+            step.entries = [entry for entry in new.values() if not self._stands(entry)]
+        return step
+
+    def _taken_back(self, earlier: Cells, changes: Cells) -> Cells:
+        """Find the cells that an earlier save changed, and that are as in the view again."""
+        taken_back = {}
+        for (key, column), entry in earlier.items():
+            shown = self._log.shown(key, column, self._sheet.view)
             is_as_shown = (key, column) not in changes and key not in self._sheet.refusals
             if is_as_shown and not entry.says_the_same(shown):
-                new[key, column] = shown.replacing([])
-        step.entries = [entry for entry in new.values() if view or not self._stands(entry)]
-        return step
+                taken_back[key, column] = shown.but(is_implied=False).replacing([])
+        return taken_back
 
     def _earlier_saves(self) -> dict[str, Cells]:
         """Give the latest changes of each copy of the sheet that was made from the same view."""

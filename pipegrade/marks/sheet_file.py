@@ -1,4 +1,4 @@
-"""The cells of `marks.csv` by column name, and writing it back without undoing anyone's save."""
+"""The cells of `marks.csv` by column name, and writing it back as it was saved."""
 
 import re
 from pathlib import Path
@@ -25,7 +25,7 @@ class SheetFile:
             self._find(name)
         self.saved_columns = set(self._at)
         """The columns that the file had. A column that was deleted says nothing of its cells."""
-        self._is_edited = self._saved is None
+        self.is_edited = self._saved is None
         for name in HEADER:
             self._column(name)
         self.revision = ""
@@ -46,7 +46,7 @@ class SheetFile:
         for column, value in cells.items():
             if value != self.get(row, column):
                 self.table.put(row, self._column(column), value)
-                self._is_edited = True
+                self.is_edited = True
 
     def set_revision(self, revision: str) -> None:
         self.revision = revision
@@ -59,7 +59,7 @@ class SheetFile:
             if note and column not in ours and note != row[column]:
                 self.table.put(row, column, f"{row[column]}\n{note}".strip())
         self.table.rows.remove(duplicate)
-        self._is_edited = True
+        self.is_edited = True
 
     def may_be_split(self, row: Row) -> bool:
         """Tell whether a decimal comma may have pushed half of the mark into the comment."""
@@ -67,12 +67,8 @@ class SheetFile:
         return are_next and self.get(row, "mark").isdigit() and self.get(row, "comment").isdigit()
 
     def save(self) -> str:
-        """Write the sheet if it was edited. Returns why that wasn't possible, or else nothing."""
-        if not self._is_edited:
-            return ""
+        """Write the sheet. Returns why that wasn't possible, or else nothing."""
         content = self.table.to_bytes()
-        if self.is_outdated:
-            return f"{SHEET_NAME} was saved meanwhile. Run the command again."
         try:
             write_atomically(self.path.resolve(), content, durable=True)
         except OSError as error:
@@ -80,7 +76,7 @@ class SheetFile:
                 f"Every entry is saved, but {SHEET_NAME} can't be written, and may not show them "
                 f"all: {error.strerror}. If a spreadsheet has it open, close that."
             )
-        self._saved, self._is_edited = content, False
+        self._saved, self.is_edited = content, False
         return ""
 
     def unread_workbooks(self) -> list[str]:
@@ -110,5 +106,5 @@ class SheetFile:
 
     def _column(self, name: str) -> int:
         if name not in self._at:
-            self._at[name], self._is_edited = self.table.add_column(name), True
+            self._at[name], self.is_edited = self.table.add_column(name), True
         return self._at[name]

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
+from pipegrade.marks.autograded import outcome_text, written_answers
 from pipegrade.marks.entries import (
     ACCEPTED,
     DIRECTION,
@@ -34,7 +35,6 @@ from pipegrade.marks.text import (
     parse_number,
     unescape_formulas,
 )
-from pipegrade.marks.verdicts import outcome_text, written_answers
 from pipegrade.marks.versions import text_hash
 from pipegrade.results import Result
 from pipegrade.text import folded
@@ -150,7 +150,7 @@ def as_of_older_sheet(entry: Entry, sheet: MarkSheet) -> Entry:
         return entry
     note = unescape_formulas(sheet.cell(key, "changed"))
     if note.startswith(_PAGE_GAVE):
-        entry.doubt = f"was entered in a spreadsheet, and {note.partition(':')[0]}"
+        entry.doubt = f"was made in a spreadsheet, and {note.partition(':')[0]}"
     elif note and not note.startswith(REFUSED):
         entry.doubt = "was flagged in the sheet"
     if key.question not in (LATE, EXTENSION):

@@ -2,14 +2,14 @@
 
 from pipegrade.marks.entries import ACCEPTED, COLUMNS, EXTENSION, LATE, TOTAL, Key
 from pipegrade.marks.log import Entry, Step, Work
+from pipegrade.marks.mark_record import Record
 from pipegrade.marks.owners import Owners
-from pipegrade.marks.record import Record
 from pipegrade.marks.versions import ANY_VERSION, is_same_work
 
 PERSONAL = (LATE, EXTENSION, TOTAL)
 """These are about a student. A question's mark is about the work, whoever shares it."""
 _BEFORE_THE_GROUPS = (
-    "was entered for one student before the groups were known, and stays theirs. "
+    "was made for one student before the groups were known, and stays theirs. "
     "Say whether the whole group gets {} too"
 )
 

@@ -143,7 +143,7 @@ def test_unknown_lateness_holds_the_grade(out, fill, days, cell):
         ({"due_at": "2026-03-16T23:59:00"}, "9", ""),
         ({"due_at": "Someday"}, "10", "can't be read"),
         ({"is_draft": True}, "7", "draft"),
-        ({"digest": "earlier"}, "10", "Nothing says when"),
+        ({"digest": "earlier"}, "10", "no time for this submission"),
     ],
 )
 def test_what_moodle_says_of_one_student(out, row, total, waits):

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from pipegrade.errors import UserError
 from pipegrade.intake.student import Student
-from pipegrade.marks.classes import ClassGrades
-from pipegrade.marks.entries import Key
+from pipegrade.marks import class_marks
 from pipegrade.marks.table import parse_table
 from pipegrade.reports.folder import write_reports
+from tests.marking.helpers import Window
 from tests.marks.helpers import totals
 from tests.reports.helpers import (
     enter,
@@ -250,12 +250,20 @@ def test_a_sheet_of_the_tas_own_is_completed(out, sheet):
         write_reports(out)
 
 
-def test_a_sheet_saved_during_a_run_is_not_overwritten(out, sheet):
-    grades = ClassGrades(make_class(out, [result("a"), result("new")]))
-    enter(out, "a", "why", mark="2")
-    grades.marks.write_sheet([Key("a", "q1")])
+@pytest.mark.parametrize("by_page", [False, True])
+def test_what_is_entered_during_a_run_is_not_overwritten(out, sheet, monkeypatch, by_page):
+    def enter_once(*arguments):
+        monkeypatch.undo()
+        if by_page:
+            Window(out).enter("a", "why", value="2")
+        else:
+            enter(out, "a", "why", mark="2")
+        class_marks.keep_up(*arguments)
+
+    monkeypatch.setattr(class_marks, "keep_up", enter_once)
+    make_class(out, [result("a", q1=1), result("new")])
+    assert write_reports(out).by_student["a"].total == 7
     assert read_rows(sheet)[0]["mark"] == "2"
-    assert "again" in grades.warnings[0]
 
 
 def test_rewriting_the_sheet_keeps_its_mode_and_owner(out, sheet):

@@ -150,7 +150,8 @@ class Record:
         values = []
         for entry in rivals:
             text = repr(shortened(entry.text, 60)) if entry.text else "nothing"
-            values.append(f"{text} ({self.log.step(entry.step).source})")
+            source = self.log.step(entry.step).source
+            values.append(text if source == "pipegrade" else f"{text} ({source})")
         return f"has {rivals[0].column}s in conflict: {' or '.join(values)}"
 
     def _implied_directions(self, step: Step) -> list[Entry]:

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Hashable
 
 from pipegrade.lab import Question
+from pipegrade.marks.autograded import NO_ANSWER
 from pipegrade.marks.classes import ClassGrades
 from pipegrade.marks.folder import student_folder
-from pipegrade.marks.verdicts import NO_ANSWER
 from pipegrade.reports.notebook import NotebookCell, read_notebook
 
 _CHECK = re.compile(r"""\w\.check\(\s*(?:question *= *)?["']([^"']+)["']""")
@@ -67,12 +67,21 @@ def prose_of_written(answer: str, code: list[NotebookCell]) -> str:
 def code_of_autograded(cells: list[NotebookCell], question: Question) -> list[NotebookCell]:
     """Find the code from the question's tagged cell, or else the check before, up to its check."""
     code = [cell for cell in cells if cell.kind == "code"]
-    checks = [(at, name) for at, cell in enumerate(code) for name in _CHECK.findall(cell.source)]
-    tagged = [at for at, cell in enumerate(code) if question.name in cell.tags]
-    own = [at for at, name in checks if name == question.name]
-    end = own[-1] if own else tagged[-1] if tagged else len(code)
-    earlier = [at + 1 for at, name in checks if own and at < end and name != question.name]
-    start = tagged[0] if tagged and tagged[0] <= end else max(earlier, default=0)
+    tagged, own_checks, other_checks = [], [], []
+    for at, cell in enumerate(code):
+        checked = set(_CHECK.findall(cell.source))
+        if question.name in cell.tags:
+            tagged.append(at)
+        if question.name in checked:
+            own_checks.append(at)
+        elif checked:
+            other_checks.append(at)
+    end = max(own_checks or tagged, default=len(code))
+    start = 0
+    if tagged and tagged[0] <= end:
+        start = tagged[0]
+    elif own_checks:
+        start = max((at + 1 for at in other_checks if at < end), default=0)
     return code[start : end + 1]
 
 
