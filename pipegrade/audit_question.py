@@ -5,9 +5,9 @@ The question is an otter test like any other, so results, marks and reports need
 
 from dataclasses import replace
 
+from pipegrade.config import AUDIT_QUESTION
 from pipegrade.lab import Lab, Question
 
-AUDIT_QUESTION = "leakage_audit"
 _TEST_FILE = '''\
 from otter.test_files import test_case
 from pipegrade.checks.whole_notebook import notebook_passes_audit
