@@ -99,17 +99,22 @@ def _grade_on_file(
     if submissions := len(plan.first_tries()) + len(plan.retries()):
         sources = {student.source for student in roster.students}
         secrets = [(store.out / source).resolve() for source in sorted({"", *sources})]
-        with ExitStack() as stack:
-            size = min(jobs or default_jobs(), submissions)
-            pool = cluster or stack.enter_context(closing(LocalPool(size)))
-            _run(plan, [plan.first_tries()], pool, secrets, notice)
-            if retries := plan.retries():
-                say(f"Trying {count(plan.students(retries), 'student')} again, fewer at a time.")
-                # A pool holds two orders for each job, so this leaves half of its jobs idle.
-                step = max(1, pool.capacity() // 4)
-                batches = [retries[at : at + step] for at in range(0, len(retries), step)]
-                _run(plan, batches, pool, secrets, notice)
+        if cluster:
+            _run_and_retry(plan, cluster, secrets, notice)
+        else:
+            with closing(LocalPool(min(jobs or default_jobs(), submissions))) as pool:
+                _run_and_retry(plan, pool, secrets, notice)
     store.end()
+
+
+def _run_and_retry(plan: Plan, pool: Pool, secrets: list[Path], notice: ProtectionNotice) -> None:
+    _run(plan, [plan.first_tries()], pool, secrets, notice)
+    if retries := plan.retries():
+        say(f"Trying {count(plan.students(retries), 'student')} again, fewer at a time.")
+        # A pool holds two orders for each job, so this leaves half of its jobs idle.
+        step = max(1, pool.capacity() // 4)
+        batches = [retries[at : at + step] for at in range(0, len(retries), step)]
+        _run(plan, batches, pool, secrets, notice)
 
 
 def _run(

@@ -127,9 +127,14 @@ def _class_layout(
     items: list[Item], name: str, lab_name: str, ignored: dict[str, str], *, expected: bool
 ) -> Download | None:
     """Sort a class's files, or give None for one student's. `expected` decides where unclear."""
-    saved = [item for item in items if item.path.startswith(f"{CHECKPOINTS}/")]
-    own_ignored = ignored | {item.origin: LITTER for item in saved if item.open}
-    items = [item for item in items if item.path and not item.path.startswith(f"{CHECKPOINTS}/")]
+    own_ignored, kept = dict(ignored), []
+    for item in items:
+        if item.path.startswith(f"{CHECKPOINTS}/"):
+            if item.open:
+                own_ignored[item.origin] = LITTER
+        elif item.path:
+            kept.append(item)
+    items = kept
     if download := lms_layout(items, lab_name, own_ignored):
         return download
 
@@ -147,10 +152,10 @@ def _class_layout(
     if plain_folder.is_one_students(items, lab_name, by_default=not expected):
         return None
     stamped = any(item.path.endswith(f"/{nbgrader_folder.TIMESTAMP}") for item in items)
-    if (name == "submitted" or stamped) and (
-        entries := nbgrader_folder.find_entries(items, lab_name, own_ignored)
-    ):
-        return _with_added_work("nbgrader", entries, items, lab_name, own_ignored)
+    if name == "submitted" or stamped:
+        entries = nbgrader_folder.find_entries(items, lab_name, own_ignored)
+        if entries:
+            return _with_added_work("nbgrader", entries, items, lab_name, own_ignored)
     return Download(PLAIN, plain_folder.find_entries(items, lab_name, own_ignored), own_ignored)
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from pipegrade.intake.likeness import Release, plain, plain_lines
+from pipegrade.intake.likeness import ANSWER_TAG, Release, plain, plain_lines
 from pipegrade.intake.written import MARK, PLACEHOLDER, QuestionPlace, as_text
 from pipegrade.submission import Cell
 from pipegrade.text import normalized
@@ -43,7 +43,8 @@ def _stray_text(
     from_release = [at for at, cell in enumerate(cells) if release.prose & {*plain_lines([cell])}]
     found = {}
     for position, cell in enumerate(cells):
-        if not _is_prose(cell):
+        was_code = not release.code_tags.isdisjoint(set(cell.tags) - {ANSWER_TAG})
+        if was_code or not _is_prose(cell):
             continue
         # New lines in any other cell of the lab are the student's notes, or an older handout's.
         has_prompt = any(line.startswith(prompts) for line in plain_lines([cell]))

@@ -84,16 +84,17 @@ def _tied_to_files(
     if known is None or not known.submitted_at:
         return row
     before, now = seconds_of(known.submitted_at), seconds_of(row.submitted_at)
-    is_timed = before is not None and now is not None
-    if before is not None and now is not None and now < before:
+    seconds_later = 0 if before is None or now is None else now - before
+    if seconds_later < 0:
         return known  # This worksheet is older than one that was read before.
-    if known.digest == _AFTER + submission.digest:
-        row.digest = known.digest
-    elif known.digest.startswith(_AFTER):
-        pass  # The upload that the worksheet told of has come.
-    elif row.submitted_at == known.submitted_at and not known.describes(submission):
-        row.digest = known.digest
-    elif is_timed and now != before and known.describes(submission) and not known.is_draft:
+    if known.digest.startswith(_AFTER):
+        is_still_awaited = known.digest == _AFTER + submission.digest
+        if is_still_awaited:
+            row.digest = known.digest
+    elif not known.describes(submission):
+        if row.submitted_at == known.submitted_at:  # The files are new, and the worksheet isn't.
+            row.digest = known.digest
+    elif seconds_later and not known.is_draft:  # The worksheet is new, and the files aren't.
         row.digest = _AFTER + submission.digest
     return row
 
@@ -125,41 +126,61 @@ def _read_row(line: Row, number: str, columns: _Columns) -> WorksheetRow:
 def _find_columns(table: Table, grade: int, handed_in: Sequence[Student]) -> _Columns:
     """Moodle's order is: identifier, name, other ids, status, three dates, group, grade, times."""
     identifier = id_columns(table, "moodle")[0]
-    labels = [folded(label) for label in table.header.cells]
     group = _group_column(table, identifier, handed_in)
-    dated = [at for at in range(len(labels)) if any(_is_time(row[at]) for row in table.body)]
-    # "Last modified (submission)" comes before "Last modified (grade)".
-    bracketed = [at for at in dated if "(" in labels[at]]
-    submitted = _first(bracketed, [at for at in dated if at > grade], dated)
+    submitted, overrides = _time_columns(table, grade)
+    after_status = [at for at in (grade, group, submitted, *overrides) if at is not None]
+    status = _status_column(table, identifier, min(after_status), handed_in)
 
-    overrides = [at for at in dated if at < grade and at != submitted]
-    end = min(at for at in (grade, group, submitted, *overrides) if at is not None)
-    filled = [at for at in range(identifier + 1, end) if all(row[at] for row in table.body)]
-    status = _first(table.columns_named("status"), filled[::-1])
-    name = identifier + 1 if identifier + 1 < len(labels) else None
-    if name == status and _holds_names(table, identifier + 1, handed_in):
-        status = None
-    # With anonymous marking there is no name.
-    if name in (status, group):
+    name: int | None = identifier + 1
+    if name in (status, group):  # With anonymous marking there is no name.
         name = None
-
-    by_position = [at for at in overrides if status is not None and at == status + 2]
-    due = _first(table.columns_named("due date"), by_position)
+    due = _first(table.columns_named("due date"))
+    if due is None and status is not None and status + 2 in overrides:
+        due = status + 2
+    labels = map(folded, table.header.cells)
     ids = [at for at, label in enumerate(labels) if ID_LABEL.fullmatch(label)]
     return _Columns(identifier, name, group, status, due, submitted, ids)
 
 
-def _first(*candidates: list[int]) -> int | None:
-    return next((columns[0] for columns in candidates if columns), None)
+def _time_columns(table: Table, grade: int) -> tuple[int | None, list[int]]:
+    """Find the time of submission, and the dates that Moodle adds where someone has an override."""
+    before, after, bracketed = [], [], []
+    for column, label in enumerate(table.header.cells):
+        if not any(_is_time(row[column]) for row in table.body):
+            continue
+        if "(" in folded(label):
+            bracketed.append(column)
+        elif column < grade:
+            before.append(column)
+        else:
+            after.append(column)
+    # "Last modified (submission)" comes before "Last modified (grade)".
+    submitted = _first(bracketed + after + before)
+    return submitted, [column for column in before if column != submitted]
 
 
-def _holds_names(table: Table, column: int, handed_in: Sequence[Student]) -> bool:
-    """Tell people's names from statuses, of which a class has only a few."""
-    if column in table.columns_named("status"):
-        return False
-    cells = [letters(row[column]) for row in table.body]
-    names = {letters(student.name) for student in handed_in}
-    return len(set(cells)) == len(cells) or not names.isdisjoint(cells)
+def _status_column(
+    table: Table, identifier: int, end: int, handed_in: Sequence[Student]
+) -> int | None:
+    """Find the last column before `end` that everyone has, unless it holds their names."""
+    if labelled := table.columns_named("status"):
+        return labelled[0]
+    people = [row for row in table.body if participant_number(row[identifier])]
+    for column in range(end - 1, identifier, -1):
+        cells = [letters(row[column]) for row in people]
+        if not all(cells):
+            continue
+        # A class has only a few different statuses.
+        are_distinct = len(set(cells)) == len(cells)
+        has_a_name = not set(cells).isdisjoint(letters(student.name) for student in handed_in)
+        if column == identifier + 1 and (are_distinct or has_a_name):
+            return None
+        return column
+    return None
+
+
+def _first(columns: list[int]) -> int | None:
+    return columns[0] if columns else None
 
 
 def _group_column(table: Table, identifier: int, handed_in: Sequence[Student]) -> int | None:
