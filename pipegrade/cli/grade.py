@@ -79,7 +79,7 @@ def _grade(
     from pipegrade.batch.place import check_place
     from pipegrade.batch.terminal import say
     from pipegrade.judge.otter_settings import refused_settings
-    from pipegrade.judge.stock_otter import read_stock_zip
+    from pipegrade.judge.stock_otter import is_stock, read_stock_zip
     from pipegrade.lab import find_lab, outdated_warning
     from pipegrade.marks.folder import ROSTER_NAME
     from pipegrade.runner.child import require_unix
@@ -95,8 +95,10 @@ def _grade(
     lab = with_audit_question(read_stock_zip(Path(name)) or find_lab(name))
     if warning := outdated_warning(lab):
         say(f"Warning: {warning}")
-    if problem := refused_settings(lab.config).get("plugins"):
-        say(f"Warning: {problem}")
+    for key, problem in refused_settings(lab.config).items():
+        # Otter writes many settings of its own into a zip, which change no score.
+        if key == "plugins" or not is_stock(lab):
+            say(f"Warning: {problem}")
     if submissions and (out / ROSTER_NAME).exists() and submissions.resolve() == out.resolve():
         submissions = None
     check_place(out, submissions)

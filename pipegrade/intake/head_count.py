@@ -56,7 +56,7 @@ def check_head_count(download: Download, lab: Lab) -> None:
         "\n".join(
             [
                 f"It isn't clear how many students {download.path} holds. {doubt}",
-                f"It is no LMS download that pipegrade knows, and was read as {len(entries)}:",
+                "It is in no layout that pipegrade knows, and was read as these students:",
                 *lines,
                 "Nothing was graded. Make a folder with one folder for each student, named with "
                 "their id alone, which holds the work that counts. Then grade that.",

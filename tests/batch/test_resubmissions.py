@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from tests.batch.helpers import HALF, RIGHT, WRONG, hand_in, results, scores, write_zip
+from tests.batch.helpers import HALF, RIGHT, WRONG, hand_in, results, rows, scores, write_zip
 
 VERSIONS = [WRONG, HALF, RIGHT]
 
@@ -86,3 +86,36 @@ def test_a_download_in_doubt_writes_nothing(grade, handed_in, out):
     refused = grade(hand_in(handed_in, **{"ann": RIGHT, "ann (1)": HALF, "bo": HALF}))
     assert (refused.code, out.exists()) == (2, False)
     assert "\n  ann (1): `ann (1)/tiny.ipynb`\n" in refused.said
+
+
+@pytest.fixture
+def moodle_grade(command, out, tmp_path):
+    """Fills a worksheet in which the student handed in on this day of March. The 14th is due."""
+
+    def fill(day, status="Submitted for grading"):
+        sheet, filled = tmp_path / "sheet.csv", tmp_path / "filled.csv"
+        sheet.write_text(
+            "Identifier,Full name,Status,Grade,Maximum grade,Last modified (submission)\n"
+            f'Participant 101,A,"{status}",,2,"{day} March 2026, 9:00 AM"\n'
+        )
+        rule = ["--due", "2026-03-14 23:59 UTC", "--late-penalty", "10"]
+        command("gradebook", out, sheet, "--column", "Grade", "--out", filled, *rule)
+        return rows(filled)[0]["Grade"]
+
+    return fill
+
+
+def test_each_of_moodles_uploads_waits_for_its_own_time(grade, moodle_grade, tmp_path):
+    grade(moodle(tmp_path, 1))
+    assert moodle_grade(14) == "1"
+    grade(moodle(tmp_path, 2))
+    assert [moodle_grade(day) for day in (14, 16, 14)] == ["", "1.6", "1.6"]
+    assert moodle_grade(16, "Submitted - Extension granted until: 15 March 2026, 11:59 PM") == "1.8"
+    grade(hand_in(tmp_path / "late", **{"101": RIGHT + b"\n"}))
+    assert moodle_grade(16) == ""
+
+
+def test_a_draft_is_not_filled_in_until_it_is_submitted(grade, moodle_grade, tmp_path):
+    grade(moodle(tmp_path, 2))
+    assert moodle_grade(13, "Draft (not submitted)") == ""
+    assert moodle_grade(14) == "2"
