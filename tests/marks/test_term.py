@@ -253,13 +253,18 @@ class Term:
             kept = {entry.value for entry in log.standing(key, "mark")}
             assert {value.text for value in values} - {""} <= kept, key
 
-    def settle_everything(self):
+    def mark_anew(self, questions=("why", "q1")):
+        """Without this, most grades would wait for a mark, whatever their lateness."""
         page = self.pages[0]
         self.look(page)
         for student in SUBMITTERS:
-            for question in ("why", "q1", "late"):
+            for question in questions:
                 self.enter_on_page(Key(student, question), "2", page)
-        self.enter_on_page(OWN_LATENESS, "", page)
+        self.check()
+
+    def settle_everything(self):
+        self.mark_anew(["why", "q1", "late"])
+        self.enter_on_page(OWN_LATENESS, "", self.pages[0])
 
 
 def grade_at_once(_, order):
@@ -273,11 +278,12 @@ def grade_at_once(_, order):
 def test_each_grade_is_right_or_held_and_no_entry_is_lost(out, fill, monkeypatch, seed):
     monkeypatch.setattr(Jobs, "grade", grade_at_once)
     term = Term(out, fill, monkeypatch, seed)
-    rare = [term.resubmit, term.grade, term.give_groups, term.kill, term.fill_the_disk]
-    usual = [term.look, term.undo, term.open_sheet, term.check]
+    rare = [term.mark_anew, term.grade, term.give_groups, term.kill, term.fill_the_disk]
+    usual = [term.resubmit, term.look, term.undo, term.open_sheet, term.check]
     actions = rare + 2 * usual + 5 * [term.enter_on_page, term.save_sheet]
     for _ in range(60):
         term.random.choice(actions)()
     term.check()
+    term.mark_anew()
     term.settle_everything()
     term.check(must_be_filled=True)
