@@ -37,6 +37,9 @@ from pipegrade import checks
 task = checks.Task("data/reviews.csv", target="stars", features=["text"], sep=";")
 BY_PRODUCT = {"folds": GroupKFold(4), "groups": "product"}
 
+# %% tags=["public-setup"]
+from pipegrade.checks.quick import check_fitted, report
+
 # %% [raw]
 # # BEGIN QUESTION
 # name: q1
@@ -63,10 +66,9 @@ model = make_pipeline(TfidfVectorizer(), Ridge()).fit(X_train, y_train)  # SOLUT
 """ # BEGIN TEST CONFIG
 points: 0
 """ # END TEST CONFIG
-def test_takes_text(model, X_test):
-    """The model predicts from raw text"""
-    assert hasattr(model, "predict"), "Define model in the cell above, and run that cell again."
-    assert model.predict(X_test).std() > 0.1, "model gives every review about the same stars."
+def test_takes_text(env):
+    """The model is fitted, and predicts from raw text"""
+    report(check_fitted(env, "model"))
 
 # %%
 """ # BEGIN TEST CONFIG

@@ -1,6 +1,6 @@
 # Answers that stop short: columns left out, and nothing reshaped.
 # expect: q1 columns
-# expect: q2 low-auc
+# expect: q2 columns
 # expect: q3 unscaled
 # expect: q4 wrong-value
 # expect: q5 skew
