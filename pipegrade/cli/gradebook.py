@@ -93,7 +93,9 @@ def gradebook(
     if not target and book.points and not math.isclose(book.points, most):
         say(f"Warning: the column is out of {book.points:g} and the lab of {most:g}. Use --scale?")
     if outcome.lists[PENDING]:
-        say(f"Finish with `pipegrade mark {results}` and run this again, or add --partial.")
+        partial_helps = any(grade.waiting_for and not grade.is_held for grade in grades.grades)
+        other_way = ", or add --partial" if partial_helps else ""
+        say(f"Finish with `pipegrade mark {results}` and run this again{other_way}.")
     say(f"Gradebook: {out}")
     for advice in book.upload_advice(outcome):
         say(advice)
