@@ -49,8 +49,7 @@ def has_columns(answer: Answer, count: int | Collection[int], *, hint: str | Non
 def uses_every_column(answer: Answer, columns: Sequence[str] | None = None) -> None:
     """Changing any one of these columns changes the output.
 
-    By default they are the task's features. Checks on how a column is treated pass over one that
-    is left out, so call this one beside them.
+    By default they are the task's features. Other checks pass over a column that is left out.
 
     Codes: `columns`.
 

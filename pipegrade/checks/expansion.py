@@ -20,9 +20,8 @@ _SAME_SCALE = 1.5
 def reshapes_before_expanding(answer: Answer, columns: Sequence[str]) -> None:
     """Where two of these long-tailed columns are multiplied, each has been reshaped first.
 
-    The ratio of a product's two slopes shows that, whatever step follows. A root taken afterwards
-    passes, since it gives the same columns. Name two columns or more. Use it with `has_columns`,
-    since it passes where there are no products.
+    A root taken afterwards passes, as it gives the same columns. So does an answer without
+    products, so add `has_columns`.
 
     Codes: `expand-order`.
 
@@ -116,7 +115,7 @@ def scales_every_output(answer: Answer) -> None:
 def has_derived_column(answer: Answer, name: str, formula: Callable[[pd.DataFrame], Any]) -> None:
     """Some column that comes out is `formula(rows)`, scaled or not.
 
-    This is tried on the test rows. The finding calls the column `name`.
+    The finding calls the column `name`.
 
     Codes: `columns`.
 

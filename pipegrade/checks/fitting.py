@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from pipegrade.checks.probing import outside, probes
-from pipegrade.checks.probing.answer import Answer, Observation
+from pipegrade.checks.probing.answer import Answer
 from pipegrade.checks.probing.failure import Failure
+from pipegrade.checks.probing.observation import Observation
 from pipegrade.checks.probing.steps import read_place
 
 _COMPARED_ROWS = 200
@@ -22,9 +23,9 @@ _TIMES_CHANCE = 3
 def fitted_on_training_rows(answer: Answer) -> None:
     """The answer behaves like a copy that is fitted on all the training rows and their labels.
 
-    This finds a fit on part of the rows, a step that was fitted again as part of another model, and
-    a column that was changed in the training rows alone. Differences by chance pass, and so does an
-    answer that can't be fitted again. Call `no_leakage` first, which explains a fit on test rows.
+    This finds a fit on part of the rows, a step that another model fitted again, and a column that
+    was changed in the training rows alone. An answer that can't be fitted again passes. Call
+    `no_leakage` first.
 
     Codes: `other-rows`, `unlike-rows`.
 
@@ -32,6 +33,7 @@ def fitted_on_training_rows(answer: Answer) -> None:
         checks.no_leakage(model)
         checks.fitted_on_training_rows(model)
     """
+    # Further copies, with other orders of the rows and other seeds, show how much is chance.
     split = probes.split_for(answer)
     if split.source != "variables" or probes.observe_table(answer)[1].changes_input:
         return  # the rows that the student passed to `fit` are no longer there
@@ -82,8 +84,7 @@ def _fitted_otherwise(answer: Answer, rows: pd.DataFrame) -> Failure:
 def makes_new_steps(function: Answer, first: Sequence[Any], second: Sequence[Any]) -> None:
     """A function that returns a model builds it from new steps in each call.
 
-    `first` and `second` are the arguments of two calls. The first model must predict the same
-    after the second is made and fitted on other rows. Sharing a step that learns nothing passes.
+    `first` and `second` are the arguments of two calls. Sharing a step that learns nothing passes.
 
     Codes: `shared-steps`.
 

@@ -26,15 +26,14 @@ class _TwoValueTrial:
 def imputes_from_neighbours(answer: Answer, column: str) -> None:
     """A gap in `column` is filled with an average of known values, as `KNNImputer` does it.
 
-    A copy is fitted on rows in which the column has only two values. An average lies between
-    them, and a linear regression goes beyond them for extreme rows. A regression by trees averages
-    too, and passes.
+    A regression by trees averages too, and passes.
 
     Codes: `wrong-imputer`.
 
     Example:
         checks.imputes_from_neighbours(model, "weight")
     """
+    # Fitted on two values only, an average stays between them, and a linear regression doesn't.
     trial = _try_two_values(answer, column)
     if trial and trial.goes_beyond:
         steps, imputer = probes.filler_of(answer, column)
@@ -51,14 +50,14 @@ def imputes_from_neighbours(answer: Answer, column: str) -> None:
 def imputes_by_regression(answer: Answer, column: str) -> None:
     """A gap in `column` is filled by a fitted model, as `IterativeImputer` does it.
 
-    Any estimator may make the predictions, so this fails only for what marks `KNNImputer`: its
-    values never go beyond the known ones, and a row with nothing to compare gets the plain mean.
+    Any estimator may make the predictions, so this fails only for what behaves like `KNNImputer`.
 
     Codes: `wrong-imputer`.
 
     Example:
         checks.imputes_by_regression(model, "weight")
     """
+    # Its values never go beyond the known ones, and a row with nothing to compare gets the mean.
     trial = _try_two_values(answer, column)
     if trial and not trial.goes_beyond and trial.blank_row_gets_mean:
         steps, imputer = probes.filler_of(answer, column)
@@ -75,8 +74,7 @@ def imputes_by_regression(answer: Answer, column: str) -> None:
 def impute_differently(first: Answer, second: Answer, column: str) -> None:
     """Two answers don't fill the gaps in `column` with the very same values.
 
-    Use it where two imputers are to be compared, so that one can't be handed in twice. Call the two
-    checks above first, since they tell which of the answers is to change.
+    Call the two checks above first, since they tell which answer is to change.
 
     Codes: `wrong-imputer`.
 

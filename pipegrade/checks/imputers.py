@@ -47,8 +47,7 @@ def _same_for_all(answer: Answer, column: str) -> Failure:
 def imputes_at_least(answer: Answer, column: str, lowest: float) -> None:
     """No value that is invented for `column` is below `lowest`.
 
-    `lowest` is in the column's own unit, whatever is done to the column afterwards. The real gaps
-    are tried, and so are rows with the highest and lowest value of each other number.
+    `lowest` is in the column's own unit. The real gaps are tried, and rows with extreme values.
 
     Codes: `impossible-value`, `columns`.
 
@@ -109,8 +108,7 @@ def _extended_curve(
 def floor_in_own_units(answer: Answer, column: str) -> None:
     """An imputer's floor for `column` is not the 0 of a scaler that comes before it.
 
-    After a scaler, 0 stands for the mean or the median. This fails if the imputed values stop at
-    exactly one of those, so that no gap can be filled with a low value.
+    It fails if the imputed values stop at exactly the column's mean or median.
 
     Codes: `high-floor`.
 
@@ -146,15 +144,15 @@ def floor_in_own_units(answer: Answer, column: str) -> None:
 def imputer_weighs_fairly(answer: Answer, column: str, *, wide: str) -> None:
     """When the imputer looks for similar rows, the unit of `wide` doesn't decide which they are.
 
-    A copy is fitted on a few groups of rows that alone know `column`. This fails if a row takes
-    after the group that differs in all the narrow columns, and not after one that is a tenth of a
-    standard deviation away in `wide`, and if a smaller unit for `wide` mends that.
+    It fails if a tenth of a standard deviation in `wide` outweighs all the narrow columns together,
+    and a smaller unit for `wide` mends that.
 
     Codes: `unscaled`.
 
     Example:
         checks.imputer_weighs_fairly(model, "weight", wide="distance")
     """
+    # A copy is fitted on a few groups of rows that alone know the column.
     probes.required_curve(answer, column)
     rows = probes.split_for(answer).train.rows
     if wide not in rows or not is_number(rows[wide]):

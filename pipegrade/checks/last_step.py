@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from pipegrade.checks.probing import probes
-from pipegrade.checks.probing.answer import Answer, Observation
+from pipegrade.checks.probing.answer import Answer
 from pipegrade.checks.probing.failure import Failure
+from pipegrade.checks.probing.observation import Observation
 from pipegrade.checks.probing.steps import named
 from pipegrade.checks.probing.tables import real_rows
 from pipegrade.runner.work import CodePlace
@@ -21,16 +22,17 @@ _RIDGE_ROWS = 12
 def ends_in_neighbours(answer: Answer, k: int | None = None) -> None:
     """The model's last step lets the nearest training rows vote, and `k` of them if that is given.
 
-    A copy of the last step is fitted on random labels. Either its predictions are those of a vote
-    that we count ourselves, or giving more rows a label never makes that label less likely, which
-    holds for a vote with any distance and any weights. So a subclass, a wrapper and a hand-written
-    k-NN pass. `k` is tested where the distance is Euclidean or Manhattan.
+    A subclass, a wrapper and a student's own k-NN pass. `k` is tested where the distance is
+    Euclidean or Manhattan.
 
     Codes: `wrong-model`.
 
     Example:
         checks.ends_in_neighbours(model, k=7)
     """
+    # A copy of the last step is fitted on random labels. Either its predictions are those of a vote
+    # that we count ourselves, or giving more rows a label never makes that label less likely, which
+    # holds for a vote with any distance and any weights.
     rows = _distinct_rows(answer)
     count, random = len(rows) // 2, np.random.RandomState(0)
     classes = np.unique(probes.split_for(answer).train.labels)[[0, -1]]
@@ -97,15 +99,14 @@ def ends_in_logistic_regression(answer: Answer) -> None:
 def ends_in_ridge(answer: Answer) -> None:
     """The model's last step is a linear regression with a penalty on its squared weights.
 
-    A copy of the last step is fitted on a few rows. Its predictions must be a weighted sum of the
-    columns, and its weights those of ridge regression for some alpha above zero. Where the columns
-    are far from scaled, a penalty has too little effect to be seen, and any linear model passes.
+    Any alpha above zero passes. Where the columns are far from scaled, any linear model does.
 
     Codes: `wrong-model`.
 
     Example:
         checks.ends_in_ridge(model)
     """
+    # A copy of the last step is fitted on so few rows that a penalty shows.
     labels = np.random.RandomState(0).uniform(1, 5, _RIDGE_ROWS)
     seen = _observe_last_step(answer, _distinct_rows(answer), labels, scored=False)
     if seen.predictions is None or seen.features is None:

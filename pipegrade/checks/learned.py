@@ -27,8 +27,7 @@ Reading = Callable[[np.ndarray], np.ndarray]
 def learns_scale(answer: Answer, column: str) -> None:
     """The answer learns the column's scale when it is fitted.
 
-    A copy that is fitted on the column's upper or lower half must scale it differently, so
-    typed-in numbers don't pass.
+    Numbers that are typed in don't pass.
 
     Codes: `frozen`, `columns`.
 
@@ -67,9 +66,8 @@ def learns_edges(answer: Answer, column: str) -> None:
 def learns_power(answer: Answer, column: str) -> None:
     """The curve that reshapes the column, such as a power's λ, comes from the training rows.
 
-    With its unit and origin taken out, the curve must stay put with other test rows, and move with
-    other training rows. Any learned curve passes, quantiles too. A plain logarithm is `frozen`, and
-    a straight line is `skew`.
+    Any learned curve passes, quantiles too. A plain logarithm is `frozen`, and a straight line is
+    `skew`.
 
     Codes: `leaked-lambda`, `frozen`, `skew`, `columns`.
 

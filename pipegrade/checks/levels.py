@@ -22,8 +22,7 @@ _REFITTED = "After a fit on other rows, "
 def keeps_every_level(answer: Answer, columns: Sequence[str]) -> None:
     """Each level has a column of its own, and an unseen level looks like no common one.
 
-    A typical row is encoded with each level in turn. A level is common with 5% of the rows or more;
-    rarer ones may be grouped.
+    Levels with under 5% of the rows may be grouped.
 
     Codes: `dropped-level`, `false-order`, `unseen-category`, `columns`.
 
@@ -86,9 +85,8 @@ def groups_rare_levels(
 ) -> None:
     """Levels with `fewest` training rows or more have their own code, and all others share one.
 
-    Unseen levels get the shared code too. A copy is also fitted on rows in which other levels are
-    common, so a typed-in list fails. Where the answer has to extract the level from a value, such
-    as a town from an address, `level` is a function that does the same.
+    Unseen levels get the shared code too, and a typed-in list fails. `level` extracts the level
+    from a value, such as a town from an address, where the answer must do so.
 
     Codes: `rare-levels`, `unseen-category`, `columns`.
 

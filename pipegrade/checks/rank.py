@@ -14,8 +14,6 @@ _TOLERANCE = 1e-6  # a table may have been stored in single precision
 def full_rank(answer: Answer) -> None:
     """Beside an intercept, no column of the prepared training rows follows from the others.
 
-    The rank is that of the centred columns, each brought to length 1, so units don't matter.
-
     Codes: `rank`, `nan`.
 
     Example:

@@ -11,15 +11,13 @@ from pipegrade import checks
 
 
 def reference() -> str:
-    """Give a section for each module of checks, and in it an entry for each check."""
+    """Give an index with a line for each module of checks, and then an entry for each check."""
     public = [getattr(checks, name) for name in checks.__all__ if name.islower()]
     public.sort(key=lambda check: (check.__module__, check.__code__.co_firstlineno))
-    groups = [(sys.modules[m], list(g)) for m, g in groupby(public, lambda c: c.__module__)]
-    index = ["| Topic | Checks |", "|---|---|"]
-    for module, group in groups:
-        topic = " ".join((module.__doc__ or "").split("\n\n")[0].split())
-        links = ", ".join(f"[`{check.__name__}`](#{check.__name__})" for check in group)
-        index.append(f"| {topic} | {links} |")
+    index = []
+    for _, group in groupby(public, lambda check: check.__module__):
+        links = [f"[`{check.__name__}`](#{check.__name__})" for check in group]
+        index.append(f"- {', '.join(links)}")
     return "\n\n".join(["## Reference", "\n".join(index), *map(_entry, public)]) + "\n"
 
 
@@ -31,7 +29,8 @@ def _entry(check: Callable[..., None]) -> str:
         text.strip(),
     )
     code = textwrap.dedent(example).strip()
-    return f"### {check.__name__}\n\n`{_signature(check)}`\n\n{text}\n\n```python\n{code}\n```"
+    paragraph = text.replace("\n\n", "\n")
+    return f"### {check.__name__}\n\n`{_signature(check)}`: {paragraph}\n\n```python\n{code}\n```"
 
 
 def _signature(check: Callable[..., None]) -> str:

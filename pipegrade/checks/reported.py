@@ -93,13 +93,12 @@ def reports_cv_score(
     def mean_score(
         part: Part, reading: Metric = measure, grouped: bool = True, **options: Any
     ) -> float:
-        members = groups_of(data, part, groups) if grouped else None
-        splitter = folds if grouped else getattr(folds, "n_splits", folds)
-        splits = students_folds(model, splitter, part, members, options.get("seed"))
-        scores = [
-            score_on(model, reading, take(part, held), take(part, train), **options)
-            for train, held in splits
-        ]
+        members, splitter = groups_of(data, part, groups), folds
+        if not grouped:
+            members, splitter = None, getattr(folds, "n_splits", folds)
+        scores = []
+        for train, held in students_folds(model, splitter, part, members, options.get("seed")):
+            scores.append(score_on(model, reading, take(part, held), take(part, train), **options))
         return float(np.mean(scores))
 
     actual = mean_score(part)

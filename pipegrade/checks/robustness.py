@@ -6,15 +6,16 @@ import numpy as np
 import pandas as pd
 
 from pipegrade.checks.probing import mistakes, probes
-from pipegrade.checks.probing.answer import Answer, Observation
+from pipegrade.checks.probing.answer import Answer
 from pipegrade.checks.probing.failure import Failure
+from pipegrade.checks.probing.observation import Observation
 from pipegrade.checks.probing.tables import ProbeTable, with_gap, with_unseen
 
 
 def no_nan(answer: Answer) -> None:
     """Only finite numbers come out, or reach the model, whichever column has a gap.
 
-    Each column is left empty in turn, also one that is complete in the training rows.
+    That includes a column that is complete in the training rows.
 
     Codes: `nan`.
 
@@ -43,7 +44,7 @@ def no_nan(answer: Answer) -> None:
 def survives_unseen_category(answer: Answer, columns: Sequence[str]) -> None:
     """A category that wasn't in the training rows gives an ordinary row of numbers.
 
-    Each of these columns gets a new value in turn: new text, or a number above the known ones.
+    A column of numbers gets one above the known ones.
 
     Codes: `unseen-category`.
 

@@ -95,7 +95,9 @@ def score_at_least(
         raise failure
     sign = measure.sign
     answer.measure(measure.title, sign * score, sign * least, higher_is_better=sign > 0)
-    goal = f"it should reach {least:g}" if sign > 0 else f"it should be at most {-least:g}"
+    goal = f"it should reach {least:g}"
+    if sign < 0:
+        goal = f"it should be at most {-least:g}"
     if not score >= least:
         seen = f"In cross-validation, {answer.label} {has(measure, score)}, and {goal}."
         _raise_earlier_cause(answer)

@@ -34,15 +34,14 @@ def skew_below(answer: Answer, column: str, limit: float) -> None:
 def reshapes_before_scaling(answer: Answer, column: str) -> None:
     """If the column is reshaped at all, no scaler comes before that.
 
-    The output's statistics can't tell, so copies are fitted with the column in another unit and
-    from another origin. Behind a scaler, that changes nothing. Power laws, quantiles, clipping and
-    bins pass.
+    Power laws, quantiles, clipping and bins pass.
 
     Codes: `shape-order`.
 
     Example:
         checks.reshapes_before_scaling(preprocess, "weight")
     """
+    # The output's statistics can't tell, so copies are fitted with another unit and origin.
     # A scaler that comes first hides the column's unit from the result, and most hide its origin.
     # A power law hides the unit too, and a quantile transform any change that keeps the order.
     curve = probes.curve(answer, column)

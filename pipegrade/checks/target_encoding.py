@@ -20,9 +20,8 @@ _LEAST_LEARNED = 0.5
 def encodes_target(answer: Answer, column: str) -> None:
     """Where the level of `column` decides the label, the encoding follows the label.
 
-    On made-up rows, their correlation must be at least 0.5. The answer is a function of rows and
-    labels that returns the encoded rows, or a transformer or pipeline, whose `fit_transform` is
-    tried.
+    Their correlation must be at least 0.5. The answer is a function of rows and labels that returns
+    the encoded rows, or a transformer, whose `fit_transform` is tried.
 
     Codes: `target-blind`, `nan`, `text`.
 
@@ -50,17 +49,16 @@ def encodes_target(answer: Answer, column: str) -> None:
 def no_own_label(answer: Answer, column: str) -> None:
     """A training row's own label has no part in its encoding.
 
-    Levels of 4 and of 25 rows are made up, whose other rows say nothing about a row's label. The
-    encoding's correlation with the labels must be at most 0.12. Cross-fitting, leave-one-out and
-    encoding from earlier rows pass, and smoothing alone fails. Use it with `encodes_target`, since
-    a constant sees no label either. How the notebook called a transformer can't be seen, so ask
-    for a function if `fit` followed by `transform` is to be caught.
+    Cross-fitting, leave-one-out and encoding from earlier rows pass, and smoothing alone fails. A
+    constant passes, so add `encodes_target`. To catch `fit` followed by `transform`, ask for a
+    function.
 
     Codes: `own-label`, `nan`, `text`.
 
     Example:
         checks.no_own_label(task.answer(env, "encode_senders"), "sender")
     """
+    # Levels are made up whose other rows say nothing about a row's label.
     # Chance doesn't repeat itself in another order, so only a suspect gets further ones.
     for seed in range(_ORDERS):
         if (seen := _own_label_correlation(answer, column, seed)) <= _MOST_BY_CHANCE:
@@ -81,8 +79,7 @@ def no_own_label(answer: Answer, column: str) -> None:
 def falls_back_to_mean(answer: Answer, column: str) -> None:
     """A row whose level no other row has is encoded as the overall mean of the labels.
 
-    Half of the made-up rows have a level to themselves, and on average they must come out within
-    0.05 of the mean, for labels of 0 and 1. It takes the same answers as `encodes_target`.
+    For labels of 0 and 1, it may be off by 0.05. It takes the same answers as `encodes_target`.
 
     Codes: `wrong-default`, `nan`, `text`.
 

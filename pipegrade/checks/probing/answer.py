@@ -4,7 +4,6 @@ import copy
 import hashlib
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,6 +13,7 @@ from pipegrade.checks.probing import assignments, raising
 from pipegrade.checks.probing.failure import Failure
 from pipegrade.checks.probing.hints import hint_for
 from pipegrade.checks.probing.mistakes import Mistake
+from pipegrade.checks.probing.observation import Observation, read_observation
 from pipegrade.checks.probing.rows import Data, Split, split_of
 from pipegrade.checks.probing.steps import NOWHERE, Steps, ask_for_place, read_place
 from pipegrade.checks.probing.tables import real_rows, varied_rows
@@ -24,21 +24,6 @@ from pipegrade.runner.work import CodePlace, Work
 from pipegrade.runner.worker import codec
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True, eq=False)
-class Observation:
-    """What an answer made of some rows."""
-
-    features: np.ndarray | None = None
-    """A transformer's output, or the input of a model's last step, where that can be seen."""
-    predictions: np.ndarray | None = None
-    scores: np.ndarray | None = None
-    """The probability of the last class, or the decision function."""
-    error: CodeError | None = None
-    text: str | None = None
-    """The first value that isn't a number."""
-    changes_input: bool = False
 
 
 class Answer:
@@ -159,7 +144,7 @@ class Answer:
     ) -> Observation:
         """Return an operation's reply, which must have `length` rows and `votes` predictions."""
         try:
-            return _validated(self.ask(operation, **arguments), length, votes)
+            return read_observation(self.ask(operation, **arguments), length, votes)
         except StudentError as problem:
             return Observation(error=problem.error)
 
@@ -386,30 +371,3 @@ class Answer:
 
 def _brief(value: Any) -> str:
     return repr(value) if isinstance(value, str | int | float) else "…"
-
-
-def _validated(reply: Any, length: int | None, votes: int) -> Observation:
-    try:
-        seen = Observation(
-            features=reply.get("features"),
-            predictions=reply.get("predictions") if votes else None,
-            scores=reply.get("scores") if votes else None,
-            error=CodeError.model_validate(reply["error"]) if "error" in reply else None,
-            text=str(reply["text"])[:80] if "text" in reply else None,
-            changes_input=reply.get("changes_input") is True,
-        )
-        table, scores = seen.features, seen.scores
-        sound = [
-            table is None or (table.ndim == 2 and table.dtype == float),
-            scores is None or (scores.shape == (votes,) and scores.dtype == float),
-        ]
-        if votes and not seen.error:
-            predictions = reply["predictions"]
-            sound += [predictions.shape == (votes,), all(map(np.isscalar, predictions.tolist()))]
-    except (AttributeError, KeyError, TypeError, ValueError):
-        sound = [False]
-    if not all(sound):
-        raise bad_reply("it is not one result for each row")
-    if table is not None and length is not None and len(table) != length:
-        raise bad_reply(f"{length} rows went in and {len(table)} came out")
-    return seen

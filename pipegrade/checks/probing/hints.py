@@ -19,6 +19,9 @@ POSITIONS = (
     "A `ColumnTransformer` puts its columns in the order of its groups, and an encoder adds "
     "columns, so positions from the raw table are wrong after either."
 )
+NEEDS_NAMES = (
+    r"only supported for dataframes|only integers, slices|'numpy.ndarray' object has no attr"
+)
 # The first pattern that is found in an error's summary gives the hint.
 _BY_MESSAGE = {
     rf"^{STOPPED}": "Look for a loop that never ends, or for a step far larger than it need be.",
@@ -63,7 +66,7 @@ _BY_MESSAGE = {
     r"all features must be in|out of bounds for axis 1|positional indexers? (are|is) out-of-b": (
         f"A step asks for a column position that its input doesn't have. {POSITIONS}"
     ),
-    r"only supported for dataframes|only integers, slices|'numpy.ndarray' object has no attr": (
+    NEEDS_NAMES: (
         "An earlier step turned the table into an array, which has no column names or pandas "
         'methods. Keep it a table with `set_output(transform="pandas")`, or choose the columns '
         "in the first step."

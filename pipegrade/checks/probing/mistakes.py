@@ -119,20 +119,25 @@ def source_of_text(steps: Steps) -> Mistake | None:
 def _passing_on(steps: Steps) -> list[Step]:
     """List the last step of each group of columns, and then the very last that gave a table."""
     done = [step for step in steps.singles if step.result and not step.is_model]
+    if not done:
+        return []
     last_of_group = {id(steps.group(step)): step for step in done}
-    in_groups = []
-    for step in last_of_group.values():
-        side_by_side = [holder for holder in steps.holders(step) if holder.layout == "groups"]
-        if side_by_side and side_by_side[0].finished:
-            in_groups.append(step)
+    in_groups = [step for step in last_of_group.values() if _is_in_finished_groups(steps, step)]
+    last = done[-1]
     # Where a step for all columns comes last, what the groups left open may have been mended.
-    if done and not any(step is done[-1] for step in in_groups):
-        result = done[-1].result
-        if result is None or not (result.gaps or result.texts):
+    if not _is_in_finished_groups(steps, last):
+        if _makes_gaps(last):
+            return [last]
+        if last.result and last.result.is_clean:
             return []
-        if _makes_gaps(done[-1]):
-            return done[-1:]
-    return [*in_groups, *done[-1:]]
+    return [*in_groups, last]
+
+
+def _is_in_finished_groups(steps: Steps, step: Step) -> bool:
+    for holder in steps.holders(step):
+        if holder.layout == "groups":
+            return holder.finished
+    return False
 
 
 def _members(steps: Steps, last: Step) -> list[Step]:

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from pipegrade.checks.probing import mistakes
-from pipegrade.checks.probing.answer import Answer, Observation
+from pipegrade.checks.probing.answer import Answer
 from pipegrade.checks.probing.comparing import closest_column, differs
 from pipegrade.checks.probing.failure import Failure
 from pipegrade.checks.probing.hints import POSITIONS
+from pipegrade.checks.probing.observation import Observation
 from pipegrade.checks.probing.rows import Split, is_continuous, is_number, raw_part
 from pipegrade.checks.probing.steps import NOWHERE, Step, Steps, changes, encodes, fills, named
 from pipegrade.checks.probing.tables import (

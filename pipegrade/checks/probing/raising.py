@@ -1,16 +1,21 @@
 """From an error to the step that raised it, or to the earlier mistake that it comes from."""
 
+import re
+
 from pipegrade.checks.probing import mistakes
-from pipegrade.checks.probing.hints import hint_for
+from pipegrade.checks.probing.hints import NEEDS_NAMES, hint_for
 from pipegrade.checks.probing.mistakes import Mistake
 from pipegrade.checks.probing.steps import Step, Steps, fills
 from pipegrade.runner.replies import CodeError
 from pipegrade.runner.work import CodePlace
 
+_MOST_LINES_OF_CODE = 5
+
 
 def never_fitted(label: str, error: CodeError, place: CodePlace) -> Mistake:
     message = f"{label} is made here, but has learned nothing, so it can't take any rows."
-    return Mistake("error", f"{label} is not fitted", message, hint_for(error), place)
+    title = f"{label} is not fitted"
+    return Mistake("error", title, message, hint_for(error), with_error(place, error))
 
 
 def failing_step(steps: Steps, error: CodeError) -> Mistake | None:
@@ -18,16 +23,22 @@ def failing_step(steps: Steps, error: CodeError) -> Mistake | None:
     step = steps.failed
     if step is None:
         return None
-    earlier = _bad_input(steps, step, error)
+    earlier = _bad_input(steps, step, error) or _names_lost(steps, step, error)
     if earlier:
         return earlier
+    if steps.error and steps.error.cell:
+        return None  # the student's own function raised it, and that line says more
     place = steps.place_of_step(step)
+    # A step from another cell that can't take these columns may well suit those it was made for.
+    is_borrowed = step.made and step.chosen and step.made.cell != step.chosen.cell
+    if is_borrowed and step.given and step.layout == "single" and steps.group(step) is not step:
+        place = steps.place_of_group(step)
     if not place.line:
         return None
     return Mistake(
         "error",
         f"`{step.name}` raises an error",
-        f"`{step.name}` can't work on the columns that it gets here, so the answer is unfinished.",
+        f"`{step.name}` fails as it is set up here, so the answer could not be finished.",
         hint_for(error),
         with_error(place, error),
     )
@@ -36,7 +47,26 @@ def failing_step(steps: Steps, error: CodeError) -> Mistake | None:
 def with_error(place: CodePlace, error: CodeError) -> CodePlace:
     """scikit-learn follows the first line of a message with pages of general advice."""
     first_line = error.summary.replace(": \n", ": ", 1).partition("\n")[0][:300]
-    return place._replace(excerpt=f"{place.excerpt}\n{first_line}".strip())
+    code = place.excerpt.split("\n")[:_MOST_LINES_OF_CODE]
+    return place._replace(excerpt="\n".join([*code, first_line]).strip())
+
+
+def _names_lost(steps: Steps, step: Step, error: CodeError) -> Mistake | None:
+    """Find the earlier step that made an array of the table whose names this one needs."""
+    if not re.search(NEEDS_NAMES, error.message) or step.given is None or step.given.names:
+        return None
+    for earlier in reversed(steps.all):
+        is_neighbour = earlier.parent == step.parent and earlier.finished
+        if is_neighbour and earlier.given and earlier.given.names:
+            return Mistake(
+                "error",
+                f"`{step.name}` gets no column names",
+                f"`{earlier.name}` comes before `{step.name}` here, and passes on an array, in "
+                "which columns have no names.",
+                'Choose columns by name first, or keep them: `set_output(transform="pandas")`.',
+                with_error(steps.place_of_order(earlier, step), error),
+            )
+    return None
 
 
 def _bad_input(steps: Steps, step: Step, error: CodeError) -> Mistake | None:

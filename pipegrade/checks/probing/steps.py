@@ -56,6 +56,10 @@ class Table(BaseModel):
         return self.values.shape[1]
 
     @property
+    def is_clean(self) -> bool:
+        return not self.gaps and not self.texts
+
+    @property
     def moving(self) -> np.ndarray:
         """The columns that differ from row to row."""
         return self.values[:, differs(self.values, self.values[:1]).any(axis=0)]

@@ -118,12 +118,14 @@ def _grade(draft: Draft, mutants: list[Mutant], jobs: int, environment: str | No
     with closing(LocalPool(jobs)) as pool, progress(len(mutants)) as advance:
 
         def failing(names: list[str]) -> list[str]:
-            results = [graded.result for graded in grade_notebooks(pool, map(submission, names))]
-            wanted = lab.config.pipegrade.environment
-            if any(result.environment not in (wanted, "") for result in results):
-                raise unavailable(wanted)
-            passed = [_has_full_marks(result) and result.status == "graded" for result in results]
-            return [name for name, is_fine in zip(names, passed, strict=True) if not is_fine]
+            wanted, failed = lab.config.pipegrade.environment, []
+            solutions = grade_notebooks(pool, map(submission, names))
+            for name, graded in zip(names, solutions, strict=True):
+                if graded.result.environment not in (wanted, ""):
+                    raise unavailable(wanted)
+                if graded.result.status != "graded" or not _has_full_marks(graded.result):
+                    failed.append(name)
+            return failed
 
         # The shortcuts are taken only where the solution itself earns full marks with them.
         in_full = failing(list(questions))

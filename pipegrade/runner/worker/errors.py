@@ -30,9 +30,8 @@ def describe_error(error: BaseException) -> dict[str, Any]:
     for frame, line in traceback.walk_tb(error.__traceback__):
         if frame.f_code.co_filename in CELLS:
             described |= place(*CELLS[frame.f_code.co_filename], line)
-            called = None
         elif called is None and "cell" in described:
-            called = _estimator_in(frame)
+            called = estimator_in(frame)
     if called is not None:
         _failed_estimators[described["cell"], described["line"], message] = called
         if len(_failed_estimators) > _MOST_KEPT:
@@ -44,7 +43,7 @@ def failed_estimator(cell: int, line: int, message: str) -> Any:
     return _failed_estimators.get((cell, line, message))
 
 
-def _estimator_in(frame: FrameType) -> Any:
+def estimator_in(frame: FrameType) -> Any:
     """A method has it as `self`, and a function such as `cross_val_score` as `estimator`."""
     for name in ("self", "estimator"):
         if hasattr(type(frame.f_locals.get(name)), "get_params"):

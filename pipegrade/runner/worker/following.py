@@ -6,6 +6,7 @@ All of this runs only after a check has failed, and on copies.
 import contextlib
 import copy
 import sys
+import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from types import FrameType
@@ -52,6 +53,7 @@ def follow(
             method(*arguments)
     except Exception as raised:
         error = errors.describe_error(raised)
+        _add_refused_step(watcher.calls, raised)
     elsewhere = _origins_in_other_objects(subject, namespace)
     steps = [_describe(call, watcher.calls, column, elsewhere) for call in watcher.calls]
     return {"steps": steps, "error": error}
@@ -130,6 +132,17 @@ class _StepWatcher:
             call.finished = result is not None  # a frame that raises returns None
             call.result = _describe_table(result) if gives_table else None
             self._current = call.parent
+
+
+def _add_refused_step(calls: list[_Call], error: Exception) -> None:
+    """A step with an invalid parameter fails before its `fit` starts."""
+    unfinished = [call for call in calls if not call.finished]
+    for frame, _ in reversed(list(traceback.walk_tb(error.__traceback__))):
+        step = errors.estimator_in(frame)
+        if origin_of(step):
+            if all(call.step is not step for call in calls):
+                calls.append(_Call(step, frame, unfinished[-1] if unfinished else None, None))
+            return
 
 
 @contextlib.contextmanager
