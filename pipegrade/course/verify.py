@@ -95,7 +95,9 @@ def verdict_problems(graded: GradedAnswer) -> Iterator[str]:
         if name not in answer.expect:
             yield from _problems_if_right(answer, name, question)
         elif answer.is_wrong_in(name):
-            yield from _problems_if_wrong(answer, name, question)
+            # A check that gave up, as on a slow machine, says so only in the reasons for review.
+            for problem in _problems_if_wrong(answer, name, question):
+                yield " ".join([problem, *result.reasons])
 
 
 def _problems_if_right(answer: KnownAnswer, name: str, question: QuestionResult) -> Iterator[str]:
