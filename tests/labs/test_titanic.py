@@ -86,7 +86,10 @@ def test_one_answered_question_needs_no_person(lab):
 def test_in_step_9_the_place_of_the_scaler_matters(lab, right, wrong, code):
     notebook = solution(q9=cell("q9").replace(right, wrong))
     result = grade(lab, "s001", {"titanic.ipynb": notebook}).result
-    assert code in codes(result)["q9"]
+    findings = result.questions["q9"].findings
+    assert result.questions["q9"].score < 3
+    assert {finding.code for finding in findings} == {code}
+    assert all(f"_steps = make_pipeline({wrong})" in finding.excerpt for finding in findings)
 
 
 def test_a_leak_is_found_through_a_laptop_path_and_past_an_endless_loop(lab):
