@@ -129,7 +129,7 @@ def ends_in_ridge(answer: Answer) -> None:
 
 def _chances(seen: Observation, label: object) -> np.ndarray:
     """Return the probabilities of the label, or else whether it is predicted."""
-    return seen.predictions == label if seen.scores is None else seen.scores
+    return np.asarray(seen.predictions == label) if seen.scores is None else seen.scores
 
 
 def _another_model(answer: Answer, kind: str, how: str) -> Failure:

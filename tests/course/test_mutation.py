@@ -103,6 +103,7 @@ def test_a_survivor_fails_the_command_until_it_has_a_reason(course, capsys):
     assert "  - total = abs(max(numbers) * 2)\n  + total = (max(numbers) * 2)\n" in said
     assert '[q1]\n"total: leave out abs()" = ""' in said
     assert "4 mutants, 3 caught, 0 acceptable, 1 unexplained." in said
+    assert "A finding marks the changed line in 0 of 3 caught mutants (0%)." in said
 
     marks = '[q1]\n"*abs()" = "It is positive."\n"*with 4 for 2" = "Old."\n"gone" = "Old."\n'
     (course / "source/sums/acceptable.toml").write_text(marks)

@@ -29,9 +29,7 @@ def failing_step(steps: Steps, error: CodeError) -> Mistake | None:
     if steps.error and steps.error.cell:
         return None  # the student's own function raised it, and that line says more
     place = steps.place_of_step(step)
-    # A step from another cell that can't take these columns may well suit those it was made for.
-    is_borrowed = step.made and step.chosen and step.made.cell != step.chosen.cell
-    if is_borrowed and step.given and step.layout == "single" and steps.group(step) is not step:
+    if _is_borrowed(step) and "InvalidParameterError" not in error.bases:
         place = steps.place_of_group(step)
     if not place.line:
         return None
@@ -49,6 +47,13 @@ def with_error(place: CodePlace, error: CodeError) -> CodePlace:
     first_line = error.summary.replace(": \n", ": ", 1).partition("\n")[0][:300]
     code = place.excerpt.split("\n")[:_MOST_LINES_OF_CODE]
     return place._replace(excerpt="\n".join([*code, first_line]).strip())
+
+
+def _is_borrowed(step: Step) -> bool:
+    """A step from another cell that other objects hold too may well suit their columns."""
+    if not step.made or not step.chosen or step.layout != "single":
+        return False
+    return step.is_used_elsewhere and step.made.cell != step.chosen.cell
 
 
 def _names_lost(steps: Steps, step: Step, error: CodeError) -> Mistake | None:

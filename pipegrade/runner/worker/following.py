@@ -200,6 +200,10 @@ def _made(step: Any, column: str) -> quoting.Place | None:
         return None
     if layout == "single":
         return quoting.call_at(origin.made)
+    origins = filter(None, map(origin_of, _parts(step)))
+    has_parts_of_caller = any(part.outermost != origin.outermost for part in origins)
+    if has_parts_of_caller and quoting.is_list_from_caller(origin.made):
+        return quoting.call_at(origin.outermost)
     return quoting.parts_given_at(origin.made, column if layout == "groups" else "")
 
 

@@ -45,6 +45,7 @@ def _cache_table_protocols() -> None:
         return look_up(_EXAMPLES[cls], name)
 
     def has_attribute(value: Any, name: str) -> bool:
-        return class_has(type(value), name) if type(value) in _EXAMPLES else look_up(value, name)
+        cls: Any = type(value)
+        return class_has(cls, name) if cls in _EXAMPLES else look_up(value, name)
 
     module._hasattr_static = has_attribute

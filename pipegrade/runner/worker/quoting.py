@@ -1,6 +1,8 @@
 """From a position in the student's code to the few lines that a finding marks."""
 
 import ast
+import functools
+import inspect
 import itertools
 import linecache
 import re
@@ -26,12 +28,21 @@ def call_at(position: Position, mentioning: str = "") -> Place:
 def parts_given_at(position: Position, mentioning: str = "") -> Place:
     """Quote the call that makes a pipeline or the like, or else the list that it is handed."""
     first, last = _lines_at(position)
-    filename = position.code.co_filename
-    tree = _parsed(filename)
-    listed = _list_handed_to(tree, first, last)
-    if listed:
-        first, last = listed.lineno, listed.end_lineno or listed.lineno
+    filename, handed = position.code.co_filename, _parts_handed_at(position)
+    if isinstance(handed, ast.Name):
+        listed = _list_named(handed.id, _parsed(filename), before=first)
+        if listed:
+            first, last = listed.lineno, listed.end_lineno or listed.lineno
     return _quote(filename, first, last, mentioning)
+
+
+def is_list_from_caller(position: Position) -> bool:
+    """Say whether a call such as `make_pipeline(*steps)` gets its list as a function's argument."""
+    handed = _parts_handed_at(position)
+    if handed is None:
+        return False
+    arguments = inspect.getargs(position.code)
+    return not read_names(handed).isdisjoint([*arguments.args, arguments.varargs])
 
 
 def value_returned_at(position: Position, mentioning: str = "") -> Place:
@@ -77,33 +88,52 @@ def _function_at(tree: ast.AST, position: Position) -> Any:
     return None
 
 
-def _list_handed_to(tree: ast.AST, first: int, last: int) -> ast.Assign | None:
-    """Find `groups = [...]` for a call such as `ColumnTransformer(groups)` on these lines."""
-    handed = set()
+def _parts_handed_at(position: Position) -> ast.expr | None:
+    """Return the `steps` of `Pipeline(steps)` or `make_pipeline(*steps)`, unless it lists them."""
+    span = _span_at(position)
+    for node in ast.walk(_parsed(position.code.co_filename)):
+        if not isinstance(node, ast.Call):
+            continue
+        if (node.lineno, node.end_lineno, node.col_offset, node.end_col_offset) != span:
+            continue
+        if node.args and isinstance(node.args[0], ast.Starred):
+            return node.args[0].value
+        arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
+        if len(node.args) <= 1 and arguments and isinstance(arguments[0], ast.Name):
+            return arguments[0]
+    return None
+
+
+def _list_named(name: str, tree: ast.AST, before: int) -> ast.Assign | None:
+    """Find the last `name = [...]` before a line."""
+    found = []
     for node in ast.walk(tree):
-        if isinstance(node, ast.Call) and (node.lineno, node.end_lineno) == (first, last):
-            arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
-            handed |= {ast.unparse(argument).lstrip("*") for argument in arguments[:1]}
-    found = None
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Assign) and isinstance(node.value, ast.List):
-            is_handed = node.lineno < first and ast.unparse(node.targets[0]) in handed
-            if is_handed and (found is None or node.lineno > found.lineno):
-                found = node
-    return found
+        if not isinstance(node, ast.Assign) or not isinstance(node.value, ast.List):
+            continue
+        if node.lineno < before and ast.unparse(node.targets[0]) == name:
+            found.append(node)
+    return max(found, key=lambda node: node.lineno, default=None)
+
+
+def _span_at(position: Position) -> tuple[int | None, ...]:
+    """Give the first and last line, and the first and last column. An instruction is two bytes."""
+    return next(itertools.islice(position.code.co_positions(), position.instruction // 2, None))
 
 
 def _lines_at(position: Position) -> tuple[int, int]:
-    # Each instruction takes two bytes.
-    positions = itertools.islice(position.code.co_positions(), position.instruction // 2, None)
-    first, last, _, _ = next(positions)
+    first, last, *_ = _span_at(position)
     first = first or position.code.co_firstlineno
     return first, last or first
 
 
 def _parsed(filename: str) -> ast.AST:
+    return _tree_of("".join(linecache.getlines(filename)))
+
+
+@functools.lru_cache(maxsize=16)
+def _tree_of(source: str) -> ast.AST:
     try:
-        return ast.parse("".join(linecache.getlines(filename)))
+        return ast.parse(source)
     except (SyntaxError, ValueError):
         return ast.Module([], [])
 
