@@ -22,7 +22,7 @@ from sklearn.pipeline import make_pipeline
 
 from pipegrade import checks
 from pipegrade.runner.worker.operations import numbers
-from tests.checks.helpers import TASK, finding, knn, recipe, split
+from tests.checks.helpers import TASK, finding, fitted, knn, recipe, split
 
 RMSE = "neg_root_mean_squared_error"
 
@@ -204,3 +204,11 @@ def test_a_column_of_the_students_own_needs_no_review():
         return rows | {"it": knn(wider).fit(rows["X_train"], rows["y_train"])}
 
     assert checks.score_at_least(TASK.answer(notebook, "it"), 0.8) is None
+
+
+def test_a_cross_validation_stops_once_its_limit_is_out_of_reach():
+    answer, fits = fitted(lambda: knn(recipe(), k=200)), []
+    ask = answer.work.ask
+    answer.work.ask = lambda name, **given: fits.append(given.get("fit")) or ask(name, **given)
+    assert finding(checks.score_at_least, answer, 0.99, folds=10).code == "low-score"
+    assert sum(fit is not None for fit in fits) == 1

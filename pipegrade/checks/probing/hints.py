@@ -27,10 +27,10 @@ _BY_MESSAGE = {
     rf"^{STOPPED}": "Look for a loop that never ends, or for a step far larger than it need be.",
     r"'ellipsis'": "A `...` is still waiting to be replaced by your code.",
     # Classes of the student's own.
-    r"estimator class instead|instead of a class|missing 1 required positional argument: '[Xy]'": (
-        "A step may be a class where an object is needed: write `Step()`, with the parentheses. "
-        "Or `fit` was called without its rows or labels."
+    r"estimator class instead|instead of a class|missing 1 required positional argument: 'X'": (
+        "A step is a class where an object is needed: write `Step()`, with the parentheses."
     ),
+    r"missing 1 required positional argument: 'y'": "`fit` needs both the rows and their labels.",
     r"__sklearn_tags__|does not implement a 'get_params'|no attribute '[gs]et_params'": (
         "A class of your own must inherit from `BaseEstimator`, or scikit-learn can't copy or "
         "inspect it: `class MyStep(TransformerMixin, BaseEstimator):`."
@@ -86,12 +86,11 @@ _BY_MESSAGE = {
         'This step needs a table, even for one column: write `["name"]` in place of `"name"`.'
     ),
     # Values that a step can't take.
-    r"contains NaN|contains infinity": (
-        "Every column needs an imputer, and `log` must not receive zero or a negative value."
-    ),
+    r"contains NaN": "A gap reaches this step. Fill it first, with an imputer that looks for NaN.",
+    r"contains infinity": "An earlier step takes the logarithm of zero, or divides by it.",
     r"could not convert string to float|non-numeric data|argument 0 of type str": (
-        "A text column reaches a step that needs numbers. Give text its own imputer and an "
-        f"encoder. If you choose columns by position, check the positions. {POSITIONS}"
+        "A text column reaches a step that needs numbers. Give text its own imputer, which takes "
+        "the commonest value, and then an encoder."
     ),
     r"loop of ufunc does not support": (
         "An earlier step put numbers and text into one array, so the numbers became objects. Keep "
@@ -121,8 +120,7 @@ _BY_MESSAGE = {
         "bracket or quote, a missing comma, or uneven indentation."
     ),
     r"^NameError": (
-        "Nothing above this line defines the name. It may be misspelt, or come from a cell that "
-        "failed, that stands further down, or that you have changed or deleted since."
+        "Nothing above this line defines the name. Check its spelling, and define it further up."
     ),
     r"^ModuleNotFoundError": "The grader has only the course's libraries. Do without this one.",
     r"^(FileNotFound|Permission|URL)Error": (
