@@ -26,14 +26,18 @@ def grade(
     secrets: Sequence[Path] = (),
     confine: bool = True,
     deadline: float | None = None,
+    keeps_templates: bool = True,
 ) -> Graded:
     """Never raises: an unreadable file and a fault of ours are statuses, without a score.
 
-    All runs end by `deadline`, a value of `time.monotonic()`.
+    All runs end by `deadline`, a value of `time.monotonic()`. Without `keeps_templates`, only one
+    environment is in memory at a time, which suits a small machine that grades one submission.
     """
 
     def grade_in(environment: Environment) -> Graded:
         python = interpreter(environment)
+        if not keeps_templates:
+            template.close_others(python)
         template.current(python)
         # Imported only now, while the template does its own imports.
         from pipegrade.judge.attempt import grade_once

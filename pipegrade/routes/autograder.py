@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pipegrade.audit_question import with_audit_question
 from pipegrade.files import write_atomically
+from pipegrade.imports import skip_iri_grammar
 from pipegrade.intake.entry import Entry
 from pipegrade.intake.listing import list_folder
 from pipegrade.intake.student import Student
@@ -27,6 +28,7 @@ STUDENT = "submission"
 
 def grade_submission(root: Path) -> None:
     deadline = time.monotonic() + MOST_SECONDS
+    skip_iri_grammar()
     lab = with_audit_question(read_source(root / "source"))
     allowance = allowance_of(lab, read_metadata(root / "submission_metadata.json"))
     graded = _grade(lab, root, deadline)
@@ -54,4 +56,4 @@ def _grade(lab: Lab, root: Path, deadline: float) -> Graded:
         files = Entry(Student(id=STUDENT), list(list_folder(root / "submission", {}))).read()
     except Unreadable as error:
         return Graded(Result.unscored(lab, STUDENT, "unreadable", str(error)))
-    return grade(lab, STUDENT, files, secrets=[root], deadline=deadline)
+    return grade(lab, STUDENT, files, secrets=[root], deadline=deadline, keeps_templates=False)

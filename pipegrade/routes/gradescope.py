@@ -7,7 +7,6 @@ from collections.abc import Hashable
 from typing import Any
 
 from pipegrade.config import Visibility
-from pipegrade.judge import otter_files
 from pipegrade.lab import Lab, Question
 from pipegrade.marks.text import number_text, shortened
 from pipegrade.reports.causes import cause_key, causes_of
@@ -115,6 +114,9 @@ def _public_tests(result: Result, lab: Lab, told: set[Hashable]) -> list[Test]:
 
 def _still_to_be_tested(question: Question, position: int, result: Result, lab: Lab) -> str:
     """Keep a passed public test from reading as full marks. The author's own words come last."""
+    # Imported late, so that otter loads while the notebook's libraries do.
+    from pipegrade.judge import otter_files
+
     sentences = []
     has_hidden = any(case.hidden for case in result.questions[question.name].cases)
     if has_hidden and lab.config.pipegrade.hidden_visibility != "visible":

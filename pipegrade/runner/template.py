@@ -105,6 +105,13 @@ def current(python: str = sys.executable) -> Template:
         return _templates[python]
 
 
+def close_others(python: str) -> None:
+    """Free the memory of the templates for all other interpreters."""
+    with _starting:
+        for other in _templates.keys() - {python}:
+            _templates.pop(other).close()
+
+
 def _library_folders() -> list[str]:
     """Where our libraries are, which may be a user's own site folder."""
     specs = [find_spec(name) for name in ("numpy", "sklearn", "IPython", "msgpack")]
