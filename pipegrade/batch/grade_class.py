@@ -18,7 +18,7 @@ from pipegrade.marks.classes import ClassGrades, upgrade_marks
 from pipegrade.marks.folder import STUDENTS, Roster, locked
 from pipegrade.marks.options import GivenOptions
 from pipegrade.marks.text import in_words
-from pipegrade.reports.folder import write_reports
+from pipegrade.reports.update import write_reports
 from pipegrade.runner.worker.confine import available_protections
 from pipegrade.text import printable
 

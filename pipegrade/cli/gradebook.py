@@ -51,7 +51,7 @@ def gradebook(
     from pipegrade.marks.gradebook import HEADINGS, NEEDING_A_PERSON, PENDING, Gradebook
     from pipegrade.marks.options import GivenOptions, read_options, save_options
     from pipegrade.marks.worksheet import read_worksheet, worksheet_warnings
-    from pipegrade.reports.folder import write_reports
+    from pipegrade.reports.update import write_reports
     from pipegrade.text import printable
 
     try:

@@ -40,7 +40,7 @@ class Refresher(threading.Thread):
 
 
 def main(out: Path) -> None:
-    from pipegrade.reports.folder import write_reports
+    from pipegrade.reports.update import write_reports
 
     if hasattr(os, "nice"):
         os.nice(10)

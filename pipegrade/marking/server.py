@@ -15,7 +15,7 @@ from pipegrade.marking.app import LOOPBACK, create_app
 from pipegrade.marking.live import LiveGrades
 from pipegrade.marking.refresh import Refresher
 from pipegrade.marks.classes import ClassGrades
-from pipegrade.reports.folder import write_reports
+from pipegrade.reports.update import write_reports
 
 
 def serve(out: Path, port: int, announce: Callable[[str], None]) -> ClassGrades:

@@ -5,7 +5,7 @@ import pytest
 from pipegrade.errors import UserError
 from pipegrade.intake.student import Student
 from pipegrade.marking.live import handle
-from pipegrade.reports.folder import write_reports
+from pipegrade.reports.update import write_reports
 from tests.marking.helpers import TOKEN, Window
 from tests.marks.helpers import add_row, remember, totals
 from tests.reports.helpers import code, enter, feedback, make_class, read_rows, result, store

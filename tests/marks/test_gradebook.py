@@ -6,7 +6,7 @@ import pytest
 
 from pipegrade.intake.student import Student
 from pipegrade.marks.folder import locked
-from pipegrade.reports.folder import write_reports
+from pipegrade.reports.update import write_reports
 from tests.reports.helpers import enter, feedback, make_class, result, scoreless, store
 
 CANVAS = (

@@ -5,7 +5,7 @@ import pytest
 from pipegrade.errors import UserError
 from pipegrade.intake.student import Student
 from pipegrade.marks.memberships import read_groups_file
-from pipegrade.reports.folder import write_reports
+from pipegrade.reports.update import write_reports
 from tests.marks.helpers import add_row, handed_in, remember, totals
 from tests.reports.helpers import enter, feedback, grades, read_rows
 

@@ -5,7 +5,7 @@ from pipegrade.intake.student import Student
 from pipegrade.marks.memberships import WorksheetRow
 from pipegrade.marks.options import read_options, save_options
 from pipegrade.marks.times import parse_due
-from pipegrade.reports.folder import write_reports
+from pipegrade.reports.update import write_reports
 from tests.marks.helpers import add_row, handed_in, remember, totals
 from tests.reports.helpers import enter, feedback, grades, result, store
 

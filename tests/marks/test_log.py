@@ -9,7 +9,7 @@ import pytest
 from pipegrade.errors import UserError
 from pipegrade.intake.student import Student
 from pipegrade.marks import sheet_file
-from pipegrade.reports.folder import write_reports
+from pipegrade.reports.update import write_reports
 from tests.marking.helpers import Window
 from tests.marks.helpers import add_row, handed_in, remember, totals
 from tests.reports.helpers import enter, feedback, make_class, read_rows, result, save_rows, store

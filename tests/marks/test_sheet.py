@@ -8,7 +8,7 @@ from pipegrade.errors import UserError
 from pipegrade.intake.student import Student
 from pipegrade.marks import class_marks
 from pipegrade.marks.table import parse_table
-from pipegrade.reports.folder import write_reports
+from pipegrade.reports.update import write_reports
 from tests.marking.helpers import Window
 from tests.marks.helpers import totals
 from tests.reports.helpers import (

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from pipegrade.marks.classes import upgrade_marks
-from pipegrade.reports.folder import write_reports
+from pipegrade.reports.update import write_reports
 from tests.marking.helpers import Window
 from tests.marks.helpers import totals
 from tests.reports.helpers import enter, feedback, grades, read_rows

@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 from pipegrade.intake.student import Student
 from pipegrade.judge import grade
 from pipegrade.lab import bundled_course
-from pipegrade.reports.folder import write_reports
+from pipegrade.reports.update import write_reports
 from pipegrade.results import Finding, Histogram, Note
 from tests.reports.helpers import code, enter, make_class, result, scoreless, store
 

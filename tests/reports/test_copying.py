@@ -11,7 +11,7 @@ from pipegrade.intake.student import Student
 from pipegrade.marks.classes import read_grades
 from pipegrade.reports.copying import compare, rare_passages
 from pipegrade.reports.copying.pairs import update_pairs
-from pipegrade.reports.folder import write_reports
+from pipegrade.reports.update import write_reports
 from tests.reports.helpers import code, enter, grades, make_class, result, set_options, store
 
 IMPORTS = "import numpy as np\nfrom sklearn.base import BaseEstimator\n"

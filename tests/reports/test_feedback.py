@@ -12,8 +12,8 @@ from pipegrade.marks.classes import read_grades
 from pipegrade.reports.annotated import pointers_by_cell
 from pipegrade.reports.causes import causes_of, group_causes
 from pipegrade.reports.feedback import Feedback, write_feedback
-from pipegrade.reports.folder import write_reports
 from pipegrade.reports.notebook import Output, cells_of, read_notebook
+from pipegrade.reports.update import write_reports
 from pipegrade.results import CaseResult, Finding, QuestionResult
 from tests.reports.helpers import (
     SKEW,

@@ -11,8 +11,8 @@ import pytest
 from pipegrade.intake.student import Student
 from pipegrade.marks.memberships import WorksheetRow
 from pipegrade.marks.options import read_options, save_options
-from pipegrade.reports.folder import write_reports
 from pipegrade.reports.handback import canvas_upload
+from pipegrade.reports.update import write_reports
 from tests.reports.helpers import SKEW, code, enter, make_class, result, set_options, store
 
 FINDING = SKEW.model_copy(update={"line": 2, "excerpt": "y = 2", "hint": "<b>$\\a$\r1 +"})

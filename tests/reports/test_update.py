@@ -5,8 +5,8 @@ import zipfile
 import pytest
 
 from pipegrade.intake.student import Student
-from pipegrade.reports.folder import write_reports
 from pipegrade.reports.overview import lessons_of
+from pipegrade.reports.update import write_reports
 from pipegrade.results import Finding, Note
 from tests.reports.helpers import enter, feedback, grades, make_class, read_rows, result, scoreless
 
@@ -100,7 +100,7 @@ def test_refreshing_the_reports_imports_no_scientific_library(out):
     write_reports(out)
     enter(out, "a", "why", mark="1")
     code = (
-        "import pathlib, sys; from pipegrade.reports.folder import write_reports;"
+        "import pathlib, sys; from pipegrade.reports.update import write_reports;"
         "write_reports(pathlib.Path(sys.argv[1]));"
         "print({'numpy', 'pandas', 'matplotlib', 'nbconvert'} & set(sys.modules))"
     )
