@@ -1,8 +1,8 @@
 """Running one question's otter test file against a student's work.
 
-One rule says where a test case runs. If it needs what no worker may have, which is pipegrade's
-checks or a hidden file, it runs in the judge and gets copies and stand-ins. Any other runs beside
-the student's code and gets the real objects, as it does under otter.
+A test case runs in the judge, on copies, and goes to the worker only if it reaches for something
+that no copy can replace. One that needs pipegrade's checks or a hidden file never leaves the
+judge, and gets stand-ins for such things.
 """
 
 import contextlib
@@ -20,6 +20,7 @@ from otter.test_files import TestCase, TestFile
 from pipegrade import checks
 from pipegrade.errors import MachineError
 from pipegrade.judge import hidden_files, otter_files
+from pipegrade.judge.on_copies import NeedsTheNotebook, problem_on_copies
 from pipegrade.lab import Lab
 from pipegrade.results import CaseResult, Finding, QuestionResult
 from pipegrade.runner.environments.cache import Unavailable
@@ -73,7 +74,7 @@ def _run(case: TestCase, source: str, lab: Lab, env: PipedEnv) -> CaseResult:
         elif hidden_files.named_in(code, lab):
             problem = hidden_files.problem_in_judge(code, case.hidden, env)
         else:
-            problem = _run_in_worker(code, case.hidden, env)
+            problem = _run_ordinary(code, case.hidden, env)
     except checks.Failure as failure:
         finding = failure.finding.model_copy()
     except ImportError as error:
@@ -116,8 +117,10 @@ def _run_with_checks(case: TestCase, env: PipedEnv) -> str | None:
     return None
 
 
-def _run_in_worker(code: otter_files.CaseCode, hidden: bool, env: PipedEnv) -> str | None:
+def _run_ordinary(code: otter_files.CaseCode, hidden: bool, env: PipedEnv) -> str | None:
     """Give the reason why the test failed, if it did."""
+    with contextlib.suppress(NeedsTheNotebook):
+        return problem_on_copies(code, hidden, env)
     try:
         reply = env.work.run.ask("test", dataclasses.asdict(code) | {"hidden": hidden})
     except StudentError as failure:

@@ -8,6 +8,7 @@ import builtins
 import contextlib
 import importlib
 from collections.abc import Iterator, Mapping
+from types import ModuleType
 from typing import Any
 
 from pipegrade.runner.replies import StudentError
@@ -15,8 +16,11 @@ from pipegrade.runner.work import PipedWork
 from pipegrade.runner.worker.codec import Handle, NotPlain
 
 _NAMESPACE = Handle(0)
-_OUR_OWN_COPY = {"math", "re", "statistics", "numpy", "pandas", "scipy", "scipy.stats"}
-"""A test that uses the notebook's `np` gets the judge's, which the student can't have changed."""
+OUR_OWN_COPY = {
+    *("collections", "hashlib", "math", "numbers", "re", "statistics", "string"),
+    *("numpy", "pandas", "scipy", "scipy.stats"),
+}
+"""These libraries only compute. A test gets the judge's, which the student can't have changed."""
 
 
 class PipedEnv(Mapping[str, Any]):
@@ -25,9 +29,9 @@ class PipedEnv(Mapping[str, Any]):
 
     def __getitem__(self, name: str) -> Any:
         value = self.act("getitem", _NAMESPACE, name)
-        module = self.act("module", value) if isinstance(value, StandIn) else None
-        known = isinstance(module, str) and module in _OUR_OWN_COPY
-        return importlib.import_module(module) if known else value  # type: ignore[arg-type]
+        if isinstance(value, StandIn):
+            return self.library_named(name) or value
+        return value
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.act("list", _NAMESPACE))
@@ -37,6 +41,16 @@ class PipedEnv(Mapping[str, Any]):
 
     def __contains__(self, name: object) -> bool:
         return self.act("contains", _NAMESPACE, name) is True
+
+    def library_named(self, name: str) -> ModuleType | None:
+        """Give the judge's copy of the library that a variable such as `np` stands for, if any."""
+        module = self.act("module", _NAMESPACE, name)
+        if isinstance(module, str) and module in OUR_OWN_COPY:
+            return importlib.import_module(module)
+        return None
+
+    def are_copied_exactly(self, names: list[str]) -> bool:
+        return self.act("are_copied_exactly", _NAMESPACE, names) is True
 
     def act(self, action: str, *arguments: Any) -> Any:
         try:

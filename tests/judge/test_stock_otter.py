@@ -182,10 +182,61 @@ def test_a_name_that_the_folders_module_lacks_is_a_failed_test(tmp_path):
     assert (result.status, result.score) == ("graded", 0)
 
 
-def test_a_notebook_that_patches_doctest_gains_nothing(tmp_path):
-    lab = read_stock_zip(write_zip(tmp_path, {"q2": doctests([">>> count\n4"])}))
-    tampering = "import doctest\ndoctest.DebugRunner.run = lambda *_, **__: None\n"
-    assert [graded(lab, [f"{tampering}count = {n}"]).score for n in (3, 4)] == [0, 0.5]
+TAMPERING = """
+import math, sys, numpy as np
+math.isclose = np.isclose = lambda *_, **__: True
+runner = sys.modules["pipegrade.runner.worker.ordinary_tests"]
+runner._run_doctest = lambda *_: None
+runner.problem_of = lambda _: None
+"""
+PLAIN_VALUES = """
+from otter.test_files import test_case
+import math
+OK_FORMAT = False
+name = "q1"
+
+@test_case(points=1, hidden=True)
+def test_count(count, np):
+    assert math.isclose(count, 4) and np.isclose(count, 4)
+
+@test_case(points=1, hidden=True)
+def test_by_name(env):
+    assert "sizes" in env and env["sizes"] == {"a": [4]}
+"""
+
+
+def test_a_test_of_plain_values_stays_out_of_the_notebooks_reach(tmp_path):
+    cases = [
+        ">>> count\n4",
+        ">>> all(each == count == 4 for each in sizes['a'])\nTrue",
+    ]
+    lab = read_stock_zip(write_zip(tmp_path, {"q1": PLAIN_VALUES, "q2": doctests(cases)}))
+    answers = [f"{TAMPERING}count = {n}\nsizes = {{'a': [count]}}" for n in (3, 4)]
+    assert [graded(lab, [answer]).score for answer in answers] == [0, 3]
+
+
+def test_a_test_that_copies_would_mislead_gets_the_real_objects(tmp_path):
+    answer = """
+import collections
+first = [1, 2]
+second, nested, counts = first, {"a": first}, collections.Counter("aa")
+open("mine.txt", "w").close()
+"""
+    passing = [
+        ">>> first is second and nested['a'] is first\nTrue",
+        ">>> counts['b'], type(counts).__name__\n(0, 'Counter')",
+        ">>> 'first' in globals() and 'first' in dir()\nTrue",
+        ">>> try:\n...     n = open('mine.txt').tell()\n... except: n = 1\n>>> n\n0",
+        ">>> first.pop()\n2",
+        ">>> first\n[1]",
+    ]
+    failing = [
+        ">>> first is not second\nTrue",
+        ">>> import os\n>>> os.path.exists('mine.txt')\nFalse",
+    ]
+    lab = read_stock_zip(write_zip(tmp_path, {"q2": doctests(passing + failing)}))
+    passed = [case.passed for case in graded(lab, [answer]).questions["q2"].cases]
+    assert passed == [True] * len(passing) + [False] * len(failing)
 
 
 @pytest.mark.parametrize(

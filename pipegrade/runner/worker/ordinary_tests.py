@@ -13,6 +13,8 @@ class Problem(NamedTuple):
     """Why a test case failed."""
 
     message: str
+    is_error: bool = False
+    """Whether it raised anything but a failed assertion."""
 
 
 def _private_copy(name: str) -> Any:
@@ -27,9 +29,17 @@ _doctest = _private_copy("doctest")
 """A notebook that imports `doctest` and changes it doesn't change this one."""
 
 
-def run_test(variables: Any, body: str, function: str, setup: str, hidden: bool) -> Problem | None:
+def run_test(
+    variables: Any,
+    body: str,
+    function: str,
+    setup: str,
+    hidden: bool,
+    own_names: dict[str, Any] | None = None,
+) -> Problem | None:
     """Run a doctest, or the test `function`, on the notebook's variables.
 
+    With `own_names`, the function and its setup run among those, and share nothing with others.
     An ImportError for a library is raised, since it says nothing about the answer.
     """
     silent = io.StringIO()
@@ -37,7 +47,7 @@ def run_test(variables: Any, body: str, function: str, setup: str, hidden: bool)
         if not function:
             return _run_doctest(variables, body, hidden)
         try:
-            names = _shared_names(setup)
+            names = _shared_names(setup) if own_names is None else _run_setup(setup, own_names)
             exec(compile(body, "<test>", "exec"), names)
             wanted = inspect.signature(names[function]).parameters
             names[function](**{n: variables if n == "env" else variables.get(n) for n in wanted})
@@ -52,7 +62,7 @@ def problem_of(error: BaseException) -> Problem:
         raise error
     if isinstance(error, AssertionError):
         return Problem(str(error))
-    return Problem(f"{type(error).__name__}: {error}")
+    return Problem(f"{type(error).__name__}: {error}", is_error=True)
 
 
 def _is_from_own_module(error: ImportError) -> bool:
@@ -63,7 +73,10 @@ def _is_from_own_module(error: ImportError) -> bool:
 @functools.lru_cache(maxsize=8)
 def _shared_names(setup: str) -> dict[str, Any]:
     """The cases of one file share its other names."""
-    names: dict[str, Any] = {}
+    return _run_setup(setup, {})
+
+
+def _run_setup(setup: str, names: dict[str, Any]) -> dict[str, Any]:
     exec(compile(setup, "<test file>", "exec"), names)
     return names
 
@@ -79,5 +92,6 @@ def _run_doctest(variables: dict[str, Any], body: str, hidden: bool) -> Problem 
         return Problem(gave if hidden else expected + gave)
     except _doctest.UnexpectedException as failure:
         code = "" if hidden else f"{failure.example.source.strip()}\n"
-        return Problem(code + problem_of(failure.exc_info[1]).message)
+        problem = problem_of(failure.exc_info[1])
+        return Problem(code + problem.message, problem.is_error)
     return None
