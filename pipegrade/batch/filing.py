@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 
 from pipegrade.batch import older_folders
 from pipegrade.batch.place import ANOTHER_FOLDER
-from pipegrade.batch.resubmissions import ORDER_IN_DOUBT, Age, age_of, continue_from
+from pipegrade.batch.resubmissions import Age, age_of, continue_from
 from pipegrade.batch.roster import recognize
 from pipegrade.batch.store import SUBMISSION_NAME, Store, content_digest
 from pipegrade.errors import UserError
 from pipegrade.intake.download import PLAIN, Download
 from pipegrade.intake.entry import Entry
 from pipegrade.intake.head_count import nameless
-from pipegrade.intake.student import Student
+from pipegrade.intake.student import ORDER_IN_DOUBT, Student
 from pipegrade.lab import Lab
 from pipegrade.marks.folder import Roster
 from pipegrade.results import Result

@@ -2,12 +2,7 @@
 
 from enum import Enum, auto
 
-from pipegrade.intake.student import Student
-
-ORDER_IN_DOUBT = (
-    "These files replaced others of this student, and nothing says for sure which were handed in "
-    "last. Check in the LMS that the right ones were graded."
-)
+from pipegrade.intake.student import ORDER_IN_DOUBT, Student
 
 
 class Age(Enum):
@@ -20,27 +15,34 @@ class Age(Enum):
 
 def age_of(new: Student, old: Student, was_replaced: bool) -> Age:
     """Go by the best evidence there is. `was_replaced` says that `new` was on file before `old`."""
-    is_ordered = new.order is not None and old.order is not None
     if _is_less(new.order, old.order):
         return Age.OLDER
     if new.digest == old.digest:
         return Age.CURRENT
-    is_later = _is_less(old.order, new.order)
     if old.added and not new.added:
-        is_what_was_replaced = was_replaced or (is_ordered and not is_later)
-        return Age.OLDER if is_what_was_replaced else Age.IN_DOUBT
-    if is_later:
+        is_the_same_upload = new.order is not None and new.order == old.order
+        if was_replaced or is_the_same_upload:
+            return Age.OLDER
+        return Age.IN_DOUBT
+    if _is_less(old.order, new.order):
         return Age.CURRENT
+    return _age_without_order(new, old, was_replaced)
+
+
+def _age_without_order(new: Student, old: Student, was_replaced: bool) -> Age:
+    """Only Moodle's files have dates. In a plain folder, files that we haven't seen are newer."""
     if _is_less(new.file_time, old.file_time):
         return Age.OLDER
-    # Whoever edits a file in place and then undoes the edit means to go back.
-    if not was_replaced or new.source == old.source:
-        return Age.CURRENT
     if new.file_time is None or old.file_time is None:
-        return Age.OLDER
-    # A download that is new to us brings back work that an older one may have replaced.
-    is_new_download = new.source not in old.earlier_sources or new.file_time > old.file_time
-    return Age.IN_DOUBT if is_new_download else Age.OLDER
+        # Whoever edits a file in place and then undoes the edit means to go back.
+        if was_replaced and new.source != old.source:
+            return Age.OLDER
+        return Age.CURRENT
+    if new.file_time > old.file_time and not was_replaced:
+        return Age.CURRENT
+    if new.source == old.source:  # The download was fetched again, or edited in place.
+        return Age.CURRENT
+    return Age.IN_DOUBT
 
 
 def _is_less(first: float | None, second: float | None) -> bool:
@@ -50,14 +52,17 @@ def _is_less(first: float | None, second: float | None) -> bool:
 def continue_from(old: Student, new: Student, old_digest: str) -> None:
     """Give `new` what is known of the student. Lateness stays with the files that it describes."""
     is_same_work = new.digest == old.digest
-    new.replaced = [
-        each for each in dict.fromkeys([*old.replaced, old_digest]) if each not in ("", new.digest)
-    ]
+    replaced = dict.fromkeys([*old.replaced, old_digest])
+    new.replaced = [digest for digest in replaced if digest not in ("", new.digest)]
     new.earlier_sources = list(old.earlier_sources)
     if old.digest and not is_same_work and old.source not in new.earlier_sources:
         new.earlier_sources.append(old.source)
     if is_same_work and ORDER_IN_DOUBT in old.review:
         new.review.append(ORDER_IN_DOUBT)
+    is_same_upload = is_same_work and new.order == old.order and not old.added
+    if is_same_upload and new.late and not old.late:
+        # An extension in Canvas takes the flag away, so this download may be from before one.
+        new.late = None
 
     trusted, other = (old, new) if new.added else (new, old)
     for name in ("name", "email", "lms_id"):

@@ -11,6 +11,11 @@ from pipegrade.text import folded
 
 LONGEST_ID = 120
 RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+ORDER_IN_DOUBT = (
+    "These files replaced others of this student, and nothing says for sure which were handed in "
+    "last. Check in the LMS that the right ones were graded."
+)
+"""A reason for review. Unlike the others, it keeps the grade out of the gradebook."""
 
 
 class Student(BaseModel):
@@ -23,7 +28,7 @@ class Student(BaseModel):
     lms_id: str = ""
     """The id as the download has it."""
     late: bool | None = None
-    """None where the download doesn't say."""
+    """None where the download doesn't say, or where two downloads differ."""
     submitted_at: str = ""
     """In ISO 8601 if it could be understood, and with an offset if the download names a zone."""
     files: list[str] = []

@@ -21,7 +21,7 @@ from pipegrade.marks.grades import NOT_GRADED, QuestionGrade, StudentGrade
 from pipegrade.marks.groups import Groups, HandIn, Person
 from pipegrade.marks.lateness import FOR_THE_WHOLE_CLASS, LatePolicy
 from pipegrade.marks.log import LOG_NAME, SHEET_NAME, Log, Overtaken, Step, marks_lock
-from pipegrade.marks.mark_record import Record
+from pipegrade.marks.mark_record import RESUBMITTED, Record
 from pipegrade.marks.options import read_options
 from pipegrade.marks.owners import Owners
 from pipegrade.marks.sheet_file import SheetFile
@@ -231,7 +231,7 @@ class ClassGrades:
         return grade
 
     def _add_lateness(self, grade: StudentGrade, hand_in: HandIn, person: Person) -> None:
-        """An entry that is in doubt doesn't count. The grade waits if counting it would matter."""
+        """An entry that is in doubt doesn't count. One for an earlier submission may not matter."""
         is_final = grade.total_mark.points is not None
         entered, sure = {}, {}
         for name in (LATE, EXTENSION):
@@ -248,7 +248,7 @@ class ClassGrades:
             )
             matters = other.percent != grade.lateness.percent or bool(grade.lateness.unknown)
             for name, mark in in_doubt.items():
-                if matters or mark.in_conflict:
+                if matters or mark.changed != RESUBMITTED:
                     grade.unconfirmed[name] = mark
 
     def _marks(self, hand_in: HandIn, person: Person, question: str) -> tuple[Mark, Mark]:

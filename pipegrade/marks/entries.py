@@ -51,6 +51,8 @@ class Mark:
     """Why a TA must look at the mark again, as the end of a sentence that starts with "It"."""
     in_conflict: bool = False
     """Whether that is because entries differ. The latest of them is shown meanwhile."""
+    keeps_total: bool = False
+    """Whether the doubt is from the upgrade of an older folder, whose totals stay as they were."""
     shared: "Mark | None" = None
     """Where a member has an entry of their own, this is the group's."""
 

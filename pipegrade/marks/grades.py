@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from pipegrade.intake.student import Student
+from pipegrade.intake.student import ORDER_IN_DOUBT, Student
 from pipegrade.lab import Question
 from pipegrade.marks.entries import LATE, SUBMISSION, TOTAL, Mark
 from pipegrade.marks.lateness import Lateness
@@ -100,7 +100,16 @@ class StudentGrade:
 
     @property
     def total(self) -> float | None:
-        return None if self.pending or self.conflicts else self.so_far
+        """The final score. There is none while the grade waits, except as an upgrade found it."""
+        as_found = [mark for mark in self.changed.values() if mark.keeps_total]
+        if self.conflicts or len(self.waiting_for) > len(as_found):
+            return None
+        return self.so_far
+
+    @property
+    def is_pending(self) -> bool:
+        """Whether there are points, or entries for them, but no total yet."""
+        return bool(self.conflicts) or (self.earned is not None and self.total is None)
 
     @property
     def changed(self) -> dict[str, Mark]:
@@ -123,13 +132,21 @@ class StudentGrade:
     @property
     def is_held(self) -> bool:
         """Whether even the points so far are unknown."""
-        return bool(self.conflicts or self.unconfirmed or self.lateness.unknown)
+        if self.conflicts or self.unconfirmed or self.lateness.unknown:
+            return True
+        return self._may_be_older_work
+
+    @property
+    def _may_be_older_work(self) -> bool:
+        return ORDER_IN_DOUBT in self.reasons and not self.settled
 
     @property
     def waiting_for(self) -> list[str]:
         """Why the grade is not final, in short phrases."""
         waiting = [f"{name} is not marked" for name in self.pending]
         waiting += [f"the entry for {name} {mark.changed}" for name, mark in self.changed.items()]
+        if self._may_be_older_work:
+            waiting.append(ORDER_IN_DOUBT)
         return list(filter(None, [*waiting, self.lateness.unknown, self.ambiguity]))
 
     @property

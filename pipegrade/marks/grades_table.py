@@ -32,7 +32,7 @@ def _row(lab: Manifest, grade: StudentGrade) -> list[str]:
         _cell(grade.autograded),
         _cell(sum(question.points for question in lab.questions if not question.manual)),
         *(PENDING if part.pending else _cell(part.points) for part in grade.parts),
-        PENDING if grade.pending or grade.conflicts else _cell(grade.total),
+        PENDING if grade.is_pending else _cell(grade.total),
         _cell(sum(question.points for question in lab.questions)),
         {True: "yes", False: "no", None: ""}[grade.lateness.late],
         sheet_text(grade.submitted_at),

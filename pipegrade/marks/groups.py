@@ -45,6 +45,8 @@ class Person:
     """The submissions that could count for them: their own, and those of their groups."""
     due_at: str = ""
     """Their own due time in Moodle, in ISO 8601, or as the worksheet has it if it is unreadable."""
+    is_due_in_doubt: bool = False
+    """Whether Moodle's worksheets differ on that."""
 
     @property
     def default(self) -> HandIn | None:
@@ -145,7 +147,7 @@ class Groups:
             people = self._by_id.all(row.student)
             hand_ins = [person.own for person in people if person.own]
         for person in people:
-            person.due_at = row.due_at
+            person.due_at, person.is_due_in_doubt = row.due_at, row.is_due_in_doubt
         for hand_in in hand_ins:
             if row.describes(hand_in.student):
                 hand_in.submitted_at = hand_in.submitted_at or row.submitted_at

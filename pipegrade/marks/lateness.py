@@ -23,6 +23,14 @@ _OTHER_WORKSHEET = (
     "Moodle's worksheet has no time for this submission. Downloading the submissions and the "
     "worksheet again may give one."
 )
+_DOWNLOADS_DIFFER = (
+    "One Canvas download has this submission as late, and another as on time. A new download may "
+    "settle that."
+)
+_WORKSHEETS_DIFFER = (
+    "One Moodle worksheet gives this student a later due time or an extension, and another "
+    "doesn't. A new worksheet may settle that."
+)
 DRAFT = "Moodle has this as a draft that was never submitted."
 FOR_THE_WHOLE_CLASS = (NO_DUE_TIME, NO_WORKSHEET)
 """These causes of unknown lateness are mended by one command, and not student by student."""
@@ -151,6 +159,8 @@ class LatePolicy:
             return NO_DUE_TIME
         if hand_in.submitted_at:
             return f"The time of submission, {hand_in.submitted_at!r}, can't be read."
+        if self.system == "canvas" and not hand_in.student.added:
+            return _DOWNLOADS_DIFFER
         if self.system != "moodle" or hand_in.student.added:
             return NO_TIME
         return _OTHER_WORKSHEET if self.options.worksheet else NO_WORKSHEET
@@ -164,6 +174,8 @@ def _own_due_time(due: Due, person: Person) -> datetime:
 def _measure(due: Due, submitted: datetime, person: Person, granted: timedelta) -> Lateness:
     if submitted <= due.time:
         return Lateness(False, 0)
+    if person.is_due_in_doubt and submitted > due.time + granted:
+        return Lateness(unknown=_WORKSHEETS_DIFFER)
     deadline = _own_due_time(due, person) + granted
     # Times of one zone are subtracted by the clock, so a change to summer time moves no day.
     days = max(0, math.ceil((submitted - deadline) / _DAY))

@@ -40,6 +40,8 @@ class Entry(BaseModel):
     """Whether, as far as its author knew, the submission was one student's."""
     doubt: str = ""
     """Why it must be confirmed, whatever becomes of the work."""
+    keeps_total: bool = False
+    """Whether an older release counted it despite the doubt, so that the total is still shown."""
     is_implied: bool = False
     """Whether nobody typed it, and it follows from another entry of its step."""
     replaces: list[int] = []

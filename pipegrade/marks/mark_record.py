@@ -55,6 +55,7 @@ class Record:
             comment=self.log.shown(key, "comment").value,
             changed=self.doubt(key),
             in_conflict=self.has_conflict(key),
+            keeps_total=entry.keeps_total,
         )
         if entry.rubric:
             self._add_items(mark, key.question, entry.rubric)

@@ -32,6 +32,8 @@ class WorksheetRow(Membership):
     """In ISO 8601, or as the worksheet has it where that can't be read."""
     due_at: str = ""
     """Their own due time in Moodle, after any extension, in the same form."""
+    is_due_in_doubt: bool = False
+    """Whether a worksheet that may be older or newer has an earlier due time for them."""
     is_draft: bool = False
     """Whether they uploaded files, but never pressed Submit."""
     digest: str = ""

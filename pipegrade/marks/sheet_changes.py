@@ -3,9 +3,8 @@
 They replace only what that view showed, so an old copy undoes nothing that was entered since.
 """
 
-import secrets
-
-from pipegrade.marks.entries import COLUMNS, DIRECTION, EXTENSION, Column, Key
+from pipegrade.marks.earlier_saves import Cells, without_earlier_saves
+from pipegrade.marks.entries import COLUMNS, DIRECTION, EXTENSION, Key
 from pipegrade.marks.log import Entry, Step
 from pipegrade.marks.sheet import REFUSED, MarkSheet
 from pipegrade.marks.table import Row
@@ -17,12 +16,6 @@ from pipegrade.marks.text import (
 )
 from pipegrade.marks.upgrade import as_of_older_sheet
 from pipegrade.marks.versions import ANY_VERSION
-
-Cells = dict[tuple[Key, Column], Entry]
-
-
-def _in_both(one: Cells, other: Cells) -> list[tuple[Key, Column]]:
-    return [cell for cell in one.keys() & other.keys() if one[cell].says_the_same(other[cell])]
 
 
 class SheetChanges:
@@ -40,7 +33,7 @@ class SheetChanges:
                 changes[key, entry.column] = entry
         for entry in self._deletions():
             changes[entry.key, entry.column] = entry
-        return self._without_earlier_saves(changes)
+        return without_earlier_saves(changes, self._sheet)
 
     def _rename_new_items(self) -> None:
         """A new rubric item gets another id if the page has meanwhile given its id to another."""
@@ -137,6 +130,8 @@ class SheetChanges:
         # In a sheet of unknown age, an `ok` or a waiver may have had its effect.
         if not view and entry.key.question != EXTENSION:
             return True
+        if not self._log.steps:  # The upgrade asks a person.
+            return True
         why = self._rules.why_no_effect(entry.key, entry.value)
         if why:
             self._sheet.refusals[entry.key] = f"{entry.value!r} was not taken: {why}."
@@ -185,49 +180,3 @@ class SheetChanges:
             return False
         work = self._log.work(key.owner, view)
         return key.scope == "rubric" or bool(work and (work.versions or work.counted))
-
-    def _without_earlier_saves(self, changes: Cells) -> Step:
-        """A spreadsheet that stays open saves the same changes again, and they count only once.
-
-        A change that it has since taken back is a conflict, as the save may be another TA's.
-        """
-        view = self._sheet.view
-        step = Step(source="marks.csv", view=view, window=secrets.token_hex(4))
-        new, taken_back = dict(changes), {}
-        for window, earlier in self._earlier_saves().items():
-            repeated = _in_both(earlier, changes)
-            for cell in repeated:
-                new.pop(cell, None)
-            took_back_its_one_row = not changes and len({key for key, _ in earlier}) == 1
-            if repeated or took_back_its_one_row:
-                step.window, taken_back = window, self._taken_back(earlier, changes)
-        if view:
-            step.entries = list((new | taken_back).values())
-        else:
-            step.entries = [entry for entry in new.values() if not self._stands(entry)]
-        return step
-
-    def _taken_back(self, earlier: Cells, changes: Cells) -> Cells:
-        """Find the cells that an earlier save changed, and that are as in the view again."""
-        taken_back = {}
-        for (key, column), entry in earlier.items():
-            shown = self._log.shown(key, column, self._sheet.view)
-            is_as_shown = (key, column) not in changes and key not in self._sheet.refusals
-            if is_as_shown and not entry.says_the_same(shown):
-                taken_back[key, column] = shown.but(is_implied=False).replacing([])
-        return taken_back
-
-    def _earlier_saves(self) -> dict[str, Cells]:
-        """Give the latest changes of each copy of the sheet that was made from the same view."""
-        saves: dict[str, Cells] = {}
-        for step in self._log.steps[self._sheet.view :]:
-            if step.source not in ("marks.csv", "upgrade") or step.view != self._sheet.view:
-                continue
-            cells = saves.setdefault(step.window, {})
-            for entry in step.entries:
-                if not entry.is_implied:
-                    cells[entry.key, entry.column] = entry
-        return saves
-
-    def _stands(self, entry: Entry) -> bool:
-        return any(map(entry.says_the_same, self._log.standing(entry.key, entry.column)))

@@ -202,12 +202,27 @@ def keep_the_totals(step: Step, sheet: MarkSheet) -> None:
         if key.scope == "rubric" and key.owner != DIRECTION:
             items[key.question][key.owner] = parse_number(entry.value) or 0
     for key, entry in marks.items():
-        days_late = marks.get(key._replace(question=LATE))
-        if key.question == EXTENSION and days_late and parse_number(days_late.value):
-            entry.doubt = entry.doubt or "had no effect beside the days late before the upgrade"
-        has_direction = Key(DIRECTION, key.question, "rubric") in marks
-        if entry.rubric and not (entry.value or has_direction) and not _is_autograded(key, sheet):
-            _keep_rubric_points(entry, items[key.question], sheet.rules.points[key.question])
+        if key.question == EXTENSION:
+            _doubt_the_extension(entry, marks.get(key._replace(question=LATE)), sheet)
+        elif key.question != LATE:
+            has_direction = Key(DIRECTION, key.question, "rubric") in marks
+            is_by_rubric = entry.rubric and not entry.value and not _is_autograded(key, sheet)
+            if is_by_rubric and not has_direction:
+                _keep_rubric_points(entry, items[key.question], sheet.rules.points[key.question])
+            entry.keeps_total = bool(entry.doubt)
+
+
+def _doubt_the_extension(extension: Entry, days_late: Entry | None, sheet: MarkSheet) -> None:
+    if extension.doubt or not sheet.rules.policy.options.late_penalty:
+        return
+    if sheet.rules.why_no_effect(extension.key, extension.value):
+        extension.doubt = (
+            "gives no time beyond the due time, but could change the penalty before the upgrade. "
+            "Remove it, and waive the penalty if that was meant"
+        )
+    elif days_late and parse_number(days_late.value):
+        extension.doubt = "had no effect beside the days late before the upgrade"
+        extension.keeps_total = True
 
 
 def _is_autograded(key: Key, sheet: MarkSheet) -> bool:

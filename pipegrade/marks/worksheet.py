@@ -57,9 +57,15 @@ def read_worksheet(
             submission = by_name.get(letters(line[columns.group]))
         if number and submission:
             row = _read_row(line, number, columns)
-            rows.append(_tied_to_files(row, known.get(number), submission))
-    people, groups = {row.student for row in rows}, {row.group for row in rows} - {""}
-    return [row for row in earlier if row.student not in people and row.group not in groups] + rows
+            rows.append(_following(row, known.get(number), submission))
+    return _not_covered(earlier, rows) + rows
+
+
+def _not_covered(earlier: list[WorksheetRow], rows: list[WorksheetRow]) -> list[WorksheetRow]:
+    """Keep the earlier rows of the people and groups that the new rows say nothing of."""
+    people = {row.student for row in rows}
+    groups = {row.group for row in rows if row.group}
+    return [row for row in earlier if row.student not in people and row.group not in groups]
 
 
 def worksheet_warnings(rows: list[WorksheetRow], handed_in: Sequence[Student]) -> list[str]:
@@ -76,17 +82,17 @@ def worksheet_warnings(rows: list[WorksheetRow], handed_in: Sequence[Student]) -
     return warnings
 
 
-def _tied_to_files(
-    row: WorksheetRow, known: WorksheetRow | None, submission: Student
-) -> WorksheetRow:
-    """Say which files the row's time belongs to. Moodle moves that time with each upload."""
+def _following(row: WorksheetRow, known: WorksheetRow | None, submission: Student) -> WorksheetRow:
+    """Give the row that counts from now on. Moodle moves a row's time with each upload."""
     row.digest = submission.digest
     if known is None or not known.submitted_at:
         return row
-    before, now = seconds_of(known.submitted_at), seconds_of(row.submitted_at)
-    seconds_later = 0 if before is None or now is None else now - before
+    seconds_later = _seconds_between(known.submitted_at, row.submitted_at)
     if seconds_later < 0:
         return known  # This worksheet is older than one that was read before.
+    if not seconds_later and _takes_time_away(row, known):
+        # Nothing tells a worksheet from before an extension from one after its withdrawal.
+        row.due_at, row.is_due_in_doubt = known.due_at, True
     if known.digest.startswith(_AFTER):
         is_still_awaited = known.digest == _AFTER + submission.digest
         if is_still_awaited:
@@ -97,6 +103,20 @@ def _tied_to_files(
     elif seconds_later and not known.is_draft:  # The worksheet is new, and the files aren't.
         row.digest = _AFTER + submission.digest
     return row
+
+
+def _takes_time_away(row: WorksheetRow, known: WorksheetRow) -> bool:
+    if known.due_at and not row.due_at:
+        return True
+    return _seconds_between(known.due_at, row.due_at) < 0
+
+
+def _seconds_between(first: str, second: str) -> float:
+    """It is 0 where either time is missing or can't be read."""
+    start, end = seconds_of(first), seconds_of(second)
+    if start is None or end is None:
+        return 0
+    return end - start
 
 
 def _read_row(line: Row, number: str, columns: _Columns) -> WorksheetRow:

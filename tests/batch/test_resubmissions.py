@@ -57,7 +57,8 @@ def test_an_older_folder_gets_its_order_from_canvas_file_names(grade, out, tmp_p
 
 def test_work_that_comes_back_in_an_undated_download_needs_a_person(grade, out, tmp_path):
     grade(moodle(tmp_path, 2, day=1, name="wed"))
-    assert "replace earlier ones: 101" in grade(moodle(tmp_path, 0, day=1, name="mon")).said
+    assert "which were handed in last" in grade(moodle(tmp_path, 0, day=1, name="mon")).said
+    assert rows(out / "grades.csv")[0]["total"] == "pending"
     for _ in range(2):
         run = grade(moodle(tmp_path, 2, day=1, name="fri"))
         assert (run.code, scores(out)) == (1, {"101": 2})
@@ -80,6 +81,16 @@ def test_the_same_files_by_hand_keep_their_lateness(grade, out, tmp_path):
     grade(canvas(tmp_path, 2))
     grade(hand_in(tmp_path / "late", **{"101": RIGHT}))
     assert (on_file(out)["late"], on_file(out)["added"]) == (True, False)
+
+
+def test_a_late_flag_that_comes_back_holds_the_grade(grade, out, tmp_path):
+    stale = canvas(tmp_path, 2)
+    extended = write_zip(tmp_path / "extended.zip", {"a_101_9002_tiny.ipynb": RIGHT})
+    totals = []
+    for download in (stale, extended, stale, stale, extended):
+        grade(download, "--late-penalty", "10")
+        totals.append(rows(out / "grades.csv")[0]["total"])
+    assert totals == ["1.8", "2", "pending", "pending", "2"]
 
 
 def test_a_download_in_doubt_writes_nothing(grade, handed_in, out):
@@ -113,6 +124,16 @@ def test_each_of_moodles_uploads_waits_for_its_own_time(grade, moodle_grade, tmp
     assert moodle_grade(16, "Submitted - Extension granted until: 15 March 2026, 11:59 PM") == "1.8"
     grade(hand_in(tmp_path / "late", **{"101": RIGHT + b"\n"}))
     assert moodle_grade(16) == ""
+
+
+def test_a_worksheet_that_lacks_an_extension_holds_the_grade(grade, moodle_grade, tmp_path):
+    grade(moodle(tmp_path, 2))
+    none, short, long = (
+        "Submitted",
+        *(f"Submitted - Extension granted until: {day} March 2026, 11:59 PM" for day in (15, 17)),
+    )
+    filled = [moodle_grade(16, status) for status in (none, short, none, none, long, short, long)]
+    assert filled == ["1.6", "1.8", "", "", "2", "", "2"]
 
 
 def test_a_draft_is_not_filled_in_until_it_is_submitted(grade, moodle_grade, tmp_path):

@@ -101,7 +101,7 @@ def test_when_both_partners_hand_in_a_person_chooses(out, fill):
     remember(out, groups=PAIR + "c,Team 1\n")
     attention = write_reports(out).attention
     assert all("more than one submission: a and b" in attention[each][0] for each in "abc")
-    assert totals(out) == {"a": "10", "b": "7", "c": ""}
+    assert totals(out) == {"a": "pending", "b": "pending", "c": ""}
     sheet = "id,Lab\na,\nb,\nc,\n"
     run = fill(sheet)
     assert (run.code, run.filled.decode()) == (1, sheet)

@@ -112,7 +112,7 @@ def test_a_resubmission_inherits_nothing(out, fill, question, mark, read_before)
     if read_before:
         assert totals(out) == {"1": "10"}
     handed_in(out, Student(id="1", lms_id="1", late=True, digest="2"))
-    assert totals(out) == {"1": "9"}
+    assert totals(out) == {"1": "pending"}
     run = fill("id,Lab\n1,\n", "--partial")
     assert (run.filled, "earlier submission" in run.said) == (b"id,Lab\n1,\n", True)
     enter(out, "1", question, changed="")
@@ -141,9 +141,9 @@ def test_unknown_lateness_holds_the_grade(out, fill, days, cell):
     [
         ({}, "7", ""),
         ({"due_at": "2026-03-16T23:59:00"}, "9", ""),
-        ({"due_at": "Someday"}, "10", "can't be read"),
-        ({"is_draft": True}, "7", "draft"),
-        ({"digest": "earlier"}, "10", "no time for this submission"),
+        ({"due_at": "Someday"}, "pending", "can't be read"),
+        ({"is_draft": True}, "pending", "draft"),
+        ({"digest": "earlier"}, "pending", "no time for this submission"),
     ],
 )
 def test_what_moodle_says_of_one_student(out, row, total, waits):

@@ -42,11 +42,40 @@ def disk_is_full(*_, **__):
 
 def test_an_old_copy_undoes_nothing(out, window):
     one, two = Spreadsheet(out), Spreadsheet(out)
-    window.enter("a", "why", "add-item", value="1", comment="Half.")
     window.enter("a", "q1", value="2")
+    one.save("a", "why", mark="1")
     one.save("b", "why", mark="2")
-    assert two.save("c", "why", mark="0") == one.save() == {"a": "7", "b": "10", "c": "8"}
+    assert two.save("c", "why", mark="0") == {"a": "7", "b": "10", "c": "8"}
     assert write_reports(out).attention == {}
+
+
+@pytest.mark.parametrize("question, mark", [("why", "2"), ("q1", "0"), ("total", "3")])
+def test_an_entry_that_is_moved_to_the_right_row_waits_in_the_wrong_one(
+    out, window, question, mark
+):
+    if question != "why":
+        for student in "abc":
+            window.enter(student, "why", value="1")
+    sheet = Spreadsheet(out)
+    sheet.save("a", question, mark=mark)
+    (out / "marks.csv").write_bytes(sheet.content)
+    enter(out, "a", question, mark="")
+    sheet.content = (out / "marks.csv").read_bytes()
+    now = sheet.save("b", question, mark=mark)
+    assert now["a"] == "pending" != now["b"]
+    Window(out).enter("a", question, value="1")
+    assert sheet.save("c", "why", mark="0")["a"] != "pending"
+
+
+def test_marks_that_are_moved_to_other_rows_wait_in_the_first(out):
+    handed_in(out, *(Student(id=each) for each in "abcd"))
+    first, second = Spreadsheet(out), Spreadsheet(out)
+    for sheet, students in ((first, "ab"), (second, "cd")):
+        (out / "marks.csv").write_bytes(sheet.content)
+        for student, mark in zip(students, "12", strict=True):
+            enter(out, student, "why", mark=mark)
+        now = totals(out)
+    assert now == {"a": "pending", "b": "pending", "c": "9", "d": "10"}
 
 
 @pytest.mark.parametrize(

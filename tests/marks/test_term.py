@@ -1,7 +1,7 @@
 """Random terms, played against a simple model.
 
-Downloads come in any order, two pages and two open spreadsheets make entries, the groups come
-late, and servers are killed. Each gradebook cell must be right or left empty.
+Downloads of three systems come in any order, two pages and two open spreadsheets make entries,
+the groups come late, and servers are killed. Each gradebook cell must be right or left empty.
 """
 
 import csv
@@ -10,8 +10,10 @@ import itertools
 import os
 import random
 import re
+import zipfile
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -21,14 +23,15 @@ from pipegrade.marks.classes import read_grades
 from pipegrade.marks.entries import Key
 from pipegrade.marks.options import GivenOptions
 from pipegrade.results import Graded
-from tests.batch.helpers import notebook, tiny_lab, write_zip
+from tests.batch.helpers import notebook, tiny_lab
 from tests.marking.helpers import Window
 from tests.marks.helpers import remember
 from tests.marks.test_log import disk_is_full
-from tests.reports.helpers import LAB, read_rows, result, save_rows
+from tests.reports.helpers import LAB, grades, read_rows, result, save_rows
 
 SUBMITTERS, PARTNER = ["101", "103", "104"], "102"
 OWN_LATENESS = Key("101", "late", "alone")
+DUE = datetime(2026, 3, 14, 12)
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,18 @@ class Upload:
 
     def version(self, question):
         return self.q1 if question == "q1" else self.number
+
+    @property
+    def time(self):
+        """The first two uploads are on time."""
+        return DUE + timedelta(minutes=self.number - 9001)
+
+    def path(self, system, student):
+        return {
+            "canvas": f"name_{'LATE_' * self.is_late}{student}_{self.number}_demo.ipynb",
+            "blackboard": f"Lab_{student}_attempt_{self.time:%Y-%m-%d-%H-%M-%S}_demo.ipynb",
+            "moodle": f"Name {student}_{student}_assignsubmission_file/demo.ipynb",
+        }[system]
 
 
 @dataclass
@@ -121,12 +136,14 @@ class Model:
 
 class Term:
     def __init__(self, out, fill, monkeypatch, seed):
+        self.system = ["canvas", "moodle", "blackboard"][seed % 3]
         self.out, self.fill, self.monkeypatch = out, fill, monkeypatch
         self.random, self.model = random.Random(seed), Model()
         self.numbers = itertools.count(9000)
         self.uploads = {student: self.upload() for student in SUBMITTERS}
         self.downloads = [dict(self.uploads)]
         self.grade()
+        self.check()
         self.pages, self.sights, self.undoable = [None, None], {}, defaultdict(list)
         self.sheets = [None, None]
         for slot in (0, 1):
@@ -134,7 +151,8 @@ class Term:
             self.open_sheet(slot)
 
     def upload(self):
-        return Upload(next(self.numbers), self.random.random() < 0.6, self.random.choice([1, 4]))
+        upload = Upload(next(self.numbers), self.random.random() < 0.6, self.random.choice([1, 4]))
+        return upload if self.system == "canvas" else replace(upload, is_late=upload.time > DUE)
 
     def resubmit(self):
         self.uploads[self.random.choice(SUBMITTERS)] = self.upload()
@@ -143,15 +161,17 @@ class Term:
             self.grade(self.downloads[-1])
 
     def grade(self, download=None):
-        files = {}
-        for student, upload in (download or self.random.choice(self.downloads)).items():
-            name = f"name_{'LATE_' * upload.is_late}{student}_{upload.number}_demo.ipynb"
-            files[name] = notebook(f"answer = {upload.number}, {upload.q1}")
-            known = self.model.on_file.get(student, upload)
-            self.model.on_file[student] = max(known, upload, key=lambda each: each.number)
-        path = write_zip(self.out.with_name("submissions.zip"), files)
+        path = self.out.with_name("submissions.zip")
+        with zipfile.ZipFile(path, "w") as archive:
+            for student, upload in (download or self.random.choice(self.downloads)).items():
+                file = zipfile.ZipInfo(
+                    upload.path(self.system, student), upload.time.timetuple()[:6]
+                )
+                archive.writestr(file, notebook(f"answer = {upload.number}, {upload.q1}"))
+                known = self.model.on_file.get(student, upload)
+                self.model.on_file[student] = max(known, upload, key=lambda each: each.number)
         lab = replace(tiny_lab(), manifest=LAB)
-        grade_class(lab, path, self.out, 1, None, GivenOptions(None, None, "10"))
+        grade_class(lab, path, self.out, 1, None, GivenOptions(None, f"{DUE} UTC", "10"))
 
     def give_groups(self):
         remember(self.out, groups=f"student,group\n101,A\n{PARTNER},A\n103,B\n104,C\n")
@@ -239,11 +259,23 @@ class Term:
         self.model.write(key, text, sight)
         read_grades(self.out)
 
-    def check(self, must_be_filled=False):
+    def export(self, is_fresh):
+        """Moodle's worksheet has the times, and may be from the day of any download."""
         students = SUBMITTERS + [PARTNER] * self.model.has_groups
-        export = "Student,ID,Lab\n" + "".join(f"Name,{student},\n" for student in students)
-        run = self.fill(export)
+        if self.system != "moodle":
+            return "Student,ID,Lab\n" + "".join(f"Name,{student},\n" for student in students)
+        uploads = self.uploads if is_fresh else self.random.choice(self.downloads)
+        lines = ["Identifier,Full name,ID,Status,Lab,Last modified (submission)"]
+        for student in students:
+            time = f"{uploads[student].time:%d %B %Y %H:%M}" if student in uploads else "-"
+            lines.append(f"Participant {student},Name {student},{student},Submitted,,{time}")
+        return "\n".join(lines)
+
+    def check(self, must_be_filled=False):
+        run = self.fill(self.export(is_fresh=must_be_filled))
         for row in csv.DictReader(io.StringIO(run.filled.decode())):
+            total = grades(self.out).get(row["ID"], {}).get("total")
+            assert total == (row["Lab"] or "pending")
             if row["Lab"] or must_be_filled:
                 assert float(row["Lab"]) == pytest.approx(self.model.total(row["ID"])), run.said
             else:
@@ -263,6 +295,7 @@ class Term:
         self.check()
 
     def settle_everything(self):
+        self.grade(self.uploads)
         self.mark_anew(["why", "q1", "late"])
         self.enter_on_page(OWN_LATENESS, "", self.pages[0])
 

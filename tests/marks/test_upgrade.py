@@ -120,4 +120,13 @@ def test_an_older_waiver_stays_with_the_submission_that_it_was_given_for(out, se
     roster = out / "class.json"
     roster.write_text(roster.read_text().replace("14" * 16, "ab" * 16))
     assert "earlier submission" in write_reports(out).attention["e"][0]
-    assert totals(out)["e"] == "7"
+    assert totals(out)["e"] == "pending"
+
+
+@pytest.mark.parametrize("extension", ["0", "2020-01-01"])
+def test_an_older_extension_that_gives_no_time_changes_no_total_unseen(out, second, extension):
+    enter(out, "f", "extension", mark=extension)
+    assert totals(out)["f"] == "pending"
+    assert "before the upgrade" in write_reports(out).attention["f"][0]
+    Window(out).enter("f", "extension", value="")
+    assert totals(out)["f"] == "7"
