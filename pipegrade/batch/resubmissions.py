@@ -42,6 +42,9 @@ def _age_without_order(new: Student, old: Student, was_replaced: bool) -> Age:
         return Age.CURRENT
     if new.source == old.source:  # The download was fetched again, or edited in place.
         return Age.CURRENT
+    is_seen_download = was_replaced and new.source in old.earlier_sources
+    if is_seen_download and new.file_time == old.file_time:
+        return Age.OLDER
     return Age.IN_DOUBT
 
 

@@ -71,28 +71,37 @@ class Release:
         """`lines` are the notebook's own, and `used` the lab's names that its code mentions."""
         checked = set(CHECKED.findall(notebook.code))
         if not self.cells:  # A zip of stock otter has no handout to compare with.
-            checks_only_others = bool(checked) and checked.isdisjoint(self.questions)
-            return "unclear" if checks_only_others else "this lab"
-
-        most_names = len(used) * 2 > len(self.names)
-        most_text = len(self.long_lines & lines) * 2 > len(self.long_lines)
-        # Labs of one course may share their set-up and most of their text, but not also the names.
-        if most_text and (most_names or not self.names):
+            if checked and checked.isdisjoint(self.questions):
+                return "unclear"
             return "this lab"
 
-        whole = [names for names in self.asked if names and names <= used]
-        answers_a_question = most_names or any(len(names) > 1 for names in whole)
+        has_most_names = len(used) * 2 > len(self.names)
+        has_most_text = len(self.long_lines & lines) * 2 > len(self.long_lines)
+        # Labs of one course may share their set-up and most of their text, but not also the names.
+        if has_most_text and (has_most_names or not self.names):
+            return "this lab"
+
+        answers_a_question = has_most_names or self._longest_answer(used) > 1
         if self._claims_to_be_another(notebook, checked):
             return "unclear" if answers_a_question else "other"
-        if answers_a_question or most_text:
+        if answers_a_question or has_most_text:
             return "this lab"
-        if whole or notebook.assignment or not all(self.asked):
-            return "unclear"
-        has_a_trace = bool(used or checked or INDIRECT.search(notebook.code))
-        # Pages of other prose around a shared name or a q1 are another lab's, not an attempt.
-        if has_a_trace and not self._has_other_prose(notebook):
+        if self._may_be_an_attempt(notebook, used, checked):
             return "unclear"
         return "other"
+
+    def _longest_answer(self, used: set[str]) -> int:
+        """Count the names of the largest question whose names are all used."""
+        return max((len(names) for names in self.asked if names <= used), default=0)
+
+    def _may_be_an_attempt(self, notebook: Notebook, used: set[str], checked: set[str]) -> bool:
+        if self._longest_answer(used) or notebook.assignment:
+            return True
+        if not all(self.asked):  # A question that asks for no name leaves no trace.
+            return True
+        has_a_trace = bool(used or checked or INDIRECT.search(notebook.code))
+        # Pages of other prose around a shared name or a q1 are another lab's, not an attempt.
+        return has_a_trace and not self._has_other_prose(notebook)
 
     def _claims_to_be_another(self, notebook: Notebook, checked: set[str]) -> bool:
         if notebook.assignment not in ("", self.name):

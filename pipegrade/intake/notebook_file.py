@@ -90,16 +90,15 @@ def _parse_json(name: str, text: str) -> Any:
 
 def _cell(raw: dict[str, Any], checked: set[str]) -> Cell:
     metadata = _mapping(raw.get("metadata"))
-    listed = metadata.get("tags")
-    tags = [_text(tag) for tag in ([listed] if isinstance(listed, str) else _sequence(listed))]
-    source = _text(raw.get("source") or raw.get("input") or raw.get("code") or raw.get("text"))
-
+    source = _source(raw)
     grade_id = _text(_mapping(metadata.get("nbgrader")).get("grade_id"))
     if test := NBGRADER_TEST.fullmatch(grade_id) or NBGRADER_TEST_SOURCE.match(source):
-        first = test[1] not in checked
-        checked.add(test[1])
-        return Cell("code", f"grader.check({json.dumps(test[1])})" if first else "")
-    kept = tuple(dict.fromkeys(tag for tag in [*tags, grade_id] if tag))
+        question = test[1]
+        if question in checked:
+            return Cell("code", "")
+        checked.add(question)
+        return Cell("code", f"grader.check({json.dumps(question)})")
+    kept = _tags(metadata, grade_id)
 
     kind = _text(raw.get("cell_type")).lower()
     if kind in ("markdown", "heading", "text", "html"):
@@ -109,6 +108,22 @@ def _cell(raw: dict[str, Any], checked: set[str]) -> Cell:
         return Cell("raw", source, kept)
     outputs = [_mapping(output) for output in _sequence(raw.get("outputs"))]
     return Cell("code", source, kept, ran=_ran(raw, outputs), printed=_printed(outputs))
+
+
+def _source(raw: dict[str, Any]) -> str:
+    """Older formats keep a cell's text under other keys."""
+    for key in ("source", "input", "code", "text"):
+        if raw.get(key):
+            return _text(raw[key])
+    return ""
+
+
+def _tags(metadata: dict[str, Any], grade_id: str) -> tuple[str, ...]:
+    listed = metadata.get("tags")
+    if isinstance(listed, str):
+        listed = [listed]
+    tags = [*map(_text, _sequence(listed)), grade_id]
+    return tuple(dict.fromkeys(filter(None, tags)))
 
 
 def _ran(raw: dict[str, Any], outputs: list[dict[str, Any]]) -> bool:

@@ -77,20 +77,31 @@ class Tabs:
 
 def _items_by_tab(live: LiveGrades, hand_in: HandIn) -> dict[str, MarkingItem]:
     grades = live.grades_of(hand_in)
-    choosers = [live.grades.by_student[each.student.id] for each in live.choosers.get(hand_in, [])]
-    is_undecided = any(grade.ambiguity or SUBMISSION in grade.unconfirmed for grade in choosers)
-    whole = MarkingItem([hand_in], is_undecided or any(grade.attention for grade in grades))
+    is_open = _awaits_a_choice(live, hand_in) or any(grade.attention for grade in grades)
+    whole = MarkingItem([hand_in], is_open)
     items = {EVERYONE: whole}
-    if whole.is_open or choosers or any(grade.reasons for grade in grades):
+    needed_a_person = live.choosers.get(hand_in) or any(grade.reasons for grade in grades)
+    if is_open or needed_a_person:
         items[NEED_A_PERSON] = whole
     if any(grade.lateness.text for grade in grades):
         items[LATE] = whole
     verdict = live.grades.verdicts.get(hand_in.id)
+    if verdict is None or not grades:
+        return items
     for at, question in enumerate(live.grades.roster.lab.questions):
-        if grades and verdict and question.name in verdict.marked:
+        if question.name in verdict.marked:
             parts = [grade.parts[at] for grade in grades]
             items[f"q-{question.name}"] = _question_item(live, hand_in, parts)
     return items
+
+
+def _awaits_a_choice(live: LiveGrades, hand_in: HandIn) -> bool:
+    """Tell whether a TA must still say, for anyone, whether this submission counts."""
+    for person in live.choosers.get(hand_in, []):
+        grade = live.grades.by_student[person.student.id]
+        if grade.ambiguity or SUBMISSION in grade.unconfirmed:
+            return True
+    return False
 
 
 def _question_item(live: LiveGrades, hand_in: HandIn, parts: list[QuestionGrade]) -> MarkingItem:

@@ -124,6 +124,12 @@ class ClassGrades:
                 f"A total that is set by hand is final, so {in_words(final)} lose no points for "
                 "lateness. To keep the penalty, override questions and not the total."
             )
+        trusted = [grade.student.id for grade in self.grades if grade.lateness.is_taken_on_trust]
+        if trusted:
+            warnings.append(
+                f"The download doesn't say how late {in_words(trusted)} were, so each extension "
+                "counts as met. If it wasn't, enter the days late."
+            )
         unused = self._marked_in_vain()
         if unused:
             warnings.append(

@@ -9,7 +9,14 @@ from pathlib import Path
 from pipegrade.errors import UserError
 from pipegrade.intake.student import Student
 from pipegrade.marks.grades import StudentGrade
-from pipegrade.marks.matching import ID_LABEL, Matches, id_columns, is_only_listed, match_rows
+from pipegrade.marks.matching import (
+    ID_LABEL,
+    Matches,
+    id_columns,
+    is_only_listed,
+    match_rows,
+    participant_number,
+)
 from pipegrade.marks.table import Row, Table, parse_table
 from pipegrade.marks.text import number_text, parse_number
 from pipegrade.text import folded
@@ -66,19 +73,25 @@ class Gradebook:
     @property
     def points(self) -> float | None:
         """What the column is out of, where the export says so plainly."""
-        in_label = _BLACKBOARD_POINTS.search(self.label) or _BRIGHTSPACE_POINTS.search(self.label)
-        if self._points_row:
-            said = {self._points_row[self.column]}
-        elif in_label:
-            said = {in_label[1]}
-        else:
-            # In any language, Moodle's Maximum Grade follows Grade.
-            following = [self.column + 1] * (self._system == "moodle")
-            columns = self.table.columns_named("maximum grade") or following
-            said = {folded(row[at]) for at in columns for row in self.table.body} - {""}
-        if len(said) != 1 or _THOUSANDS.fullmatch(text := said.pop()):
+        said = self._said_points()
+        if len(said) != 1:
             return None
-        return parse_number(text)
+        [text] = said
+        return None if _THOUSANDS.fullmatch(text) else parse_number(text)
+
+    def _said_points(self) -> set[str]:
+        if self._points_row:
+            return {self._points_row[self.column]}
+        for pattern in (_BLACKBOARD_POINTS, _BRIGHTSPACE_POINTS):
+            if in_label := pattern.search(self.label):
+                return {in_label[1]}
+        columns, rows = self.table.columns_named("maximum grade"), self.table.body
+        if self._system == "moodle":
+            # In any language, Moodle's Maximum Grade follows Grade.
+            columns = columns or [self.column + 1]
+            people = [row for row in rows if any(participant_number(row[at]) for at in self._ids)]
+            rows = people or rows
+        return {folded(row[at]) for at in columns for row in rows} - {""}
 
     def fill(self, grades: list[StudentGrade], factor: float | None, partial: bool) -> Outcome:
         table, students = self.table, [grade.student for grade in grades]

@@ -48,6 +48,8 @@ class Lateness:
     """Whole sentences for the student. It is empty where there is nothing to say."""
     spared: bool = False
     """Whether a penalty is not taken only because a TA has set the total."""
+    is_taken_on_trust: bool = False
+    """Whether an extension counts as met, although nothing says when the work came."""
     unknown: str = ""
     """Why the penalty can't be known, as a sentence for a TA. The grade waits meanwhile."""
 
@@ -152,7 +154,8 @@ class LatePolicy:
         if granted == timedelta():
             return Lateness(True, text="Handed in late.")
         # The extension was given for this very submission, whose time nothing shows.
-        return Lateness(False, text="Handed in after the due time, with an extension.")
+        text = "Handed in after the due time, with an extension."
+        return Lateness(False, text=text, is_taken_on_trust=bool(self.options.late_penalty))
 
     def _why_unknown(self, hand_in: HandIn) -> str:
         if hand_in.submitted_at and self.options.due is None:

@@ -60,29 +60,43 @@ def match_rows(
     table: Table, columns: list[int], students: list[Student], system: str, trust_ids: bool
 ) -> Matches:
     """Find each student's row. `trust_ids` says that the TA has named the column of ids."""
-    listed = [] if trust_ids else [student for student in students if is_only_listed(student)]
-    listed_ids = {student.id for student in listed}
-    handed_in = [student for student in students if student.id not in listed_ids]
-    if system == "brightspace" and not trust_ids:
-        numbered = [student for student in handed_in if student.name]
-        pairs = _pairs_by_name(table, columns, numbered)
-        listed += [student for student in handed_in if not student.name]
+    listed, handed_in = [], []
+    is_by_name = system == "brightspace" and not trust_ids
+    for student in students:
+        has_own_id = trust_ids or not is_only_listed(student)
+        if has_own_id and (student.name or not is_by_name):
+            handed_in.append(student)
+        else:
+            listed.append(student)
+    if is_by_name:
+        pairs = _pairs_by_name(table, columns, handed_in)
     else:
         pairs = _best_pairs(table, columns, handed_in, system)
-    in_own_columns = _best_pairs(table, columns, listed, system)
-    in_any_column = _best_pairs(table, id_columns(table, "folder"), listed, system)
-    pairs |= max(in_own_columns, in_any_column, key=lambda found: len({who for who, _ in found}))
+    pairs |= _pairs_of_listed(table, columns, listed, system)
 
     matches = _without_ambiguities(table, pairs, columns)
-    # Moodle numbers a group's folder like a participant's.
-    if system == "moodle" and not trust_ids and len(table.header.raw) > 2:
-        for student in handed_in:
-            row = matches.rows.get(student.id)
-            if row and not _has_name(row, student.name):
-                del matches.rows[student.id]
-                problem = f"line {row.line} has this number, but another name"
-                matches.ambiguities[student.id] = problem
+    has_names = len(table.header.raw) > 2
+    if system == "moodle" and has_names and not trust_ids:
+        _drop_other_names(matches, handed_in)
     return matches
+
+
+def _pairs_of_listed(
+    table: Table, columns: list[int], listed: list[Student], system: str
+) -> dict[tuple[str, int], int]:
+    """An id that a TA typed may be of any kind, so take the columns that find most students."""
+    in_own_columns = _best_pairs(table, columns, listed, system)
+    in_any_column = _best_pairs(table, id_columns(table, "folder"), listed, system)
+    return max(in_own_columns, in_any_column, key=lambda found: len({who for who, _ in found}))
+
+
+def _drop_other_names(matches: Matches, handed_in: list[Student]) -> None:
+    """Moodle numbers a group's folder like a participant's, so the name must agree too."""
+    for student in handed_in:
+        row = matches.rows.get(student.id)
+        if row and not _has_name(row, student.name):
+            del matches.rows[student.id]
+            matches.ambiguities[student.id] = f"line {row.line} has this number, but another name"
 
 
 def _without_ambiguities(

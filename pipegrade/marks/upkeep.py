@@ -1,6 +1,6 @@
 """The steps that pipegrade itself adds to the log when the class changes under the entries."""
 
-from pipegrade.marks.entries import ACCEPTED, COLUMNS, EXTENSION, LATE, TOTAL, Key
+from pipegrade.marks.entries import ACCEPTED, COLUMNS, EXTENSION, LATE, TOTAL, Column, Key
 from pipegrade.marks.log import Entry, Step, Work
 from pipegrade.marks.mark_record import Record
 from pipegrade.marks.owners import Owners
@@ -58,19 +58,27 @@ def _kept_personal(record: Record, owners: Owners, key: Key) -> list[Entry]:
         return []
     entries = []
     for column in COLUMNS:
-        standing = record.log.standing(key, column)
-        personal = [entry for entry in standing if _is_personal(entry)]
-        if not personal:
-            continue
-        entries += [_moved(entry, key._replace(scope="alone")) for entry in personal]
-        left = [entry for entry in standing if not _is_personal(entry)]
-        if column == "mark" and all(entry.is_blank for entry in left):
-            doubt = _BEFORE_THE_GROUPS.format(repr(personal[-1].value))
-            offered = personal[-1].but(is_solo=False, doubt=doubt)
-            left = [offered, offered.but(value="")]
-        for entry in left or [Entry(key=key, column=column)]:
-            entries.append(entry.replacing(standing))
+        entries += _parted(key, column, record.log.standing(key, column))
     return entries
+
+
+def _parted(key: Key, column: Column, standing: list[Entry]) -> list[Entry]:
+    """Move a cell's personal entries to the student's own row, and say what the group keeps."""
+    personal, left = [], []
+    for entry in standing:
+        if _is_personal(entry):
+            personal.append(_moved(entry, key._replace(scope="alone")))
+        else:
+            left.append(entry)
+    if not personal:
+        return []
+    if column == "mark" and all(entry.is_blank for entry in left):
+        doubt = _BEFORE_THE_GROUPS.format(repr(personal[-1].value))
+        offered = personal[-1].but(key=key, doubt=doubt)
+        left = [offered, offered.but(value="")]
+    elif not left:
+        left = [Entry(key=key, column=column)]
+    return personal + [entry.replacing(standing) for entry in left]
 
 
 def _is_personal(entry: Entry) -> bool:

@@ -63,6 +63,8 @@ def test_work_that_comes_back_in_an_undated_download_needs_a_person(grade, out, 
         run = grade(moodle(tmp_path, 2, day=1, name="fri"))
         assert (run.code, scores(out)) == (1, {"101": 2})
         assert "which were handed in last" in run.said
+    grade(tmp_path / "mon.zip")
+    assert scores(out) == {"101": 2}
 
 
 @pytest.mark.parametrize("download", [canvas, brightspace])

@@ -7,6 +7,7 @@ import pytest
 from pipegrade.intake.student import Student
 from pipegrade.marks.folder import locked
 from pipegrade.reports.update import write_reports
+from tests.marks.helpers import handed_in
 from tests.reports.helpers import enter, feedback, make_class, result, scoreless, store
 
 CANVAS = (
@@ -246,3 +247,10 @@ def test_the_gradebook_and_the_marking_page_need_nothing_that_windows_lacks(out,
     arguments = ["gradebook", out, "export.csv", "--column", "Lab", "--out", "f.csv", "--partial"]
     subprocess.run([sys.executable, "-c", program, *arguments], cwd=tmp_path, check=True)
     assert (tmp_path / "f.csv").read_text() == "id,Lab\na,8\n"
+
+
+def test_a_row_of_sums_does_not_hide_a_worksheets_points(out, fill):
+    handed_in(out, Student(id="1", lms_id="1"), system="moodle")
+    enter(out, "1", "why", mark="2")
+    run = fill("Identifier,Lab,Maximum grade\nParticipant 1,,20\nTotal,,60\n", "--scale")
+    assert b"Participant 1,20,20" in run.filled

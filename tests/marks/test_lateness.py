@@ -249,3 +249,11 @@ def test_a_due_time_as_people_type_it(text):
 def test_options_that_cannot_be_read_are_refused(out, option, message):
     with pytest.raises(UserError, match=message):
         remember(out, **option)
+
+
+def test_an_extension_that_nothing_can_be_held_against_is_named(out):
+    marked(out, late=True)
+    add_row(out, student="1", question="extension", mark="1")
+    assert "counts as met" in write_reports(out).warnings[0]
+    add_row(out, student="1", question="late", mark="3")
+    assert (totals(out), write_reports(out).warnings) == ({"1": "8"}, [])
