@@ -96,15 +96,31 @@ def _grade_on_file(
     _say_plan(plan, roster, filed, without_files, store.out)
     notice = ProtectionNotice()
     notice.say(protections)
-    if submissions := len(plan.first_tries()) + len(plan.retries()):
-        sources = {student.source for student in roster.students}
-        secrets = [(store.out / source).resolve() for source in sorted({"", *sources})]
-        if cluster:
-            _run_and_retry(plan, cluster, secrets, notice)
-        else:
-            with closing(LocalPool(min(jobs or default_jobs(), submissions))) as pool:
-                _run_and_retry(plan, pool, secrets, notice)
+    _grade_planned(plan, _secrets(store, roster), cluster, jobs, notice)
     store.end()
+
+
+def _secrets(store: Store, roster: Roster) -> list[Path]:
+    """List what student code must not read: the results folder, and every download."""
+    sources = {student.source for student in roster.students}
+    return [(store.out / source).resolve() for source in sorted({"", *sources})]
+
+
+def _grade_planned(
+    plan: Plan,
+    secrets: list[Path],
+    cluster: Pool | None,
+    jobs: int | None,
+    notice: ProtectionNotice,
+) -> None:
+    submissions = len(plan.first_tries()) + len(plan.retries())
+    if not submissions:
+        return
+    if cluster:
+        _run_and_retry(plan, cluster, secrets, notice)
+        return
+    with closing(LocalPool(min(jobs or default_jobs(), submissions))) as pool:
+        _run_and_retry(plan, pool, secrets, notice)
 
 
 def _run_and_retry(plan: Plan, pool: Pool, secrets: list[Path], notice: ProtectionNotice) -> None:

@@ -58,14 +58,10 @@ def continue_from(old: Student, new: Student, old_digest: str) -> None:
     replaced = dict.fromkeys([*old.replaced, old_digest])
     new.replaced = [digest for digest in replaced if digest not in ("", new.digest)]
     new.earlier_sources = list(old.earlier_sources)
-    if old.digest and not is_same_work and old.source not in new.earlier_sources:
+    if is_same_work:
+        _keep_doubts(old, new)
+    elif old.digest and old.source not in new.earlier_sources:
         new.earlier_sources.append(old.source)
-    if is_same_work and ORDER_IN_DOUBT in old.review:
-        new.review.append(ORDER_IN_DOUBT)
-    is_same_upload = is_same_work and new.order == old.order and not old.added
-    if is_same_upload and new.late and not old.late:
-        # An extension in Canvas takes the flag away, so this download may be from before one.
-        new.late = None
 
     trusted, other = (old, new) if new.added else (new, old)
     for name in ("name", "email", "lms_id"):
@@ -78,3 +74,13 @@ def continue_from(old: Student, new: Student, old_digest: str) -> None:
     if is_same_work:
         new.late, new.submitted_at, new.added = old.late, old.submitted_at, old.added
         new.file_time = old.file_time
+
+
+def _keep_doubts(old: Student, new: Student) -> None:
+    """The same files settle no doubt, and raise one if they now come as late."""
+    if ORDER_IN_DOUBT in old.review:
+        new.review.append(ORDER_IN_DOUBT)
+    is_same_upload = new.order == old.order and not old.added
+    if is_same_upload and new.late and not old.late:
+        # An extension in Canvas takes the flag away, so this download may be from before one.
+        new.late = None

@@ -199,9 +199,11 @@ def _review_reasons(chosen: Candidate, plausible: list[Candidate], release: Rele
 
 def _why_none(candidates: list[Candidate], files: list[File], release: Release) -> str:
     notebooks = [candidate for candidate in candidates if is_notebook(candidate.file)]
-    if not notebooks and (problem := next(filter(None, map(wrong_format, files)), None)):
-        return problem
-    coded = [c for c in notebooks or candidates if c.notebook.code.strip()]
+    if not notebooks:
+        for file in files:
+            if problem := wrong_format(file):
+                return problem
+    coded = [each for each in notebooks or candidates if each.notebook.code.strip()]
     hand_in = f"Hand in the `{release.name}.ipynb` that you worked in."
     for candidate in coded:
         name = candidate.file.name

@@ -40,6 +40,7 @@ def _stray_text(
     """Give the text by the number of its cell."""
     prompts = tuple(line for place in places for line in place.prompt)
     answered = {plain(line) for answer in answers.values() for line in answer.splitlines()}
+    known = release.lines | answered
     from_release = [at for at, cell in enumerate(cells) if release.prose & {*plain_lines([cell])}]
     found = {}
     for position, cell in enumerate(cells):
@@ -50,16 +51,21 @@ def _stray_text(
         has_prompt = any(line.startswith(prompts) for line in plain_lines([cell]))
         if position in from_release[:-1] and not has_prompt:
             continue
-        own = []
-        for line in PLACEHOLDER.sub("", MARK.sub("", cell.source)).splitlines():
-            text = plain(normalized("NFC", line))
-            is_known = text in release.lines or text in answered or text.startswith(prompts)
-            if not (text and is_known):
-                own.append(line)
-        text = normalized("NFC", as_text(cell, own))
+        text = _own_text(cell, known, prompts)
         if len(text) >= SHORTEST_ANSWER:
             found[position + 1] = text
     return found
+
+
+def _own_text(cell: Cell, known: set[str], prompts: tuple[str, ...]) -> str:
+    """Give a cell's text without the lines of the handout and of the answers."""
+    own = []
+    for line in PLACEHOLDER.sub("", MARK.sub("", cell.source)).splitlines():
+        text = plain(normalized("NFC", line))
+        is_known = text in known or text.startswith(prompts)
+        if not text or not is_known:
+            own.append(line)
+    return normalized("NFC", as_text(cell, own))
 
 
 def _is_prose(cell: Cell) -> bool:

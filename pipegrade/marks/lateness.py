@@ -78,24 +78,28 @@ class LatePolicy:
             lateness = self._as_entered(late.points, person, extension)
         else:
             lateness = self._as_downloaded(hand_in, person, extension)
-        penalty = self.options.late_penalty
-        if late.waived or is_final or not penalty:
+        if late.waived or is_final or not self.options.late_penalty:
             lateness.unknown = ""
         if hand_in.is_draft and not (late.typed or is_final):
             lateness.unknown = DRAFT
 
-        if lateness.late and late.waived:
-            lateness.text += " The penalty is waived."
-        elif lateness.late and penalty and is_final:
-            lateness.spared = True
-            lateness.text += " No penalty is taken from the total that your marker set."
-        elif lateness.late and penalty:
-            lateness.percent = min(100, round(penalty * (lateness.days or 1), 4))
-            lateness.text += f" That costs {number_text(lateness.percent)}% of the points earned."
+        if lateness.late:
+            self._take_penalty(lateness, late.waived, is_final)
         elif lateness.needs_a_person:
             lateness.text = "A person will check when this was handed in, so the score may change."
         lateness.text = "\n".join(filter(None, [lateness.text, late.comment, extension.comment]))
         return lateness
+
+    def _take_penalty(self, lateness: Lateness, is_waived: bool, is_final: bool) -> None:
+        penalty = self.options.late_penalty
+        if is_waived:
+            lateness.text += " The penalty is waived."
+        elif penalty and is_final:
+            lateness.spared = True
+            lateness.text += " No penalty is taken from the total that your marker set."
+        elif penalty:
+            lateness.percent = min(100, round(penalty * (lateness.days or 1), 4))
+            lateness.text += f" That costs {number_text(lateness.percent)}% of the points earned."
 
     def granted(self, person: Person, extension: Mark) -> timedelta | None:
         """Give the time that an extension adds. For a date, that is unknown without a due time."""

@@ -186,15 +186,15 @@ class Record:
             if not is_override or entry.column != "mark" or entry.is_blank:
                 continue
             key = Key(entry.key.owner, TOTAL)
-            work = self.log.work(key.owner, seen)
-            is_open = self.log.shown(key, "mark").value in ("", ACCEPTED)
-            if (
-                work
-                and work.has_review
-                and is_open
-                and not (key in taken or self.has_conflict(key))
-            ):
+            if key not in taken and self._can_be_accepted(key, seen):
                 taken.add(key)
                 ok = Entry(key=key, value=ACCEPTED, about=self.version(key, seen), is_implied=True)
                 implied.append(ok.replacing(self.log.standing(key, "mark", seen)))
         return implied
+
+    def _can_be_accepted(self, total: Key, seen: int | None) -> bool:
+        """Tell whether the TA saw a review, and there is no total that `ok` would erase."""
+        work = self.log.work(total.owner, seen)
+        if work is None or not work.has_review or self.has_conflict(total):
+            return False
+        return self.log.shown(total, "mark").value in ("", ACCEPTED)

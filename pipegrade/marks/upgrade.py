@@ -148,15 +148,23 @@ def as_of_older_sheet(entry: Entry, sheet: MarkSheet) -> Entry:
         entry.is_solo = is_one_students and not sheet.cell(key, "for")
     if entry.column == "comment":
         return entry
-    note = unescape_formulas(sheet.cell(key, "changed"))
-    if note.startswith(_PAGE_GAVE):
-        entry.doubt = f"was made in a spreadsheet, and {note.partition(':')[0]}"
-    elif note and not note.startswith(REFUSED):
-        entry.doubt = "was flagged in the sheet"
-    if key.question not in (LATE, EXTENSION):
-        rows = [row for row in sheet.rows[key] if row in own_rows or not sheet.file.get(row, "ref")]
-        entry.about = (rows and _version_shown(sheet, key, rows[0])) or entry.about
+    entry.doubt = _doubt_in(unescape_formulas(sheet.cell(key, "changed")))
+    if key.question in (LATE, EXTENSION):
+        return entry
+    for row in sheet.rows[key]:
+        if row in own_rows or not sheet.file.get(row, "ref"):
+            entry.about = _version_shown(sheet, key, row) or entry.about
+            break
     return entry
+
+
+def _doubt_in(note: str) -> str:
+    """Turn a row's `changed` cell into the reason why its entry must be confirmed."""
+    if note.startswith(_PAGE_GAVE):
+        return f"was made in a spreadsheet, and {note.partition(':')[0]}"
+    if note and not note.startswith(REFUSED):
+        return "was flagged in the sheet"
+    return ""
 
 
 def _version_shown(sheet: MarkSheet, key: Key, row: Row) -> str:

@@ -22,15 +22,10 @@ RECEIPT = re.compile(r"[^:\n]*: *(?P<name>.*) \((?P<username>[^()\n]+)\)")
 
 
 def find_entries(items: list[Item], lab_name: str, ignored: dict[str, str]) -> list[Entry]:
-    attempts: dict[str, dict[str, Attempt]] = defaultdict(lambda: defaultdict(Attempt))
-    matches = [(item, match) for item in items if (match := NAME.fullmatch(item.path))]
-    words = {match["attempt"] for _, match in matches}
-    # A word that differs from file to file is a student's name, in some other layout.
-    is_translation = len(words) == 1 and all("_" in match["head"] for _, match in matches)
-    if not is_translation:
-        matches = [(item, match) for item, match in matches if match["attempt"] == "attempt"]
+    matches = _named_files(items)
     if not is_most_of([item for item, _ in matches], items):
         return []
+    attempts: dict[str, dict[str, Attempt]] = defaultdict(lambda: defaultdict(Attempt))
     for item, match in matches:
         attempt = attempts[match["head"]][f"{match['day']} {match['time'].replace('-', ':')}"]
         if match["original"]:
@@ -46,6 +41,19 @@ def find_entries(items: list[Item], lab_name: str, ignored: dict[str, str]) -> l
         student = Student(id=username, lms_id=username, name=name)
         entries.append(latest_attempt(student, attempts[head], ignored))
     return entries
+
+
+def _named_files(items: list[Item]) -> list[tuple[Item, re.Match[str]]]:
+    """List the files that Blackboard has named, each with the parts of its name."""
+    matches = []
+    for item in items:
+        if match := NAME.fullmatch(item.path):
+            matches.append((item, match))
+    words = {match["attempt"] for _, match in matches}
+    # A word that differs from file to file is a student's name, in some other layout.
+    if len(words) == 1 and all("_" in match["head"] for _, match in matches):
+        return matches
+    return [(item, match) for item, match in matches if match["attempt"] == "attempt"]
 
 
 def _read_receipts(attempts: dict[str, Attempt]) -> tuple[str, str]:

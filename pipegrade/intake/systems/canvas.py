@@ -66,9 +66,7 @@ def _readings(item: Item, lab_name: str) -> list[Upload]:
 
 def _likeliest(readings: list[list[Upload]]) -> list[Upload]:
     """Choose each file's reading by the size of its ids, which is alike within a class."""
-    clear = [own[0] for own in readings if len(own) == 1]
-    sizes = [_sizes(upload) for upload in clear if upload.attachment and upload.user.isdigit()]
-    usual = [median(column) for column in zip(*sizes, strict=True)]
+    usual = _usual_sizes(readings)
     attachments = Counter(upload.attachment for own in readings for upload in own)
 
     def oddness(upload: Upload) -> tuple[float, ...]:
@@ -77,6 +75,15 @@ def _likeliest(readings: list[list[Upload]]) -> list[Upload]:
         return is_shared, *_distance_from(usual, upload)
 
     return [min(own, key=oddness) if len(own) > 1 else own[0] for own in readings]
+
+
+def _usual_sizes(readings: list[list[Upload]]) -> list[float]:
+    """Give the median sizes of both ids, among the names that can be read in one way only."""
+    sizes = []
+    for upload, *others in readings:
+        if not others and upload.attachment and upload.user.isdigit():
+            sizes.append(_sizes(upload))
+    return [median(column) for column in zip(*sizes, strict=True)]
 
 
 def _distance_from(usual: list[float], upload: Upload) -> tuple[float, ...]:

@@ -16,13 +16,18 @@ NAME = re.compile(
 
 def find_entries(items: list[Item], lab_name: str, ignored: dict[str, str]) -> list[Entry]:
     entries: dict[tuple[str, str], Entry] = {}
+    matched = []
     for item in items:
-        if match := NAME.fullmatch(item.path):
-            name, number = match["name"], match["id"] or ""
-            student = Student(id=number or name, lms_id=number, name=name)
-            entry = entries.setdefault((name, number), Entry(student))
-            entry.items.append(item.at(match["original"] or item.path))
+        match = NAME.fullmatch(item.path)
+        if match is None:
+            continue
+        name, number = match["name"], match["id"] or ""
+        student = Student(id=number or name, lms_id=number, name=name)
+        entry = entries.setdefault((name, number), Entry(student))
+        entry.items.append(item.at(match["original"] or item.path))
+        matched.append(entry.items[-1])
+    if not is_most_of(matched, items):
+        return []
     for entry in entries.values():
         entry.student.file_time = max(item.modified for item in entry.items) or None
-    matched = [item for entry in entries.values() for item in entry.items]
-    return list(entries.values()) if is_most_of(matched, items) else []
+    return list(entries.values())
