@@ -14,10 +14,10 @@ from pipegrade.intake.download import PLAIN, open_download
 from pipegrade.intake.head_count import check_head_count
 from pipegrade.intake.student import Student
 from pipegrade.lab import Lab
+from pipegrade.marks.cell_text import in_words
+from pipegrade.marks.class_options import GivenOptions
 from pipegrade.marks.classes import ClassGrades, upgrade_marks
 from pipegrade.marks.folder import STUDENTS, Roster, locked
-from pipegrade.marks.options import GivenOptions
-from pipegrade.marks.text import in_words
 from pipegrade.reports.update import write_reports
 from pipegrade.runner.worker.confine import available_protections
 from pipegrade.text import printable

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from pipegrade.errors import UserError
+from pipegrade.marks.class_options import OPTIONS_NAME
 from pipegrade.marks.folder import RESULT_NAME, ROSTER_NAME, STUDENTS, UNFINISHED_NAME
-from pipegrade.marks.options import OPTIONS_NAME
 
 HANDOUT_NAME = "handout.ipynb"
 REPORTS = ("grades.csv", "marks.csv", "report.html", "answers.html", "feedback.zip", HANDOUT_NAME)

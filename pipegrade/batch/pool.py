@@ -1,8 +1,7 @@
 """Keeping jobs busy, here or on a cluster, with only a few submissions in memory."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import closing
 from itertools import islice
 from pathlib import Path
 from typing import Protocol
@@ -10,7 +9,6 @@ from typing import Protocol
 import psutil
 
 from pipegrade.batch.jobs import Jobs, Order, SayOnce
-from pipegrade.lab import Lab
 from pipegrade.results import Graded
 
 WATCH_SECONDS = 1
@@ -63,14 +61,6 @@ def grade_on(pool: Pool, orders: Iterable[Order]) -> Iterator[Graded]:
             return
         for future in wait(flying, WATCH_SECONDS, FIRST_COMPLETED).done:
             yield pool.outcome(flying.pop(future), future)
-
-
-def grade_each(
-    lab: Lab, work: Iterable[tuple[str, dict[str, bytes]]], jobs: int, secrets: Sequence[Path] = ()
-) -> Iterator[Graded]:
-    """Grade each (student, files) on this machine."""
-    with closing(LocalPool(jobs)) as pool:
-        yield from grade_on(pool, (Order(lab, student, files, secrets) for student, files in work))
 
 
 def default_jobs() -> int:

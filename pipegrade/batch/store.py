@@ -20,6 +20,7 @@ from pipegrade.intake.archive import DAMAGE
 from pipegrade.intake.download import PLAIN
 from pipegrade.intake.student import Student
 from pipegrade.lab import Lab
+from pipegrade.marks.cell_text import in_words
 from pipegrade.marks.folder import (
     RESULT_NAME,
     ROSTER_NAME,
@@ -30,7 +31,6 @@ from pipegrade.marks.folder import (
     student_folder,
     students_with_results,
 )
-from pipegrade.marks.text import in_words
 from pipegrade.results import Graded, Result
 
 SUBMISSION_NAME = "submission.zip"

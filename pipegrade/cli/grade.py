@@ -11,7 +11,7 @@ from pipegrade.errors import UserError
 from pipegrade.text import printable
 
 if TYPE_CHECKING:
-    from pipegrade.marks.options import GivenOptions
+    from pipegrade.marks.class_options import GivenOptions
 
 NEEDS_A_PERSON = 1
 INTERRUPTED = 130
@@ -49,7 +49,7 @@ def grade(
 
     Exit code: 0 all graded, 1 some need a person, 2 could not run.
     """
-    from pipegrade.marks.options import GivenOptions
+    from pipegrade.marks.class_options import GivenOptions
 
     try:
         given = GivenOptions(groups, due, late_penalty)

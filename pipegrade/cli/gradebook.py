@@ -47,9 +47,9 @@ def gradebook(
     """
     from pipegrade.batch.terminal import say
     from pipegrade.files import write_atomically
+    from pipegrade.marks.class_options import GivenOptions, read_options, save_options
     from pipegrade.marks.folder import locked, read_roster
     from pipegrade.marks.gradebook import HEADINGS, NEEDING_A_PERSON, PENDING, Gradebook
-    from pipegrade.marks.options import GivenOptions, read_options, save_options
     from pipegrade.marks.worksheet import read_worksheet, worksheet_warnings
     from pipegrade.reports.update import write_reports
     from pipegrade.text import printable

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pipegrade.errors import MachineError
-from pipegrade.intake.reading import read_submission
+from pipegrade.intake.handed_in import read_submission
 from pipegrade.judge.best import best_attempt
 from pipegrade.judge.evidence import choose
 from pipegrade.judge.stock_otter import seeds_once

@@ -14,7 +14,7 @@ from pipegrade.marking.editing import Outdated, PageEntry, Refused, enter
 from pipegrade.marking.items import Tabs
 from pipegrade.marking.live import LiveGrades, handle
 from pipegrade.marking.view import Place, Presence, View, place_of
-from pipegrade.marks.text import number_text
+from pipegrade.marks.cell_text import number_text
 from pipegrade.reports.pages import STATUS_LABELS, styles, with_code
 from pipegrade.reports.prose import prose
 from pipegrade.text import printable

@@ -7,9 +7,9 @@ from pydantic import BaseModel
 
 from pipegrade.marking.live import LiveGrades
 from pipegrade.marking.undo import TYPING, last_gesture, reversal
+from pipegrade.marks.cell_text import plain_comment
 from pipegrade.marks.entries import COLUMNS, DIRECTION, SUBMISSION, WAIVED, Column, Key, Scope
 from pipegrade.marks.log import Entry, Step
-from pipegrade.marks.text import plain_comment
 
 LONGEST_COMMENT = 5000
 _GONE = "That is no longer there, so nothing was saved. The page now shows what there is."

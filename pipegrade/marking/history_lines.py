@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from pipegrade.marking.undo import TYPING
+from pipegrade.marks.cell_text import shortened
 from pipegrade.marks.entries import Key
 from pipegrade.marks.log import Entry, Step
 from pipegrade.marks.mark_record import Record
-from pipegrade.marks.text import shortened
 
 _SOURCES = {"upgrade": "before the log", "page": "another window"}
 

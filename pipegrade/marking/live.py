@@ -8,12 +8,12 @@ from pathlib import Path
 
 from pipegrade.errors import UserError
 from pipegrade.marking.answer_cells import AnswerFinder
+from pipegrade.marks.class_options import OPTIONS_NAME
 from pipegrade.marks.classes import ClassGrades
 from pipegrade.marks.folder import ROSTER_NAME, UNFINISHED_NAME
 from pipegrade.marks.grades import StudentGrade
 from pipegrade.marks.groups import HandIn, Person
 from pipegrade.marks.log import Overtaken, Step
-from pipegrade.marks.options import OPTIONS_NAME
 
 
 @cache

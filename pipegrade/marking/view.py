@@ -21,12 +21,12 @@ from pipegrade.marking.items import (
     with_equal_answers_joined,
 )
 from pipegrade.marking.live import LiveGrades, handle
+from pipegrade.marks.cell_text import in_words, number_text
 from pipegrade.marks.entries import COLUMNS, LATE, SUBMISSION, Key, Mark, Scope
 from pipegrade.marks.folder import read_result
 from pipegrade.marks.grades import QuestionGrade
 from pipegrade.marks.groups import HandIn, Person
 from pipegrade.marks.lateness import NO_TIME
-from pipegrade.marks.text import in_words, number_text
 from pipegrade.reports.annotated import causes_html, notebook_html
 from pipegrade.reports.causes import causes_of, group_causes
 from pipegrade.reports.notebook import NotebookCell

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from pipegrade.marks import upgrade
+from pipegrade.marks.cell_text import sheet_text
 from pipegrade.marks.entries import (
     COLUMNS,
     DIRECTION,
@@ -19,7 +20,6 @@ from pipegrade.marks.mark_record import Record
 from pipegrade.marks.sheet import MarkSheet
 from pipegrade.marks.sheet_changes import SheetChanges
 from pipegrade.marks.sheet_file import SheetFile
-from pipegrade.marks.text import sheet_text
 from pipegrade.marks.upkeep import keep_up
 from pipegrade.marks.versions import submission_version, text_hash
 

@@ -7,7 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from pipegrade.marks.autograded import Verdict, verdict_of
+from pipegrade.marks.cell_text import in_words
 from pipegrade.marks.class_marks import ClassMarks
+from pipegrade.marks.class_options import read_options
 from pipegrade.marks.entries import EXTENSION, LATE, NO_MARK, SUBMISSION, TOTAL, Key, Mark
 from pipegrade.marks.entry_rules import EntryRules
 from pipegrade.marks.folder import (
@@ -22,10 +24,8 @@ from pipegrade.marks.groups import Groups, HandIn, Person
 from pipegrade.marks.lateness import FOR_THE_WHOLE_CLASS, LatePolicy
 from pipegrade.marks.log import LOG_NAME, SHEET_NAME, Log, Overtaken, Step, marks_lock
 from pipegrade.marks.mark_record import RESUBMITTED, Record
-from pipegrade.marks.options import read_options
 from pipegrade.marks.owners import Owners
 from pipegrade.marks.sheet_file import SheetFile
-from pipegrade.marks.text import in_words
 
 
 class ClassGrades:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from pipegrade.marks.autograded import Verdict
+from pipegrade.marks.cell_text import in_words, is_respelt_id, loose, number_text, parse_number
 from pipegrade.marks.entries import (
     ACCEPTED,
     ADDS,
@@ -21,7 +22,6 @@ from pipegrade.marks.entries import (
 )
 from pipegrade.marks.lateness import UNTIL, LatePolicy
 from pipegrade.marks.owners import Owners
-from pipegrade.marks.text import in_words, is_respelt_id, loose, number_text, parse_number
 from pipegrade.marks.times import EXAMPLE, parse_typed_time
 from pipegrade.text import folded, one_line
 

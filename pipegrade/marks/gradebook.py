@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pipegrade.errors import UserError
 from pipegrade.intake.student import Student
+from pipegrade.marks.cell_text import number_text, parse_number
 from pipegrade.marks.grades import StudentGrade
 from pipegrade.marks.matching import (
     ID_LABEL,
@@ -18,7 +19,6 @@ from pipegrade.marks.matching import (
     participant_number,
 )
 from pipegrade.marks.table import Row, Table, parse_table
-from pipegrade.marks.text import number_text, parse_number
 from pipegrade.text import folded
 
 # What Canvas, Blackboard and Brightspace add to a column's name.

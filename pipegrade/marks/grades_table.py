@@ -4,8 +4,8 @@ import csv
 import io
 
 from pipegrade.lab import Manifest
+from pipegrade.marks.cell_text import escape_formulas, number_text, sheet_text
 from pipegrade.marks.grades import StudentGrade
-from pipegrade.marks.text import escape_formulas, number_text, sheet_text
 
 GRADES_NAME = "grades.csv"
 PENDING = "pending"

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from pipegrade.intake.student import Student, safe_id
+from pipegrade.marks.cell_text import in_words, letters, loose
+from pipegrade.marks.class_options import Options
 from pipegrade.marks.folder import Roster
 from pipegrade.marks.index import Index
 from pipegrade.marks.matching import participant_number
 from pipegrade.marks.memberships import Membership, WorksheetRow
-from pipegrade.marks.options import Options
-from pipegrade.marks.text import in_words, letters, loose
 from pipegrade.text import folded
 
 

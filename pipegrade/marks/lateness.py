@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from pipegrade.intake.student import parse_time
+from pipegrade.marks.cell_text import number_text
+from pipegrade.marks.class_options import Options
 from pipegrade.marks.entries import NO_MARK, Mark
 from pipegrade.marks.groups import HandIn, Person
-from pipegrade.marks.options import Options
-from pipegrade.marks.text import number_text
 from pipegrade.marks.times import Due, parse_typed_time, time_text
 
 UNTIL = "until "

@@ -1,6 +1,7 @@
 """The marks that follow from the log: what stands, what is in conflict, and what is outdated."""
 
 from pipegrade.lab import Manifest
+from pipegrade.marks.cell_text import number_text, parse_number, shortened
 from pipegrade.marks.entries import (
     ACCEPTED,
     ADDS,
@@ -19,7 +20,6 @@ from pipegrade.marks.entries import (
     direction_key,
 )
 from pipegrade.marks.log import Entry, Log, Step
-from pipegrade.marks.text import number_text, parse_number, shortened
 from pipegrade.marks.versions import is_same_work
 
 WORK_CHANGED = "was given before the work changed"

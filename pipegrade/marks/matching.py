@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from pipegrade.intake.student import Student
+from pipegrade.marks.cell_text import letters, loose
 from pipegrade.marks.table import Row, Table
-from pipegrade.marks.text import letters, loose
 from pipegrade.text import folded
 
 ID_LABEL = re.compile(

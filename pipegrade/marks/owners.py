@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from pipegrade.marks.cell_text import is_respelt_id, loose
 from pipegrade.marks.entries import SUBMISSION, Key
 from pipegrade.marks.groups import Groups, HandIn, Person
 from pipegrade.marks.index import Index
-from pipegrade.marks.text import is_respelt_id, loose
 from pipegrade.text import folded, one_line
 
 _REF = re.compile(r"v([0-9a-f-]{8,})/([^/]+)/(/?)(.+)", re.IGNORECASE)

@@ -7,15 +7,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from pipegrade.marks.entries import SUBMISSION, Key
-from pipegrade.marks.entry_rules import EntryRules
-from pipegrade.marks.groups import HandIn
-from pipegrade.marks.log import SHEET_NAME
-from pipegrade.marks.mark_record import Record
-from pipegrade.marks.owners import Ref
-from pipegrade.marks.sheet_file import SheetFile
-from pipegrade.marks.table import Row
-from pipegrade.marks.text import (
+from pipegrade.marks.cell_text import (
     comment_cell,
     escape_formulas,
     is_same_comment,
@@ -25,6 +17,14 @@ from pipegrade.marks.text import (
     sheet_text,
     unescape_formulas,
 )
+from pipegrade.marks.entries import SUBMISSION, Key
+from pipegrade.marks.entry_rules import EntryRules
+from pipegrade.marks.groups import HandIn
+from pipegrade.marks.log import SHEET_NAME
+from pipegrade.marks.mark_record import Record
+from pipegrade.marks.owners import Ref
+from pipegrade.marks.sheet_file import SheetFile
+from pipegrade.marks.table import Row
 from pipegrade.text import folded
 
 REFUSED = "Refused: "

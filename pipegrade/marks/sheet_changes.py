@@ -3,17 +3,17 @@
 They replace only what that view showed, so an old copy undoes nothing that was entered since.
 """
 
-from pipegrade.marks.earlier_saves import Cells, without_earlier_saves
-from pipegrade.marks.entries import COLUMNS, DIRECTION, EXTENSION, Key
-from pipegrade.marks.log import Entry, Step
-from pipegrade.marks.sheet import REFUSED, MarkSheet
-from pipegrade.marks.table import Row
-from pipegrade.marks.text import (
+from pipegrade.marks.cell_text import (
     comment_from_cell,
     is_same_comment,
     plain_comment,
     unescape_formulas,
 )
+from pipegrade.marks.earlier_saves import Cells, without_earlier_saves
+from pipegrade.marks.entries import COLUMNS, DIRECTION, EXTENSION, Key
+from pipegrade.marks.log import Entry, Step
+from pipegrade.marks.sheet import REFUSED, MarkSheet
+from pipegrade.marks.table import Row
 from pipegrade.marks.upgrade import as_of_older_sheet
 from pipegrade.marks.versions import ANY_VERSION
 

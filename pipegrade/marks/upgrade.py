@@ -14,6 +14,13 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from pipegrade.marks.autograded import outcome_text, written_answers
+from pipegrade.marks.cell_text import (
+    comment_cell,
+    comment_from_cell,
+    number_text,
+    parse_number,
+    unescape_formulas,
+)
 from pipegrade.marks.entries import (
     ACCEPTED,
     DIRECTION,
@@ -28,13 +35,6 @@ from pipegrade.marks.log import Entry, Step
 from pipegrade.marks.owners import Ref
 from pipegrade.marks.sheet import REFUSED, MarkSheet
 from pipegrade.marks.table import Row
-from pipegrade.marks.text import (
-    comment_cell,
-    comment_from_cell,
-    number_text,
-    parse_number,
-    unescape_formulas,
-)
 from pipegrade.marks.versions import text_hash
 from pipegrade.results import Result
 from pipegrade.text import folded

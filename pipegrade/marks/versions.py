@@ -7,7 +7,7 @@ for a review, and the start of the digest of the student's files.
 import hashlib
 from dataclasses import dataclass
 
-from pipegrade.marks.text import number_text, sheet_text, shortened
+from pipegrade.marks.cell_text import number_text, sheet_text, shortened
 
 ANSWER_LIMIT = 2000
 ANY_VERSION = "*"

@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from pipegrade.intake.student import Student, seconds_of
+from pipegrade.marks.cell_text import letters
 from pipegrade.marks.matching import ID_LABEL, id_columns, participant_number
 from pipegrade.marks.memberships import GROUP_LABELS, WorksheetRow
 from pipegrade.marks.table import Row, Table
-from pipegrade.marks.text import letters
 from pipegrade.marks.times import parse_typed_time
 from pipegrade.text import folded, one_line
 

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 
 from pipegrade.lab import Manifest
-from pipegrade.marks.text import in_words, number_text
+from pipegrade.marks.cell_text import in_words, number_text
 from pipegrade.reports.explanations import Explanation, explanation_of
 from pipegrade.results import Finding, Note, QuestionResult, Result
 

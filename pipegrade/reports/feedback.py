@@ -6,11 +6,11 @@ from pipegrade.digest import digest
 from pipegrade.files import write_atomically
 from pipegrade.intake.student import Student
 from pipegrade.lab import Manifest, Question
+from pipegrade.marks.cell_text import in_words, number_text
 from pipegrade.marks.classes import ClassGrades
 from pipegrade.marks.entries import Mark
 from pipegrade.marks.folder import RESULT_NAME, read_result, student_folder
 from pipegrade.marks.grades import QuestionGrade, StudentGrade
-from pipegrade.marks.text import in_words, number_text
 from pipegrade.reports.annotated import causes_html, notebook_html, notes_html
 from pipegrade.reports.causes import Cause, causes_of, notes_beside
 from pipegrade.reports.notebook import NOTEBOOK_NAME, OLD_PAGE_NAME, NotebookCell, read_notebook

@@ -11,7 +11,7 @@ import zipfile
 from collections.abc import Callable
 from typing import Any
 
-from pipegrade.marks.text import in_words, number_text
+from pipegrade.marks.cell_text import in_words, number_text
 from pipegrade.reports.annotated import Pointer, pointers_by_cell
 from pipegrade.reports.feedback import FEEDBACK_NAME, Feedback
 from pipegrade.reports.markdown import code_block, finding_markdown, inline, note_markdown

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from markupsafe import Markup
 
-from pipegrade.marks.text import shortened
+from pipegrade.marks.cell_text import shortened
 
 NOTEBOOK_NAME = "notebook.ipynb"
 OLD_PAGE_NAME = "notebook.html"

@@ -10,7 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from pipegrade.digest import digest
-from pipegrade.marks.text import number_text
+from pipegrade.marks.cell_text import number_text
 from pipegrade.reports.explanations import ABOUT_EXAMPLES
 from pipegrade.reports.highlighting import highlighted_lines
 from pipegrade.reports.markdown import CODE_SPAN

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 
-from pipegrade.marks.text import number_text
+from pipegrade.marks.cell_text import number_text
 from pipegrade.results import Histogram
 
 # In the units of the drawing's viewBox.

@@ -12,7 +12,7 @@ from markupsafe import Markup, escape
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-from pipegrade.marks.text import shortened
+from pipegrade.marks.cell_text import shortened
 
 PROSE_LIMIT = 20_000
 _FORMULA_LIMIT = 2000

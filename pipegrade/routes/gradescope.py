@@ -8,7 +8,7 @@ from typing import Any
 
 from pipegrade.config import Visibility
 from pipegrade.lab import Lab, Question
-from pipegrade.marks.text import number_text, shortened
+from pipegrade.marks.cell_text import number_text, shortened
 from pipegrade.reports.causes import cause_key, causes_of
 from pipegrade.reports.markdown import finding_markdown, inline, note_markdown
 from pipegrade.results import CaseResult, Graded, Note, QuestionResult, Result

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from pipegrade.judge.otter_settings import RateLimit, rate_limits
 from pipegrade.lab import Lab
-from pipegrade.marks.text import in_words, number_text, shortened
+from pipegrade.marks.cell_text import in_words, number_text, shortened
 from pipegrade.reports.causes import Cause, causes_of, place_of
 from pipegrade.reports.markdown import code_block, inline
 from pipegrade.reports.notebook import cells_of

@@ -1,6 +1,7 @@
 import errno
 import os
 import signal
+from contextlib import closing
 from pathlib import Path
 
 import psutil
@@ -8,7 +9,7 @@ import pytest
 
 from pipegrade.batch import jobs
 from pipegrade.batch.jobs import Order
-from pipegrade.batch.pool import grade_each, grade_on
+from pipegrade.batch.pool import LocalPool, grade_on
 from tests.batch.helpers import (
     HALF,
     RIGHT,
@@ -104,7 +105,7 @@ def test_a_dying_job_costs_at_most_its_own_submission(monkeypatch):
     monkeypatch.setattr(jobs.Job, "grade", die_first)
     before = set(descendants(os.getpid()))
     work = [(student, {"tiny.ipynb": RIGHT}) for student in ("unlucky", "fatal", "next")]
-    graded = {done.result.student: done.result for done in grade_each(tiny_lab(), work, jobs=1)}
+    graded = {done.result.student: done.result for done in grade_each(tiny_lab(), work)}
     assert {s: r.score for s, r in graded.items()} == {"unlucky": 2, "fatal": None, "next": 2}
     assert graded["fatal"].status == "grader-error"
     assert "signal 9" in graded["fatal"].reasons[0]
@@ -122,7 +123,7 @@ def test_a_stuck_job_is_given_up(monkeypatch):
     monkeypatch.setattr(jobs.Job, "grade", freeze_first)
     monkeypatch.setattr(jobs, "OVERTIME_SECONDS", 0)
     lab = tiny_lab(pipegrade={"limits": {"total_seconds": 0.1}})
-    [done] = grade_each(lab, [("s001", {"tiny.ipynb": RIGHT})], jobs=1)
+    [done] = grade_each(lab, [("s001", {"tiny.ipynb": RIGHT})])
     assert done.result.status == "grader-error"
     assert "no answer" in done.result.reasons[0]
 
@@ -138,3 +139,8 @@ def test_only_a_few_submissions_are_read_ahead(warm_pool):
     ahead = [len(read) - done for done, _ in enumerate(grade_on(warm_pool, orders()))]
     assert len(ahead) == 6
     assert max(ahead) == 2
+
+
+def grade_each(lab, work):
+    with closing(LocalPool(1)) as pool:
+        return list(grade_on(pool, (Order(lab, student, files, ()) for student, files in work)))

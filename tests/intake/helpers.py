@@ -6,7 +6,7 @@ import tarfile
 import zipfile
 
 from pipegrade.config import Config
-from pipegrade.intake.reading import read_submission
+from pipegrade.intake.handed_in import read_submission
 from pipegrade.lab import Lab, Manifest, Question
 
 PLACEHOLDER = "_Type your answer here, replacing this text._"

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from pipegrade.errors import UserError
 from pipegrade.intake.download import open_download
-from pipegrade.intake.reading import read_submission
+from pipegrade.intake.handed_in import read_submission
 from pipegrade.intake.script_cells import statement_cells
 from pipegrade.submission import Unreadable
 from tests.intake.helpers import LAB, Q1, WORKED, heights, saved, tarred, write_tree, zipped

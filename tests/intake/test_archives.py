@@ -9,7 +9,7 @@ import zlib
 import pytest
 
 from pipegrade.intake.archive import MAX_DEPTH, MAX_FILES, MAX_LISTED, unpack
-from pipegrade.intake.reading import read_submission
+from pipegrade.intake.handed_in import read_submission
 from pipegrade.submission import Unreadable
 from tests.intake.helpers import LAB, WORKED, read, tarred, zipped
 

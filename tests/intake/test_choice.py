@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from pipegrade.intake.reading import read_submission
+from pipegrade.intake.handed_in import read_submission
 from pipegrade.lab import built_labs, bundled_course, read_lab
 from pipegrade.submission import Unreadable
 from tests.intake.helpers import (

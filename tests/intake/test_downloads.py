@@ -398,6 +398,6 @@ def test_a_large_class_is_listed_and_not_loaded(tmp_path):
 
 def test_intake_imports_nothing_heavy():
     heavy = {"nbformat", "jupytext", "chardet", "numpy", "yaml"}
-    script = "import sys, pipegrade.intake.download, pipegrade.intake.reading; print(*sys.modules)"
+    script = "import sys; from pipegrade.intake import download, handed_in; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
     assert heavy.isdisjoint(loaded.stdout.decode().split())

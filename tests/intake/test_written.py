@@ -1,6 +1,6 @@
 import pytest
 
-from pipegrade.intake.reading import read_submission
+from pipegrade.intake.handed_in import read_submission
 from pipegrade.lab import built_labs, bundled_course, read_lab
 from tests.intake.helpers import PLACEHOLDER, Q1, WHY, cell, heights, notebook, read, stripped
 

@@ -1,6 +1,6 @@
 """A class with groups and times, made without grading."""
 
-from pipegrade.marks.options import GivenOptions
+from pipegrade.marks.class_options import GivenOptions
 from pipegrade.reports.update import write_reports
 from tests.reports.helpers import LAB, grades, make_class, read_rows, result, save_rows
 

@@ -2,8 +2,8 @@ import pytest
 
 from pipegrade.errors import UserError
 from pipegrade.intake.student import Student
+from pipegrade.marks.class_options import read_options, save_options
 from pipegrade.marks.memberships import WorksheetRow
-from pipegrade.marks.options import read_options, save_options
 from pipegrade.marks.times import parse_due
 from pipegrade.reports.update import write_reports
 from tests.marks.helpers import add_row, handed_in, remember, totals

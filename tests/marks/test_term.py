@@ -19,9 +19,9 @@ import pytest
 
 from pipegrade.batch.grade_class import grade_class
 from pipegrade.batch.jobs import Jobs
+from pipegrade.marks.class_options import GivenOptions
 from pipegrade.marks.classes import read_grades
 from pipegrade.marks.entries import Key
-from pipegrade.marks.options import GivenOptions
 from pipegrade.results import Graded
 from tests.batch.helpers import notebook, tiny_lab
 from tests.marking.helpers import Window

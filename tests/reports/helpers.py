@@ -6,8 +6,8 @@ import json
 from pipegrade.files import write_atomically
 from pipegrade.intake.student import Student
 from pipegrade.lab import Manifest, Question
+from pipegrade.marks.class_options import GivenOptions
 from pipegrade.marks.folder import ROSTER_NAME, Roster
-from pipegrade.marks.options import GivenOptions
 from pipegrade.results import (
     CaseResult,
     Finding,

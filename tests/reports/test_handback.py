@@ -9,8 +9,8 @@ import nbformat
 import pytest
 
 from pipegrade.intake.student import Student
+from pipegrade.marks.class_options import read_options, save_options
 from pipegrade.marks.memberships import WorksheetRow
-from pipegrade.marks.options import read_options, save_options
 from pipegrade.reports.handback import canvas_upload
 from pipegrade.reports.update import write_reports
 from tests.reports.helpers import SKEW, code, enter, make_class, result, set_options, store

@@ -7,9 +7,9 @@ from pydantic import BaseModel
 
 from pipegrade.errors import UserError
 from pipegrade.files import write_if_changed
+from pipegrade.marks.cell_text import parse_number
 from pipegrade.marks.folder import ROSTER_NAME, Roster, read_stored
 from pipegrade.marks.memberships import Membership, WorksheetRow, read_groups_file
-from pipegrade.marks.text import parse_number
 from pipegrade.marks.times import Due, parse_due
 from pipegrade.text import folded
 
