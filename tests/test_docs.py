@@ -3,6 +3,7 @@
 import ast
 import inspect
 import re
+import runpy
 import textwrap
 from pathlib import Path
 
@@ -20,11 +21,13 @@ def page(name):
     return (ROOT / "docs" / name).read_text(encoding="utf-8")
 
 
-def test_the_pytest_example_passes_and_can_fail():
+def test_the_pytest_example_passes_and_can_fail(tmp_path):
     example = re.search(r"```python\n(.*?)```", page("checks.md"), re.DOTALL)[1]
-    exec(example + "test_model()", {})
+    (tmp_path / "sound.py").write_text(example)
+    (tmp_path / "leaky.py").write_text(example.replace("fit(X_train, y_train)", "fit(X, y)"))
+    runpy.run_path(tmp_path / "sound.py")["test_model"]()
     with pytest.raises(checks.Failure, match="leakage"):
-        exec(example.replace("fit(X_train, y_train)", "fit(X, y)") + "test_model()", {})
+        runpy.run_path(tmp_path / "leaky.py")["test_model"]()
 
 
 def test_the_reference_of_checks_is_fresh():

@@ -106,9 +106,8 @@ class FileAudit:
         """Give the verdict, and whether the code may run better in another environment."""
         template.current(python)
         # Imported only now, while the template does its own imports.
-        from pipegrade.checks.leakage.auditing.audit import audit_code
-        from pipegrade.checks.leakage.auditing.record import AuditedCode
         from pipegrade.judge.handout import cell_facts
+        from pipegrade.leakage.audit import AuditedCode, audit_code
 
         # A file's own table wins over one of `--data` with the same name.
         own = {name.rpartition("/")[2].lower() for name in submission.files}
@@ -133,8 +132,8 @@ class FileAudit:
             notes=outcome.notes,
             environment=environment.name,
             cells=submission.cells,
-            stood_in=dict.fromkeys(getattr(outcome, "stood_in", []), code.stand_in or ""),
-            absent_libraries=sorted(getattr(outcome, "absent", [])),
+            stood_in=dict.fromkeys(outcome.stood_in, code.stand_in or ""),
+            absent_libraries=sorted(outcome.absent),
         )
         return report, outcome.environment_matters
 

@@ -29,8 +29,8 @@ from pipegrade.checks.last_step import (
     ends_in_neighbours,
     ends_in_ridge,
 )
-from pipegrade.checks.leakage.auditing.check import passes_audit
 from pipegrade.checks.leakage.check import no_leakage
+from pipegrade.checks.leakage.open_question import passes_audit
 from pipegrade.checks.learned import has_bins, learns_edges, learns_power, learns_scale
 from pipegrade.checks.levels import fills_gaps_with_levels, groups_rare_levels, keeps_every_level
 from pipegrade.checks.outliers import resists_outliers

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from pipegrade.checks.leakage.locate import place_in_call
-from pipegrade.checks.leakage.twin_table import Rows, beyond_range, far_off
+from pipegrade.checks.leakage.batches import far_rows, place_in_call
 from pipegrade.checks.probing import probes
 from pipegrade.checks.probing.answer import Answer
+from pipegrade.checks.probing.rows import is_continuous
 
 _ROWS, _FOLDS = 200, 5
 
@@ -45,8 +45,9 @@ def refits_in_each_fold(answer: Answer) -> None:
         return seen[watched, -1]
 
     before = predictions(rows, labels)
-    far = far_off(rows.iloc[changed], data.table, data.features)
-    far = beyond_range(far, Rows(data.table, None, changed, watched), data.features)
+    far = far_rows(rows.iloc[changed], data.table, data.features)
+    for name in (name for name in far if is_continuous(rows[name])):
+        far.loc[changed[0], name] = 2 * rows[name].max() - rows[name].min()  # a new maximum
     swapped = labels.mask(np.isin(positions, folds[0][1]), labels[::-1].to_numpy())
     moved = pd.concat([rows.drop(changed), far]).sort_index()
     trials = {"labels": (rows, swapped), "other rows": (moved, labels)}
@@ -60,7 +61,7 @@ def refits_in_each_fold(answer: Answer) -> None:
             )
             return
         first, second = (answer.called(*each, folds).route for each in ((rows, labels), given))
-        calls = ("numbers", {"route": first}), ("numbers", {"route": second})
+        calls = [("numbers", {"route": first}), ("numbers", {"route": second})]
         raise answer.failure(
             "outside-cv",
             f"{answer.label} fits a step on held-out rows",
@@ -68,5 +69,5 @@ def refits_in_each_fold(answer: Answer) -> None:
             "longer one for unseen rows.",
             "Cross-validate the whole pipeline, on the folds that you are given, so that the "
             "preprocessing is fitted again in each fold and not once beforehand.",
-            place=place_in_call(answer.work, calls, len(folds[0][1]), len(folds[0][1])),
+            place=place_in_call(answer.work, calls, np.setdiff1d(positions, watched)),
         )

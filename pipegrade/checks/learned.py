@@ -6,15 +6,17 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from pipegrade.checks.leakage import twin, words
+from pipegrade.checks.leakage import uses
 from pipegrade.checks.leakage.check import no_leakage
-from pipegrade.checks.leakage.trials import AnswerDifference, Unusable
-from pipegrade.checks.leakage.verdicts import Leak
-from pipegrade.checks.leakage.words import WHY
+from pipegrade.checks.leakage.uses import AnswerUses
 from pipegrade.checks.probing import mistakes, probes
 from pipegrade.checks.probing.answer import Answer
 from pipegrade.checks.probing.comparing import closest_column
 from pipegrade.checks.probing.steps import Step, changes, named, reshapes
+from pipegrade.leakage.engine import Incomparable
+from pipegrade.leakage.kinds import WHY
+from pipegrade.leakage.locate import Difference
+from pipegrade.leakage.verdicts import Leak, Leaks
 
 _MOST_POINTS = 400
 _FULLEST_BIN = 1.6
@@ -143,17 +145,16 @@ def _listed(edges: np.ndarray) -> str:
 def _leak(answer: Answer, column: str, read: Reading) -> Leak | None:
     rows = _grid_rows(answer, column)
 
-    def compare(first: Answer, second: Answer, _: np.ndarray) -> AnswerDifference | None:
+    def compare(first: Answer, second: Answer, twin: AnswerUses) -> list[Difference]:
         old, new = (each.observe(rows).features for each in (first, second))
         if old is None or new is None:
-            raise Unusable
-        changed = probes.differs(read(old), read(new)).any()
-        return AnswerDifference(f"{column} changed", (answer.name,)) if changed else None
+            raise Incomparable("it can't be used")
+        return [twin.in_variable(answer)] if probes.differs(read(old), read(new)).any() else []
 
-    verdict = twin.dependence_on_test_rows(answer, compare)
-    if isinstance(verdict, Leak):
-        return verdict
-    words.report(answer, verdict)
+    verdict = uses.dependence_on_test_rows(answer, compare)
+    if isinstance(verdict, Leaks):
+        return verdict.found[0]
+    uses.report(answer, verdict)
     return None
 
 

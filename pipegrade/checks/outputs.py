@@ -3,12 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from pipegrade.checks.leakage import twin, words
-from pipegrade.checks.leakage.trials import AnswerDifference, Unusable
-from pipegrade.checks.leakage.verdicts import Leak
+from pipegrade.checks.leakage import uses
+from pipegrade.checks.leakage.uses import AnswerUses
 from pipegrade.checks.probing import outside, probes
 from pipegrade.checks.probing.answer import Answer
 from pipegrade.checks.probing.rows import Part
+from pipegrade.leakage.engine import Incomparable
+from pipegrade.leakage.locate import Difference
+from pipegrade.leakage.verdicts import Leak, Leaks
 
 _TOLERANCE = 1e-4  # a table may have been stored in single precision
 
@@ -60,25 +62,19 @@ def _is_output(table: Answer, transformer: Answer, training: bool) -> None:
     if given is not None and _same_but_for_chance(given, transformer, part):
         return
 
-    def compare(first: Answer, second: Answer, alike: np.ndarray) -> AnswerDifference | None:
+    def compare(first: Answer, second: Answer, twin: AnswerUses) -> list[Difference]:
         old, new = _numbers(first), _numbers(second)
-        rows = np.arange(len(part.rows)) if training else alike
+        rows = np.arange(len(part.rows)) if training else twin.alike
         if old is None or new is None or min(len(old), len(new)) < len(part.rows):
-            raise Unusable
-        if _same(old[rows], new[rows]):
-            return None
-        what = f"rows of {table.label} changed that we had left alone"
-        return AnswerDifference(what, (table.name,), more_columns=new.shape[1] - old.shape[1])
+            raise Incomparable("it has other rows")
+        return [] if _same(old[rows], new[rows]) else [twin.in_variable(table)]
 
     fitted_again = _same(given, refitted)
     if fitted_again or _in_step(given, expected):
-        verdict = twin.dependence_on_test_rows(table, compare)
-        if fitted_again and not isinstance(verdict, Leak):
-            what = (
-                f"A copy of {transformer.label} gives this table when it is fitted on `{source}`."
-            )
-            verdict = Leak("second-fit", None, what)
-        words.report(table, verdict)
+        verdict = uses.dependence_on_test_rows(table, compare)
+        if fitted_again and not isinstance(verdict, Leaks):
+            verdict = Leaks([Leak("second-fit", table.work.place_of(table.name))])
+        uses.report(table, verdict)
     raise table.failure(
         "mismatch",
         f"{table.label} is not what {transformer.label} makes of `{source}`",

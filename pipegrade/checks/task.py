@@ -10,7 +10,7 @@ import pandas as pd
 
 from pipegrade.checks.probing.answer import Answer
 from pipegrade.checks.probing.rows import Data
-from pipegrade.checks.probing.table_format import CSV_OPTIONS, CsvFormat, TableFormat
+from pipegrade.checks.probing.table_format import CSV_OPTIONS, FileFormat, TableFormat
 from pipegrade.runner.local import FunctionWork, LocalWork, local_work
 from pipegrade.runner.otter_env import PipedEnv
 from pipegrade.runner.work import Work
@@ -49,7 +49,11 @@ class Task:
         if isinstance(data, pd.DataFrame):
             self._path, self._content, self._format = "", pickle.dumps(data), TableFormat()
         else:
-            self._path, self._content, self._format = os.fspath(data), b"", CsvFormat(read_csv)
+            self._path, self._content, self._format = (
+                os.fspath(data),
+                b"",
+                FileFormat.of(os.fspath(data), read_csv),
+            )
         self._target, self._split = target, tuple(split)
         if isinstance(features, str):
             features = [features]
@@ -75,7 +79,7 @@ class Task:
         if callable(env):
             content = self._content or LocalWork({}).read(self._path)
             return FunctionWork(env, content, self._format.read)
-        return local_work(env, self._path) if self._path else LocalWork(env)
+        return local_work(env, self._path)
 
 
 @functools.lru_cache(maxsize=8)

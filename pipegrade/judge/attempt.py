@@ -13,6 +13,7 @@ from pipegrade.results import Graded, Result, WrittenAnswer
 from pipegrade.runner.run import Cells, Run
 from pipegrade.runner.settings import RunSettings
 from pipegrade.runner.work import PipedWork, Reruns
+from pipegrade.runner.worker.recorder.orders import Orders
 from pipegrade.submission import Submission
 
 
@@ -20,7 +21,10 @@ def grade_once(lab: Lab, submission: Submission, settings: RunSettings, result: 
     cells = _code_cells(submission)
     skipped = illustrations.needless(cells, lab.release)
     cells = [(number, source) for number, source in cells if number not in skipped]
-    run = Run(cells, submission.files | lab.files, settings, facts=cell_facts(submission, lab))
+    # Only pipegrade's checks ask about rows, so for other tests the code runs as it was written.
+    orders = Orders() if any("pipegrade" in test for test in lab.tests.values()) else None
+    files, facts = submission.files | lab.files, cell_facts(submission, lab)
+    run = Run(cells, files, settings, orders=orders, facts=facts)
     reruns: Reruns = {}
     positions = {
         question.name: _check_position(cells, question.name) for question in lab.autograded

@@ -2,7 +2,6 @@
 
 import inspect
 import re
-import sys
 import textwrap
 import warnings
 from collections.abc import Callable, Mapping
@@ -15,8 +14,9 @@ from pipegrade.config import CONFIG_NAME, Config, parse_config
 from pipegrade.runner.replies import CodeError, StudentError
 from pipegrade.runner.run import Cells, Run
 from pipegrade.runner.settings import RunSettings
-from pipegrade.runner.work import CodePlace, PipedWork, Rerun, Reruns, Source, Work, place_in
+from pipegrade.runner.work import CodePlace, PipedWork, Reruns, Source, Work, place_in
 from pipegrade.runner.worker import codec, errors
+from pipegrade.runner.worker.recorder.orders import Orders
 
 _SEED = Config().seed
 _GRADER_CELL = re.compile(r"(from|import) pipegrade|BEGIN HIDDEN TESTS|init_grading_mode")
@@ -24,23 +24,21 @@ _LARGEST_SUPPORT_FILE = 20 * 2**20
 
 
 class LocalWork(Work):
-    def __init__(
-        self, namespace: Mapping[str, Any], folder: Path = Path(), rerun: Rerun | None = None
-    ) -> None:
-        # Imported here so that the judge, which only uses the pipe, needn't load scikit-learn.
-        from pipegrade.runner.worker.recording import Recording
-
+    def __init__(self, namespace: Mapping[str, Any], folder: Path = Path()) -> None:
         super().__init__()
-        self.folder = folder
-        self._recording = Recording(namespace, rerun.recording if rerun else {})
+        self.namespace, self.folder = namespace, folder
+        self._recorder: Any = None
 
     def ask(self, operation: str, **arguments: Any) -> Any:
+        # Imported here so that the judge, which only uses the pipe, needn't load scikit-learn.
+        from pipegrade.runner.worker.recorder import questions
         from pipegrade.runner.worker.seeding import seeded
 
         try:
             # Through the codec both ways: copies only, and just what the pipe would carry.
+            arguments = codec.decode(codec.encode(arguments))
             with seeded(_SEED):
-                reply = self._recording.perform(operation, codec.decode(codec.encode(arguments)))
+                reply = questions.answer(self._recorder, self.namespace, operation, arguments)
             return codec.decode(codec.encode(reply))
         except Exception as error:
             raise StudentError(CodeError(**errors.describe_error(error))) from None
@@ -55,7 +53,7 @@ class LocalWork(Work):
 class FunctionWork(LocalWork):
     """The variables that a function returns when it is given the lab's table.
 
-    The call is recorded, pinned and traced just as one cell of a notebook is.
+    The call is recorded just as one statement of a notebook is.
     """
 
     def __init__(
@@ -63,33 +61,35 @@ class FunctionWork(LocalWork):
         function: Callable[..., Any],
         content: bytes,
         read_table: Callable[[bytes], pd.DataFrame],
-        rerun: Rerun | None = None,
+        orders: Orders | None = None,
         original: list[Any] | None = None,
     ) -> None:
         from pipegrade.runner.worker.origins import start_noting
+        from pipegrade.runner.worker.recorder.functions import rewriting_functions_of
+        from pipegrade.runner.worker.recorder.recorder import Recorder
         from pipegrade.runner.worker.seeding import seeded
 
+        super().__init__({})
         start_noting()
-        super().__init__({}, rerun=rerun)
         self._function, self._content, self._read_table = function, content, read_table
         self._errors: list[CodeError] = []
-        recording, table = self._recording, read_table(content)
-        importers = [getattr(module, "__dict__", {}) for module in list(sys.modules.values())]
-        own = getattr(getattr(function, "func", function), "__globals__", {})
-        installed = recording.install([own, *importers])
+        recorder = self._recorder = Recorder({}, orders or Orders())
+        recorder.start_cell(0, original or [])
+        table = recorder.reader.admit(read_table(content))
         try:
-            with seeded(_SEED), warnings.catch_warnings():
-                if rerun:  # what our own table causes is no concern of the test's
+            with rewriting_functions_of(function), seeded(_SEED), warnings.catch_warnings():
+                if orders:  # what our own table causes is no concern of the test's
                     warnings.simplefilter("ignore")
-                recording.before_cell(0, original or [])
-                recording.namespace = function(table)
+                with recorder.recording():
+                    self._execute(table)
         except Exception as error:
-            if rerun is None:
+            if orders is None:
                 raise
             self._errors.append(CodeError(**errors.describe_error(error)))
-        finally:
-            self._recorded = recording.after_cell()
-            installed.close()
+        self._recorded = recorder.end_cell()
+
+    def _execute(self, table: pd.DataFrame) -> None:
+        self.namespace = self._function(table)
 
     def read(self, path: str) -> bytes:
         return self._content
@@ -97,9 +97,8 @@ class FunctionWork(LocalWork):
     def original(self) -> Work:
         return self
 
-    def _run_again(self, rerun: Rerun) -> Work:
-        content = rerun.content or self._content
-        return FunctionWork(self._function, content, self._read_table, rerun, self._recorded)
+    def _run_again(self, orders: Orders) -> Work:
+        return FunctionWork(self._function, self._content, self._read_table, orders, self._recorded)
 
     def recorded(self) -> list[Any]:
         return self._recorded
@@ -152,17 +151,15 @@ class _Kernel:
         if data not in self._runs:
             own = [path for path in self.folder.rglob("*") if _is_support(path, self.folder)]
             files = {path.relative_to(self.folder).as_posix(): path.read_bytes() for path in own}
-            files = {
-                name: content
-                for name, content in files.items()
-                if Path(name).name != Path(data).name
-            }
+            if data:
+                # The lab's table is the one that the test names, wherever others of its name lie.
+                files = {name: files[name] for name in files if Path(name).name != Path(data).name}
+                files[data] = (self.folder / data).read_bytes()
             config = self._config()
-            settings = RunSettings(config.limits, config.seed, [data], confine=False)
-            self._runs[data] = (
-                Run(self.cells, files | {data: (self.folder / data).read_bytes()}, settings),
-                {},
+            settings = RunSettings(
+                config.limits, config.seed, [data] if data else [], confine=False
             )
+            self._runs[data] = (Run(self.cells, files, settings), {})
         run, reruns = self._runs[data]
         run.settings.deadline = None  # a kernel may sit idle for hours between two checks
         run.advance(len(self.cells))
@@ -187,7 +184,7 @@ class KernelWork(LocalWork):
         return self._replay
 
     def ask(self, operation: str, **arguments: Any) -> Any:
-        if "route" in arguments:
+        if "route" in arguments and "orders" not in arguments:
             return super().ask(operation, **arguments)
         return self.original().ask(operation, **arguments)  # only the replay was recorded
 

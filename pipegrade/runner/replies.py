@@ -74,4 +74,4 @@ class CellReport(BaseModel):
     bound: list[str] = []
     """The names that the cell gave a new value."""
     recorded: list[Any] = []
-    """What `worker.recording` noted, such as splits. Its reader must check its shape."""
+    """What the recorder noted, such as splits. Its reader must check its shape."""

@@ -12,11 +12,13 @@ from pipegrade.runner.limits import Interrupted, Stopped, UsedTooMuch, check_tot
 from pipegrade.runner.process import Process
 from pipegrade.runner.replies import CellReport, CodeError, StudentError
 from pipegrade.runner.settings import RunSettings
+from pipegrade.runner.worker.recorder.orders import Orders
 
 Cells = list[tuple[int, str]]
 """The number and the source of each code cell."""
 STOPPED = "Stopped"
 _WHOLE_CELL = -1
+_RECORD = Orders()
 
 
 class CellFacts(NamedTuple):
@@ -39,13 +41,13 @@ class Run:
         files: dict[str, bytes],
         settings: RunSettings,
         original: "Run | None" = None,
-        recording: dict[str, Any] | None = None,
+        orders: Orders | None = _RECORD,
         facts: dict[int, CellFacts] | None = None,
     ) -> None:
         """A rerun of `original` has its facts, and leaves out what that run couldn't finish."""
         self.cells, self.files, self.settings, self.original = cells, files, settings, original
-        self.recording = recording or {}
-        """Options for the worker's `Recorder`, as JSON."""
+        self.orders = orders
+        """What the worker's recorder is to do. Without them, the code runs as it was written."""
         self.facts: dict[int, CellFacts] = original.facts if original else facts or {}
         self.reports: dict[int, CellReport] = {}
         self.protections: dict[str, bool] = {}
@@ -64,7 +66,10 @@ class Run:
         self.position = position
         while self._done < position and not self.settings.out_of_time:
             number, source = self.cells[self._done]
-            process = self._started()
+            try:
+                process = self._started()
+            except Stopped:  # time has run out
+                return
             try:
                 self.reports[number] = self._run_cell(process, number, source)
                 self._done += 1
@@ -113,12 +118,13 @@ class Run:
             orders = {
                 "seed": self.settings.seed,
                 "seeds_once": self.settings.seeds_once,
-                "rerun": self.original is not None,
-                "recording": self.recording,
+                "rerun": self.original is not None or bool(self.orders and self.orders.audit),
                 "stepwise": self._stepwise,
             }
             self._process = Process(self.settings, self.files, orders)
             self.protections = self._process.protections
+            if self.orders:
+                self._process.ask("record", self.orders._asdict())
         return self._process
 
     def _blame(self, stop: Stopped) -> CodeError | None:
@@ -131,8 +137,9 @@ class Run:
         return CodeError(type=STOPPED, message=str(stop), environment_error=True)
 
     def _run_cell(self, process: Process, number: int, source: str) -> CellReport:
-        runs = [self, self.original] if self.original else [self]
-        skip = [error.statement for run in runs for error in run.left_out[number]]
+        skip = [error.statement for run in {self, self._first} for error in run.left_out[number]]
+        needless = self.orders.leave_out if self.orders else ()
+        skip += [position for cell, position in needless if cell == number]
         if _WHOLE_CELL in skip:
             return CellReport()
         before = self.original.reports.get(number, CellReport()) if self.original else CellReport()

@@ -8,26 +8,9 @@ from typing import Any, NamedTuple
 from pipegrade.results import Measurement
 from pipegrade.runner.replies import CodeError
 from pipegrade.runner.run import Run
-from pipegrade.runner.worker.student_code import assignment_to, excerpt
-
-
-class Rerun(NamedTuple):
-    """How a second run of the same code differs from the first, whose splits it repeats."""
-
-    path: str
-    content: bytes | None = None
-    """The other content of that file, if it changes."""
-    test_rows: int = 0
-    added_rows: int = 0
-    reverses_scores: bool = False
-    """A score that is taken on added rows prefers what did worst in the first run."""
-    trace: bool = False
-    attempt: int = 0
-    """Tells apart runs that only chance could make differ."""
-
-    @property
-    def recording(self) -> dict[str, Any]:
-        return {name: value for name, value in self._asdict().items() if name != "content"}
+from pipegrade.runner.worker.recorder.orders import Orders
+from pipegrade.runner.worker.statements import assignment_to
+from pipegrade.runner.worker.student_code import excerpt
 
 
 class CodePlace(NamedTuple):
@@ -46,7 +29,8 @@ class Source(NamedTuple):
     first_line: int = 1
 
 
-Reruns = dict[Rerun, Run]
+Reruns = dict[Orders, Run]
+_MOST_RERUNS = 3
 _lasting_memories: weakref.WeakKeyDictionary[Run, dict[Any, Any]] = weakref.WeakKeyDictionary()
 
 
@@ -67,7 +51,7 @@ class Work(ABC):
 
     @abstractmethod
     def ask(self, operation: str, **arguments: Any) -> Any:
-        """Have the run's `Recording` perform an operation. Gives plain data or a StudentError."""
+        """Have the run perform an operation. Gives plain data or a StudentError."""
 
     @abstractmethod
     def read(self, path: str) -> bytes:
@@ -77,18 +61,14 @@ class Work(ABC):
         """Return the run to compare reruns with, or None where the work can't be run again."""
         return self
 
-    def rerun(self, rerun: Rerun) -> "Work":
-        """Return the same code's work, run again up to the same moment."""
-        if rerun not in self.memory:
-            self.memory[rerun] = self._run_again(rerun)
-        return self.memory[rerun]
+    def rerun(self, orders: Orders) -> "Work":
+        """Return the same code's work, run again with these orders up to the same moment."""
+        if orders not in self.memory:
+            self.memory[orders] = self._run_again(orders)
+        return self.memory[orders]
 
-    def _run_again(self, rerun: Rerun) -> "Work":
+    def _run_again(self, orders: Orders) -> "Work":
         raise NotImplementedError
-
-    def close(self) -> None:
-        """Give back the memory of a rerun. If it is asked again, it starts anew."""
-        return
 
     def recorded(self) -> list[Any]:
         """Return what the cells so far have recorded, such as what each split did with its rows."""
@@ -135,21 +115,20 @@ class PipedWork(Work):
     def read(self, path: str) -> bytes:
         return self.run.files[path]
 
-    def _run_again(self, rerun: Rerun) -> Work:
+    def _run_again(self, orders: Orders) -> Work:
         run = self.run
-        if rerun not in self._reruns:
-            for other, finished in self._reruns.items():
-                if other.path != rerun.path:
-                    finished.close()
-            files = run.files if rerun.content is None else run.files | {rerun.path: rerun.content}
-            self._reruns[rerun] = Run(
-                run.cells, files, run.settings, run, recording=rerun.recording
-            )
-        self._reruns[rerun].advance(run.position)
-        return PipedWork(self._reruns[rerun], {})
-
-    def close(self) -> None:
-        self.run.close()
+        rerun = self._reruns.pop(orders, None) or Run(
+            run.cells, run.files, run.settings, run, orders
+        )
+        # Others give their memory back. One that is asked again starts anew.
+        for age, (other, finished) in enumerate(reversed(self._reruns.items()), 1):
+            if age >= _MOST_RERUNS or other.held_out != orders.held_out:
+                finished.close()
+        self._reruns[orders] = rerun
+        rerun.advance(run.position)
+        if orders.audit or orders.measures:  # only its record is needed
+            rerun.close()
+        return PipedWork(rerun, self._reruns)
 
     def recorded(self) -> list[Any]:
         return [entry for report in self.run.reports.values() for entry in report.recorded]
@@ -186,8 +165,7 @@ class PipedWork(Work):
 
 
 def place_in(source: str, cell: int | None, name: str) -> CodePlace:
-    statement = assignment_to(name, source)
-    if statement is None:
+    lines = assignment_to(name, source)
+    if lines is None:
         return CodePlace(cell)
-    quoted = excerpt(source.split("\n"), statement.first, statement.last)
-    return CodePlace(cell, statement.first, quoted)
+    return CodePlace(cell, lines[0], excerpt(source.split("\n"), *lines))

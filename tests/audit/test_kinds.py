@@ -5,9 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from pipegrade.checks.leakage.auditing.audit import audit_code
-from pipegrade.checks.leakage.auditing.record import AuditedCode
 from pipegrade.config import Limits
+from pipegrade.leakage.audit import AuditedCode, audit_code
 from pipegrade.runner.run import CellFacts
 from pipegrade.runner.settings import RunSettings
 
@@ -24,7 +23,7 @@ def test_kind(name, tables):
     lines = enumerate(case["code"].split("\n"), 1)
     expected = [(2, number, text.split("  # ")[1]) for number, text in lines if "  # " in text]
     assert [(each.cell, each.line, each.kind) for each in outcome.findings] == expected
-    assert all(each.excerpt.endswith(each.kind) for each in outcome.findings)
+    assert all(each.excerpt.split("\n")[0].endswith(each.kind) for each in outcome.findings)
     assert case.get("untested", "") in outcome.why_untested
     assert bool(outcome.why_untested) == ("untested" in case)
 

@@ -21,7 +21,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, LabelEncoder, MinMaxScaler, StandardScaler
 
 from pipegrade import checks
-from pipegrade.runner.worker import tracing
+from pipegrade.runner.worker.recorder.orders import Orders
 from tests.checks.helpers import FLATS, TASK, finding, fitted, knn, recipe, split
 
 WINE = checks.Task(load_wine(as_frame=True).frame, target="target")
@@ -164,9 +164,10 @@ class Centre(TransformerMixin, BaseEstimator):
     ],
     ids=["fixed", "unused", "duplicates", "sample", "lag", "validation", "unseeded"],
 )
-def test_sound_work_is_not_accused_and_not_traced(parts, monkeypatch):
-    monkeypatch.setattr(tracing.Tracer, "start", lambda _: pytest.fail("it was traced"))
-    assert checks.no_leakage(notebook(**parts)) is None
+def test_sound_work_is_not_accused_and_runs_only_twice(parts):
+    it = notebook(**parts)
+    assert checks.no_leakage(it) is None
+    assert [each.trace for each in it.work.memory if isinstance(each, Orders)] == [False]
 
 
 @pytest.mark.parametrize(
@@ -274,9 +275,9 @@ def test_chance_is_never_taken_for_leakage():
     # The first five runs fall just as a leak would make them.
     luck = itertools.chain([1, 9, 1, 1, 9], itertools.repeat(9))
     assert checks.no_leakage(fitted(lambda: knn(recipe(), k=next(luck)))) is None
-    for it in (fitted(noisy), notebook(fit=shifted)):
-        with pytest.warns(UserWarning, match="from run to run"):
-            checks.no_leakage(it)
+    assert checks.no_leakage(notebook(fit=shifted)) is None
+    with pytest.warns(UserWarning, match="from run to run"):
+        checks.no_leakage(fitted(noisy))
 
 
 def test_the_order_of_columns_is_no_leak():
@@ -390,17 +391,17 @@ def without_hard_rows(table):
     return rows | {name: rows[name][complete] for name in ("X_test", "y_test")}
 
 
-@pytest.mark.parametrize(
-    ("divide", "reason"),
-    [
-        (functools.partial(luckiest_split, keeps_parts=False), "tries several splits"),
-        (functools.partial(luckiest_split, keeps_parts=True), "tries several splits"),
-        (without_hard_rows, "are missing from `X_test`"),
-    ],
-)
-def test_test_rows_that_flatter_go_to_a_person(divide, reason):
-    with pytest.warns(UserWarning, match=reason):
-        checks.no_leakage(notebook(divide=divide))
+@pytest.mark.parametrize("keeps_parts", [False, True])
+def test_a_split_that_is_chosen_by_its_score(keeps_parts):
+    kind, excerpt = leak(
+        notebook(divide=functools.partial(luckiest_split, keeps_parts=keeps_parts))
+    )
+    assert (kind, excerpt.split("\n")[0]) == ("chosen-by-test", "best = int(np.argmax(scores))")
+
+
+def test_dropping_hard_test_rows_goes_to_a_person():
+    with pytest.warns(UserWarning, match="are missing from `X_test`"):
+        checks.no_leakage(notebook(divide=without_hard_rows))
 
 
 def test_the_length_of_the_table_is_no_secret():

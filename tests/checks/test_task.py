@@ -11,7 +11,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from pipegrade import checks
-from pipegrade.checks.probing.table_format import CsvFormat
 from tests.checks.helpers import finding
 
 _RANDOM = np.random.RandomState(0)
@@ -55,14 +54,6 @@ def test_types_and_spelling_are_kept_also_in_a_twin(task):
     checks.no_leakage(task.answer(functools.partial(notebook, leaky=False), "model"))
     leaky = task.answer(functools.partial(notebook, leaky=True), "model")
     assert finding(checks.no_leakage, leaky).code == "leakage"
-
-
-def test_only_changed_values_are_spelt_anew():
-    form = CsvFormat({**GERMAN, "parse_dates": ["day"], "dayfirst": True, "skiprows": 1})
-    content = "Köln\nday;size\n13.01.2024;1,50\n14.01.2024;\n".encode("latin-1")
-    rows = form.table(content).iloc[[0, 1, 0]].copy()
-    rows.iloc[2] = [pd.Timestamp("2025-02-01"), 2.25]
-    assert form.write(content, rows) == content + b"01.02.2025;2,25\n"
 
 
 @pytest.mark.parametrize("options", [{}, {"encoding": "latin-1"}])

@@ -118,14 +118,17 @@ def test_a_notebook_cannot_decide_its_score(lab):
     assert codes(result)["q8"] == ["misreported", "low-score"]
 
 
-def test_data_that_the_twin_cannot_reach_goes_to_a_person(lab):
+@pytest.mark.parametrize("leaky", [False, True])
+def test_a_table_of_the_students_own_is_tested_too(lab, leaky):
+    load = LOAD.replace("data/titanic", "train")
+    load += '\npassengers["Fare"] /= passengers["Fare"].mean()' * leaky
     files = {
-        "titanic.ipynb": solution(load=LOAD.replace("data/titanic", "train")),
+        "titanic.ipynb": solution(load=load),
         "train.csv": lab.files["data/titanic.csv"].replace(b"PassengerId", b"Id"),
     }
     result = grade(lab, "s001", files).result
-    assert (result.status, result.score) == ("review", 9)
-    assert "could not be tested for leakage" in result.reasons[0]
+    codes = {finding.code for finding in result.questions["q8"].findings}
+    assert (result.status, codes) == ("graded", {"leakage"} if leaky else set())
 
 
 @pytest.mark.parametrize("name", built_labs(bundled_course()))

@@ -1,17 +1,17 @@
 """Nothing may be learned from test rows: not in `fit`, and not inside `transform`."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import pandas as pd
 
-from pipegrade.checks.leakage import batches, outcome, same_rows, twin, words
+from pipegrade.checks.leakage import batches, outcome, uses
 from pipegrade.checks.leakage.outcome import Sample
-from pipegrade.checks.leakage.trials import AnswerDifference, Unusable
-from pipegrade.checks.leakage.verdicts import Clean, Leak, Untested, Verdict
-from pipegrade.checks.probing import probes
-from pipegrade.checks.probing import sides as find
+from pipegrade.checks.leakage.uses import AnswerUses
+from pipegrade.checks.probing import probes, sides
 from pipegrade.checks.probing.answer import Answer, Observation
+from pipegrade.leakage.engine import Incomparable
+from pipegrade.leakage.locate import Difference
+from pipegrade.leakage.verdicts import Leaks
+from pipegrade.runner.worker.recorder.orders import known
 
 _MOST_ROWS_TRIED = 300
 
@@ -22,13 +22,17 @@ def no_leakage(answer: Answer) -> None:
     The notebook runs again with the same training rows and other test rows, and neither the answer
     nor the rows that it is given may change. A row must also come out the same in any batch. The
     finding quotes the statement that leaks. What can't be tested costs nothing, and is left to a
-    person. docs/leakage.md has the method and its limits.
+    person. The answer may be a transformer, a model, a table, or a plain value such as a threshold.
+    docs/leakage.md has the method and its limits.
 
     Codes: `leakage`.
 
     Example:
         checks.no_leakage(task.answer(env, "model"))
     """
+    if answer.require() not in ("transformer", "model"):
+        uses.report(answer, uses.dependence_on_test_rows(answer, _in_value))
+        return
     sample = outcome.sample_for(answer)
     if batches.reads_the_target(answer, sample):
         target = answer.data.target
@@ -40,79 +44,75 @@ def no_leakage(answer: Answer) -> None:
             f"Leave {target} out of `{answer.data.split[0]}`.",
             kind="label-feature",
         )
-    verdicts = []
-    for verdict in _steps(answer, sample):
-        if isinstance(verdict, Leak):
-            raise words.accusation(answer, verdict)
-        verdicts.append(verdict)
-    for verdict in verdicts:
-        words.report(answer, verdict)
-
-
-def _steps(answer: Answer, sample: Sample) -> Iterator[Verdict]:
-    yield batches.dependence_on_batch(answer, sample)
-    base = twin.original(answer)
+    by_batch = batches.dependence_on_batch(answer, sample)
+    if isinstance(by_batch, Leaks):
+        uses.report(answer, by_batch)
+    base = uses.original(answer)
     if base.work is not answer.work:
         sample = Sample(sample.rows, sample.as_array, sample.observe(base))
 
-    def compare(first: Answer, second: Answer, alike: np.ndarray) -> AnswerDifference | None:
+    def compare(first: Answer, second: Answer, twin: AnswerUses) -> list[Difference]:
         return (
-            _in_given_rows(base, sample, first, second, None)
-            or _in_output(base, sample, first, second)
-            or _in_given_rows(base, sample, first, second, alike)
+            _in_given_rows(sample, first, second, twin, "training")
+            or _in_output(sample, first, second, twin)
+            or _in_given_rows(sample, first, second, twin, "test")
         )
 
-    yield twin.dependence_on_test_rows(answer, compare)
-    yield _fairness_of_test_rows(base)
+    uses.report(answer, uses.dependence_on_test_rows(answer, compare))
+    uses.report(answer, by_batch)
 
 
-def _fairness_of_test_rows(answer: Answer) -> Verdict:
-    held_out = find.held_out_rows(answer.work, answer.data.split, answer.data.table)
-    if held_out is None:
-        return Clean()
-    if dropped := same_rows.dropped_test_rows(answer.work, held_out, answer.data):
-        return Untested(
-            f"{dropped} of the rows that the split held out are missing from "
-            f"`{answer.data.split[1]}`. A score without the hard rows is too good"
-        )
-    shared = np.isin(held_out.test_ids, held_out.train).sum()
-    if shared > len(held_out.test_ids) / 20:
-        return Untested(f"{shared} of the test rows are training rows too")
-    return Clean()
+def _in_value(first: Answer, second: Answer, twin: AnswerUses) -> list[Difference]:
+    difference = twin.in_variable(first)
+    for each in (first, second):
+        each.require()
+    own, other = (each.work.ask("parts", **difference.question or {}) for each in (first, second))
+    return [difference] if own[0] != other[0] else []
 
 
 def _in_given_rows(
-    base: Answer, sample: Sample, first: Answer, second: Answer, alike: np.ndarray | None
-) -> AnswerDifference | None:
-    """Compare the notebook's own training rows or, with `alike`, those of its test rows."""
-    own, other = (find.named_sides(each.work, base.data.split) for each in (first, second))
-    if own is None or other is None:
-        return None
-    name, old, new = base.data.split[0], own.train, other.train
-    if alike is not None:
-        if min(len(own.test), len(other.test)) <= alike.max(initial=-1):
-            return None
-        name, old, new = base.data.split[1], own.test.iloc[alike], other.test.iloc[alike]
-    if old.equals(new) or not old.index.equals(new.index):
+    sample: Sample, first: Answer, second: Answer, twin: AnswerUses, side: str
+) -> list[Difference]:
+    """Compare the notebook's own "training" rows, or the "test" rows that a twin leaves alone."""
+    base, names = twin.answer, twin.answer.data.split
+    own, other = (sides.named_sides(each.work, names) for each in (first, second))
+    rows = [sides.held_out_rows(each.work, names, base.data.table) for each in (first, second)]
+    if own is None or other is None or rows[0] is None or rows[1] is None:
+        return []
+    variable = Answer(base.work, base.data, names[side == "test"])
+    if side == "training":
+        old, new, ids, other_ids = own.train, other.train, rows[0].train, rows[1].train
+        if not np.array_equal(np.unique(known(ids)), np.unique(known(other_ids))):
+            return [twin.in_variable(variable, side)]
+    else:
+        old, new, ids, other_ids = own.test, other.test, rows[0].test, rows[1].test
+    if not np.array_equal(ids, other_ids) or len(old) != len(ids) or len(new) != len(ids):
+        return []
+    compared = twin.alike if side == "test" else np.flatnonzero(ids >= 0)
+    columns = _changed_columns(base, sample, old.iloc[compared], new.iloc[compared], own.are_arrays)
+    return [] if columns is None else [twin.in_variable(variable, side, columns)]
+
+
+def _changed_columns(
+    answer: Answer, sample: Sample, old: pd.DataFrame, new: pd.DataFrame, are_arrays: bool
+) -> tuple[str, ...] | None:
+    """Give the columns that differ and that the answer uses. None stands for no such difference."""
+    if old.equals(new):
         return None
     if set(old) != set(new):
-        count = new.shape[1] - old.shape[1]
-        found = AnswerDifference(f"`{name}` had other columns", (name,), more_columns=count)
-        return found if _tells_apart(base, sample, old, new) else None
+        return () if _tells_apart(answer, sample, old, new) else None
     new = new[old.columns]
-    if own.are_arrays and all(dtype.kind in "biuf" for dtype in [*old.dtypes, *new.dtypes]):
+    if are_arrays and all(dtype.kind in "biuf" for dtype in [*old.dtypes, *new.dtypes]):
         new = pd.DataFrame(outcome.in_order_of(old.to_numpy(float), new.to_numpy(float)), old.index)
-    changed = outcome.changed_cells(old, new)
+    changed, used = outcome.changed_cells(old, new), []
     for number in np.flatnonzero(changed.any(axis=0)):
         rows, column = np.flatnonzero(changed[:, number]), old.columns[number]
         some = np.union1d(rows[: _MOST_ROWS_TRIED // 2], np.arange(min(len(old), 20)))
         tried, swapped = old.iloc[some], old.iloc[some].copy()
         swapped[column] = new[column].iloc[some].array
-        if _tells_apart(base, sample, tried, swapped):
-            label = f"column {column}" if own.are_arrays else str(column)
-            what = f"{label} changed in {len(rows)} rows of `{name}` that we had left alone"
-            return AnswerDifference(what, (name,), frozenset([str(column)]))
-    return None
+        if _tells_apart(answer, sample, tried, swapped):
+            used.append(str(column))
+    return tuple(used) or None
 
 
 def _tells_apart(answer: Answer, sample: Sample, old: pd.DataFrame, new: pd.DataFrame) -> bool:
@@ -126,34 +126,24 @@ def _tells_apart(answer: Answer, sample: Sample, old: pd.DataFrame, new: pd.Data
     return bool(after.error) or bool(outcome.changed_predictions(before, after).any())
 
 
-def _in_output(
-    base: Answer, sample: Sample, first: Answer, second: Answer
-) -> AnswerDifference | None:
+def _in_output(sample: Sample, first: Answer, second: Answer, twin: AnswerUses) -> list[Difference]:
+    base, found = twin.answer, [twin.in_variable(twin.answer)]
     before, after = (_observed(base, sample, each) for each in (first, second))
-    if _is_empty(before) and _is_empty(after) and first.work is not base.work:
-        return None  # two twins agree that these rows no longer fit
     if _is_empty(before) or _is_empty(after):
-        raise Unusable
-
-    def found(what: str, more_columns: int = 0) -> AnswerDifference:
-        request = sample.traced_request(base)
-        return AnswerDifference(what, (base.name,), call=request, more_columns=more_columns)
-
+        if second.work.new_errors() or _is_empty(before):
+            raise Incomparable("it can't be used")
+        return found  # such as a model for other columns
     old, new = before.features, after.features
     if old is not None and new is not None:
         if old.shape != new.shape:
-            what = f"{base.label} went from {old.shape[1]} columns to {new.shape[1]}"
-            return found(what, new.shape[1] - old.shape[1])
+            return found
         if probes.differs(old, new).any():
             changed = probes.differs(old, outcome.in_order_of(old, new))
             if changed.any():
                 changed &= ~outcome.drawn_at_random(base, sample)[0]
-            count = changed.any(axis=1).sum()
-            return found(f"{base.label} prepared {count} fixed rows differently") if count else None
-    count = outcome.changed_predictions(before, after).sum()
-    if count and not outcome.drawn_at_random(base, sample)[1]:
-        return found(f"{count} of the predictions of {base.label} for fixed rows changed")
-    return None
+            return found if changed.any() else []
+    is_changed = outcome.changed_predictions(before, after).any()
+    return found if is_changed and not outcome.drawn_at_random(base, sample)[1] else []
 
 
 def _observed(base: Answer, sample: Sample, answer: Answer) -> Observation:

@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pipegrade.checks.leakage.trace import Request
-from pipegrade.checks.probing import probes
-from pipegrade.checks.probing import sides as find
+from pipegrade.checks.probing import probes, sides
 from pipegrade.checks.probing.answer import Answer, Observation
 from pipegrade.checks.probing.rows import is_number
 from pipegrade.checks.probing.tables import real_rows
@@ -37,7 +35,9 @@ class Sample:
         request = self.request(answer, rows)
         return answer.seen("observe", len(request["rows"]), request["predicted"], **request | more)
 
-    def traced_request(self, answer: Answer, rows: pd.DataFrame | None = None) -> Request:
+    def traced_request(
+        self, answer: Answer, rows: pd.DataFrame | None = None
+    ) -> tuple[str, dict[str, Any]]:
         request = self.request(answer, rows)
         request["rows"] = answer.with_own_names(request["rows"])
         return "observe", request | {"route": answer.route}
@@ -117,15 +117,15 @@ def _own_rows(answer: Answer) -> Sample | None:
     if answer.split.source == "variables":
         return None
     data = answer.data
-    held_out = find.held_out_rows(answer.work, data.split, data.table)
-    for sides in (find.named_sides(answer.work, data.split), held_out and held_out.sides):
-        if sides and list(sides.train) == list(sides.test):
-            gaps = sides.train.isna()
-            with_gaps = sides.train[(gaps & (gaps.cumsum() <= 10)).any(axis=1).to_numpy()]
-            parts = [sides.test[:_MOST_ROWS], sides.train[:_MOST_ROWS], with_gaps[:_MOST_ROWS]]
+    held_out = sides.held_out_rows(answer.work, data.split, data.table)
+    split = held_out and held_out.split and sides.sides_of_split(answer.work, held_out.split)
+    for own in (sides.named_sides(answer.work, data.split), split):
+        if own and list(own.train) == list(own.test):
+            gaps = own.train.isna()
+            with_gaps = own.train[(gaps & (gaps.cumsum() <= 10)).any(axis=1).to_numpy()]
+            parts = [own.test[:_MOST_ROWS], own.train[:_MOST_ROWS], with_gaps[:_MOST_ROWS]]
             rows = pd.concat(parts, ignore_index=True)
-            sample = Sample(rows, sides.are_arrays, Observation())
-            seen = sample.observe(answer)
+            seen = Sample(rows, own.are_arrays, Observation()).observe(answer)
             if not seen.error and seen.text is None:
-                return Sample(rows, sides.are_arrays, seen)
+                return Sample(rows, own.are_arrays, seen)
     return None

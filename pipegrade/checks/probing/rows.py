@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from pipegrade.checks.probing import sides as find
-from pipegrade.checks.probing.table_format import CsvFormat, TableFormat
+from pipegrade.checks.probing.table_format import FileFormat, TableFormat
 from pipegrade.runner.work import Work
 from pipegrade.runner.worker import codec
-from pipegrade.runner.worker.lineage import UNKNOWN
+from pipegrade.runner.worker.recorder.orders import UNKNOWN
 
 MOST_LEVELS = 12
 _FEWEST_TRAINING_ROWS = 10
@@ -25,7 +25,7 @@ class Data:
     target: str
     features: list[str]
     split: tuple[str, ...]
-    format: TableFormat = field(default_factory=CsvFormat)
+    format: TableFormat = field(default_factory=FileFormat)
 
     @property
     def labels(self) -> np.ndarray:
@@ -136,9 +136,13 @@ def _renamed(rows: pd.DataFrame, ids: np.ndarray, data: Data) -> dict[str, Any]:
 
 def _from_call(work: Work, data: Data) -> Split | None:
     held_out = find.held_out_rows(work, data.split, data.table)
-    if held_out is None or not (held_out.train.size and held_out.test.size):
+    if held_out is None:
         return None
-    return Split(raw_part(data, held_out.train), raw_part(data, held_out.test), "call")
+    train = find.positions_in(data.table, work, held_out.train)
+    test = find.positions_in(data.table, work, held_out.surely_test)
+    if not (len(train) and len(test)):
+        return None
+    return Split(raw_part(data, train), raw_part(data, test), "call")
 
 
 @functools.lru_cache(maxsize=4)

@@ -2,17 +2,18 @@
 
 import contextlib
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from pipegrade.leakage.engine import UNREADABLE
+from pipegrade.leakage.record import Place, each_once, record_of
 from pipegrade.runner.replies import StudentError
 from pipegrade.runner.work import Work
-from pipegrade.runner.worker.lineage import UNKNOWN, Known, Lineage
-
-_MOST_CALLS_TRIED = 6
+from pipegrade.runner.worker.recorder import identifying
+from pipegrade.runner.worker.recorder.orders import UNKNOWN, known
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,48 +25,40 @@ class Sides:
     train_labels: np.ndarray | None
     test_labels: np.ndarray | None
     are_arrays: bool
-    test_count: int
-    """`test` may hold only the first of the test rows."""
-
-
-class Call(NamedTuple):
-    """A split, shuffle, sample or sort, as `worker.splits.Pin` recorded it."""
-
-    name: str
-    sides: list[np.ndarray]
-    left_out: np.ndarray
-    seed: int | None
-
-    @property
-    def is_split(self) -> bool:
-        return self.name.startswith("split") and len(self.sides) == 2
 
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    sides: Sides
-    call: Call | None
-    """The call that made the test rows, unless they were picked by hand."""
-    train_ids: np.ndarray
-    test_ids: np.ndarray
-    """Each row's position in the lab's table, or UNKNOWN."""
+    """The ids that the recorder has for the training rows and for the test rows."""
+
+    train: np.ndarray
+    test: np.ndarray
+    split: str = ""
+    """The key of the call that made them, if they aren't known from their variables."""
+    copied_at: Place | None = None
 
     @property
-    def train(self) -> np.ndarray:
-        return self.train_ids[self.train_ids != UNKNOWN]
-
-    @property
-    def test(self) -> np.ndarray:
-        """The positions of the rows that are surely held out."""
-        return self.test_ids[~np.isin(self.test_ids, [UNKNOWN, *self.train])]
+    def surely_test(self) -> np.ndarray:
+        return each_once(self.test[~np.isin(self.test, self.train)])
 
 
 def held_out_rows(work: Work, names: tuple[str, ...], table: pd.DataFrame) -> HeldOut | None:
     """Find the split from the variables in `names`, or else from the notebook's calls."""
     key = ("held out", names, id(table))
     if key not in work.memory:
-        work.memory[key] = _find(work, names, table)
+        work.memory[key] = None
+        with contextlib.suppress(*UNREADABLE):
+            work.memory[key] = _by_variables(work, names) or _by_calls(work, names, table)
     return work.memory[key]
+
+
+def positions_in(table: pd.DataFrame, work: Work, ids: np.ndarray) -> np.ndarray:
+    """Give the positions in the lab's table of those rows that were read from it."""
+    source = record_of(work).source_of(ids)
+    if source is None or source.count != len(table):
+        return np.zeros(0, int)
+    positions = known(ids) - source.first_id
+    return positions[(positions >= 0) & (positions < len(table))]
 
 
 def named_values(work: Work, names: tuple[str, ...]) -> list[Any]:
@@ -83,158 +76,64 @@ def named_sides(work: Work, names: tuple[str, ...]) -> Sides | None:
     return work.memory["sides", names]
 
 
-def sides_of_call(work: Work, call: Call, most_test_rows: int | None = None) -> Sides | None:
-    key = ("sides", call.name, most_test_rows)
-    if key not in work.lasting_memory:
-        try:
-            values, count = work.ask("split", call=call.name, most_test_rows=most_test_rows)
-            work.lasting_memory[key] = as_sides([*values, None, None][:4], int(count))
-        except (StudentError, TypeError, ValueError):
-            return None
-    return work.lasting_memory[key]
+def sides_of_split(work: Work, key: str) -> Sides | None:
+    try:
+        return as_sides([*work.ask("split", key=key), None, None])
+    except (StudentError, TypeError):
+        return None
 
 
-def calls_of(work: Work) -> list[Call]:
-    """Return the well-formed records, since a worker's reply isn't trusted."""
-    calls = []
-    for pin in work.recorded():
-        match pin:
-            case (str(name), list(sides), left_out, int() | None as seed, _):
-                if sides and all(map(_are_keys, [*sides, left_out])):
-                    calls.append(Call(name, sides, left_out, seed))
-    return calls
-
-
-def table_lengths(work: Work) -> list[dict[Any, Any]]:
-    """Return the length of each table by its name, as it was after each cell."""
-    return [entry for entry in work.recorded() if isinstance(entry, dict)]
-
-
-def is_test_side(called: Sides, named: Sides) -> bool:
-    """Say whether the named test rows are the call's, though they may have been prepared since."""
-    if called.test_count != named.test_count:
-        return False
-    first = len(called.test)
-    same_index = called.test.index.equals(named.test.index[:first])
-    by_index = _has_row_labels(called.test) and _has_row_labels(named.test)
-    if called.test_labels is None or named.test_labels is None:
-        return same_index and by_index
-    same = same_labels(called.test_labels, named.test_labels[:first])
-    return same and (same_index or not by_index)
-
-
-def same_labels(first: np.ndarray, second: np.ndarray) -> bool:
-    """Labels that were recoded or standardized are still the same rows' labels."""
-    codes = [pd.factorize(labels)[0] for labels in (first, second)]
-    if not np.array_equal(*codes):
-        return False
-    if 2 * codes[0].max(initial=0) < len(first) or first.dtype.kind not in "iuf":
-        return True
-    # Distinct numbers are the same in some coding wherever they come from.
-    return pd.Series(first).rank().equals(pd.Series(second).rank())
-
-
-def as_sides(values: list[Any], test_count: int | None = None) -> Sides | None:
+def as_sides(values: list[Any]) -> Sides | None:
     """`values` are the training rows, the test rows and their labels, in any container."""
     train, test = map(_as_table, values[:2])
     if train is None or test is None:
         return None
     labels = [_as_labels(values[2], len(train)), _as_labels(values[3], len(test))]
     are_arrays = not isinstance(values[0], pd.DataFrame | pd.Series)
-    return Sides(train, test, labels[0], labels[1], are_arrays, test_count or len(test))
+    return Sides(train, test, labels[0], labels[1], are_arrays)
 
 
-def identify(
-    sides: Sides, table: pd.DataFrame, work: Work | None = None, call: Call | None = None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Give each row's position in `table`. With `work`, its other tables help to follow rows."""
-    rows = pd.concat(
-        [sides.train, sides.test[sides.test.columns.intersection(sides.train.columns)]]
-    )
-    if sides.train_labels is not None and sides.test_labels is not None:
-        rows["~labels"] = np.concatenate([sides.train_labels, sides.test_labels])
-    order = np.arange(len(rows))
-    if call and sum(map(len, call.sides)) == len(rows):
-        order = np.argsort(np.concatenate(call.sides), kind="stable")
-    elif rows.index.dtype.kind == "i" and rows.index.is_unique:
-        order = np.argsort(rows.index)
+def identify(sides: Sides, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Give each row's position in `table`, or UNKNOWN, from the rows' labels and values alone."""
+    shared = sides.test.columns.intersection(sides.train.columns)
+    rows = pd.concat([sides.train, sides.test[shared]])
+    # In the table's own order, the first of several rows with equal values goes with the first.
+    order = np.argsort(rows.index) if rows.index.dtype.kind == "i" else np.arange(len(rows))
     rows = rows.iloc[order]
-    lineage = Lineage()
-    parents = [lineage.add_source(table)]
     if rows.index.name in list(table):
-        parents.insert(0, Known(table.set_index(rows.index.name), parents[0].ids))
-    found = _or_unknown(lineage.identify(rows, parents), len(rows))
-    if work and UNKNOWN in found:
-        again = _through_other_tables(rows, table, work)
-        found = min(found, again, key=lambda ids: np.count_nonzero(ids == UNKNOWN))
-    ids = found[np.argsort(order)]
+        table = table.set_index(rows.index.name)
+    found = identifying.by_labels(rows, table)
+    if found is None and len(rows) == len(table) and rows.index.equals(table.index):
+        found = None if identifying.is_reordered(rows, table) else np.arange(len(table))
+    if found is None:
+        found = identifying.by_values(rows.reset_index(drop=True), table)
+    ids = np.full(len(rows), UNKNOWN) if found is None else found[np.argsort(order)]
     return ids[: len(sides.train)], ids[len(sides.train) :]
 
 
-def _through_other_tables(rows: pd.DataFrame, table: pd.DataFrame, work: Work) -> np.ndarray:
-    lineage = Lineage()
-    parents = [lineage.add_source(table)]
-    try:
-        others = [_as_table(other) for other in work.ask("tables")]
-    except (StudentError, TypeError):
-        others = []
-    for other in others:
-        if other is not None and len(other) >= len(rows):
-            ids = lineage.identify(other, parents)
-            parents = parents if ids is None else [Known(other, ids), *parents]
-    return _or_unknown(lineage.identify(rows, parents), len(rows))
+def _by_variables(work: Work, names: tuple[str, ...]) -> HeldOut | None:
+    found = []
+    for features, labels in ((names[0], names[2]), (names[1], names[3])):
+        rows = work.ask("rows", name=features)
+        if rows is None or rows["guessed"]:
+            rows = work.ask("rows", name=labels) or rows
+        if rows is None:
+            return None
+        found.append(rows)
+    train, test = (np.asarray(rows["ids"], int).ravel() for rows in found)
+    copied_at = found[0]["copied_at"] and Place(*found[0]["copied_at"])
+    return HeldOut(train, test, copied_at=copied_at) if len(known(test)) else None
 
 
-def _find(work: Work, names: tuple[str, ...], table: pd.DataFrame) -> HeldOut | None:
-    named = named_sides(work, names)
-    calls = [call for call in calls_of(work) if call.is_split]
-    if named:
-        fitting = [call for call in reversed(calls) if len(call.sides[1]) == len(named.test)]
-        for call in _likeliest_first(fitting, named)[:_MOST_CALLS_TRIED]:
-            sides = sides_of_call(work, call)
-            if sides and is_test_side(sides, named):
-                return _identified(sides, call, table, work)
-        return _identified(named, None, table, work)
-    # A line that splits again and again is a cross-validation, in which every row is trained on.
-    repeated = {call.name.removesuffix("#2") for call in calls if call.name.endswith("#2")}
-    calls = [call for call in calls if call.name.rpartition("#")[0] not in repeated]
-    # A notebook may split several tables: a call with all of this table's rows comes first.
-    calls.sort(key=lambda call: sum(map(len, call.sides)) != len(table))
-    for call in calls[:_MOST_CALLS_TRIED]:
-        sides = sides_of_call(work, call)
-        if sides and not _are_row_numbers(sides.train):
-            found = _identified(sides, call, table, work)
-            if found.test.size or len(calls) == 1:
-                return found
+def _by_calls(work: Work, names: tuple[str, ...], table: pd.DataFrame) -> HeldOut | None:
+    record = record_of(work)
+    paths = [event.path for event in record.of("split")]
+    for event, train, test in record.splits():
+        source = record.source_of(test)
+        # A line that splits again and again is a cross-validation, which trains on every row.
+        if paths.count(event.path) == 1 and source and source.count == len(table):
+            return HeldOut(train, test, event.key) if not named_sides(work, names) else None
     return None
-
-
-def _likeliest_first(calls: list[Call], named: Sides) -> list[Call]:
-    return sorted(calls, key=lambda call: not np.array_equal(call.sides[1], named.test.index))
-
-
-def _identified(sides: Sides, call: Call | None, table: pd.DataFrame, work: Work) -> HeldOut:
-    key = ("held out", sides, id(table))
-    memory = work.lasting_memory if call else work.memory
-    if key not in memory:
-        memory[key] = HeldOut(sides, call, *identify(sides, table, work, call))
-    return memory[key]
-
-
-def _or_unknown(ids: np.ndarray | None, count: int) -> np.ndarray:
-    return np.full(count, UNKNOWN) if ids is None else ids
-
-
-def _are_keys(keys: Any) -> bool:
-    return isinstance(keys, np.ndarray) and keys.ndim == 1 and keys.dtype.kind == "i"
-
-
-def _are_row_numbers(rows: pd.DataFrame) -> bool:
-    return rows.shape[1] == 1 and rows.dtypes.iloc[0].kind in "iu" and rows.iloc[:, 0].is_unique
-
-
-def _has_row_labels(rows: pd.DataFrame) -> bool:
-    return not rows.index.equals(pd.RangeIndex(len(rows)))
 
 
 def _as_table(value: Any) -> pd.DataFrame | None:

@@ -2,6 +2,7 @@
 
 import ast
 import asyncio
+import contextlib
 import copy
 import inspect
 import re
@@ -13,6 +14,8 @@ from typing import Any
 from pipegrade.runner.worker import errors, statements
 from pipegrade.runner.worker.failures import Names
 from pipegrade.runner.worker.given_cells import GivenCell
+from pipegrade.runner.worker.recorder.rewriting import Rewriter
+from pipegrade.runner.worker.student_code import caller_of
 
 _MOST_ERRORS = 20
 _MOST_PASSES = 200
@@ -44,6 +47,8 @@ class RunningCell:
     _statement: int = -1
     _passes: int = 0
     _file: str = ""
+    _statements: dict[int, ast.stmt] = field(default_factory=dict)
+    """The running top-level statement and those inside it, by their positions."""
 
     def run(self) -> None:
         try:
@@ -56,11 +61,15 @@ class RunningCell:
         for statement in tree.body:
             if self.last is not None and statements.position(statement) > self.last:
                 break
-            if not self._run_statement(statement, shown=statement is tree.body[-1]):
-                self.stopped_at = statements.position(statement)
-                break
+            with self._recording(statement):
+                if self.stopped_at is not None:
+                    self._note_failure(statement, self.errors[-1] if self.errors else {})
+                elif not self._run_statement(statement, shown=statement is tree.body[-1]):
+                    self.stopped_at = statements.position(statement)
         if self.given:
-            self.given.supply(self.given.missing if self.errors else self.given.missing & assigned)
+            missing = self.given.missing if self.errors else self.given.missing & assigned
+            with self._recording(ast.Pass(lineno=0, col_offset=0)):
+                self.given.supply(missing)
             for failure in self.errors:
                 failure["mended"] = not self.given.missing
 
@@ -68,6 +77,11 @@ class RunningCell:
         """Say whether the statement is to run, and tell the judge if so."""
         if position in self.skip:
             self.shell.failures.any_so_far = True
+            if statement := self._statements.get(position):
+                where = {"cell": self.number, "line": statement.lineno, "environment_error": True}
+                self._note_failure(
+                    statement, where | {"type": "Stopped", "message": "it passed a limit"}
+                )
             return False
         self._statement = position
         self.shell.announce(position)
@@ -79,15 +93,18 @@ class RunningCell:
         self._passes += 1
         if error is None or self._passes > _MOST_PASSES or _may_be_handled(frame):
             return False
-        return self.record(error, _guarded[number], if_passed_over=True)
+        return self.record(error, _guarded[number], frame)
 
     def record(
         self,
         error: BaseException,
         statement: ast.stmt | None = None,
-        if_passed_over: bool = False,
+        frame: FrameType | None = None,
     ) -> bool:
-        """Note the error, and say whether the cell goes on."""
+        """Note the error, and say whether the cell goes on.
+
+        With the `frame` of a statement inside another, the error is only noted if the cell goes on.
+        """
         described, names = errors.describe_error(error), _names(statement or ast.Pass())
         if "cell" not in described:
             line = error.lineno if isinstance(error, SyntaxError) else None
@@ -96,8 +113,10 @@ class RunningCell:
         goes_on = bool(cause["environment_error"] or self.given)
         if isinstance(error, MemoryError):  # the judge leaves the statement out
             cause, goes_on = described, False
-        if if_passed_over and not goes_on:
+        if frame and not goes_on:
             return False
+        if statement:
+            self._note_failure(statement, cause, frame)
         entry = cause | {"statement": self._statement}
         if entry not in self.errors and len(self.errors) < _MOST_ERRORS:
             self.errors.append(entry)
@@ -107,6 +126,22 @@ class RunningCell:
         if self.given and statement:
             self.given.mend(statement, self._execute)
         return goes_on
+
+    def _recording(self, statement: ast.stmt) -> contextlib.AbstractContextManager[None]:
+        self._statements = {
+            statements.position(node): node
+            for node in ast.walk(statement)
+            if isinstance(node, ast.stmt)
+        }
+        recorder = self.shell.recorder
+        return recorder.recording(statement) if recorder else contextlib.nullcontext()
+
+    def _note_failure(
+        self, statement: ast.stmt, error: dict[str, Any], frame: FrameType | None = None
+    ) -> None:
+        if self.shell.recorder:
+            variables = self.shell.user_ns | (dict(frame.f_locals) if frame else {})
+            self.shell.recorder.top_level.note_failure(statement, variables, error)
 
     def _parse(self) -> ast.Module:
         """Keep every line where the student wrote it."""
@@ -127,17 +162,18 @@ class RunningCell:
     def _run_statement(self, statement: ast.stmt, shown: bool) -> bool:
         if not self.starts(statements.position(statement)):
             return True
-        written = copy.deepcopy(statement) if self.given else statement
         try:
             self._execute(statement, shown)
         except BaseException as error:
-            return self.record(error, written) or self.shell.is_rerun
+            return self.record(error, statement) or self.shell.is_rerun
         return True
 
     def _execute(self, statement: ast.stmt, shown: bool = False) -> None:
         shell = self.shell
-        for node in shell.transform_ast(ast.Module([statement], [])).body:
+        for node in shell.transform_ast(ast.Module([copy.deepcopy(statement)], [])).body:
             statements.guard_inside(node, _register)
+            if shell.recorder:
+                node = Rewriter(self.number, "", self.source.split("\n")).visit(node)
             is_value = shown and isinstance(node, ast.Expr)
             tree = ast.Expression(node.value) if is_value else ast.Module([node], [])
             with shell.compile.extra_flags(ast.PyCF_ALLOW_TOP_LEVEL_AWAIT):
@@ -153,7 +189,7 @@ def _names(statement: ast.stmt) -> Names:
 
 
 def _register(statement: ast.stmt) -> int:
-    _guarded.append(statement)
+    _guarded.append(copy.deepcopy(statement))  # as it was written
     return len(_guarded) - 1
 
 
@@ -162,5 +198,5 @@ def _may_be_handled(frame: FrameType | None) -> bool:
     while frame and frame.f_code.co_filename in _lines_with_a_handler:
         if frame.f_lineno in _lines_with_a_handler[frame.f_code.co_filename]:
             return True
-        frame = frame.f_back
+        frame = caller_of(frame)
     return frame is None or frame.f_code is not RunningCell._execute.__code__

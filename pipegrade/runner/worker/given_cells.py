@@ -7,6 +7,7 @@ import io
 from collections.abc import Callable
 from typing import Any
 
+from pipegrade.runner.worker.recorder.rewriting import Rewriter
 from pipegrade.runner.worker.statements import bound_names
 
 
@@ -15,7 +16,7 @@ class GivenCell:
         self, handout: str, names: list[str], namespace: dict[str, Any], note: Callable[[str], None]
     ) -> None:
         """`names` are those that the handout's version binds and the notebook uses."""
-        self.names, self._handout = set(names), ast.parse(handout)
+        self.names, self._handout, self._lines = set(names), ast.parse(handout), handout.split("\n")
         self._namespace, self._before, self._note = namespace, dict(namespace), note
 
     @property
@@ -42,7 +43,10 @@ class GivenCell:
         scope = dict(self._namespace)
         try:
             with contextlib.redirect_stdout(io.StringIO()):
-                exec(compile(self._handout, "<handout>", "exec"), scope)
+                tree = Rewriter(None, "the handout", self._lines).visit(
+                    copy.deepcopy(self._handout)
+                )
+                exec(compile(tree, "<handout>", "exec"), scope)
         except Exception:
             return
         self._namespace.update({name: scope[name] for name in names & scope.keys()})

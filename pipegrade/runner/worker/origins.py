@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from sklearn.base import BaseEstimator
 
 from pipegrade.runner.worker.errors import CELLS
-from pipegrade.runner.worker.student_code import is_student_code
+from pipegrade.runner.worker.student_code import caller_of, is_student_code
 
 
 class Position(NamedTuple):
@@ -110,8 +110,8 @@ def _note_origin(estimator: Any, frame: FrameType) -> None:
 
 def _origin_at(frame: FrameType) -> Origin:
     outermost = frame
-    while outermost.f_back and is_students(outermost.f_back.f_code):
-        outermost = outermost.f_back
+    while (caller := caller_of(outermost)) and is_students(caller.f_code):
+        outermost = caller
     return Origin(_position(frame), _position(outermost))
 
 
@@ -130,4 +130,6 @@ def _note_fit(estimator: Any, frame: FrameType | None) -> None:
 
 
 def _position(frame: FrameType) -> Position:
+    if "__function__" in frame.f_code.co_names:  # the recorder has made the call in their name
+        frame = caller_of(frame) or frame
     return Position(frame.f_code, frame.f_lasti)

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from pipegrade.runner.worker import (
+    absent_libraries,
     codec,
     confine,
     library_caches,
@@ -19,11 +20,15 @@ from pipegrade.runner.worker import (
 )
 from pipegrade.runner.worker.errors import describe_error
 from pipegrade.runner.worker.ordinary_tests import run_test
-from pipegrade.runner.worker.recording import Recorder
+from pipegrade.runner.worker.recorder import outdated, questions
+from pipegrade.runner.worker.recorder.functions import rewrite_modules_in
+from pipegrade.runner.worker.recorder.hook import hook
+from pipegrade.runner.worker.recorder.orders import Orders
+from pipegrade.runner.worker.recorder.recorder import Recorder
+from pipegrade.runner.worker.recorder.rewriting import HOOK
 from pipegrade.runner.worker.remote import Handles
 from pipegrade.runner.worker.seeding import replace_system_entropy, seed_everything
 from pipegrade.runner.worker.shell import Shell
-from pipegrade.runner.worker.watching.watcher import Watcher
 
 
 class Worker:
@@ -71,22 +76,38 @@ class Worker:
         stand_ins.map_paths(folder, orders["data"], self.shell.note)
         replace_system_entropy()
         self.shell.begin(limits.output_kb * 1024, orders["rerun"], self._announce)
-        recorder = Watcher if "audit" in orders["recording"] else Recorder
-        self.recorder: Watcher | Recorder = recorder(self.shell, orders["recording"])
         return protections
 
+    def _start_recording(self, orders: Orders) -> None:
+        recorder = self.shell.recorder = Recorder(self.shell.user_ns, orders)
+        self.shell.user_ns[HOOK] = hook  # so that it travels with a function to a parallel job
+        rewrite_modules_in(os.getcwd())
+        if orders.audit:
+            outdated.restore_old_names()
+            absent_libraries.install(recorder.note_absent_library)
+            # A script may find its data by its own path, and parse its command line.
+            sys.argv = [self.shell.user_ns.setdefault("__file__", os.path.abspath("script.py"))]
+
+    def _run_cell(self, variables: Any, original: list[Any], **cell: Any) -> dict[str, Any]:
+        self.shell.user_ns.update(variables)
+        recorder = self.shell.recorder
+        if recorder is None:
+            return self.shell.run(**cell)
+        recorder.start_cell(cell["number"], original)
+        return self.shell.run(**cell) | {"recorded": recorder.end_cell()}
+
     def _answer(self, operation: str, arguments: dict[str, Any]) -> Any:
+        if operation == "record":
+            return self._start_recording(Orders(**arguments))
         if operation == "cell":
-            self.shell.user_ns.update(arguments.pop("variables"))
-            self.recorder.before_cell(arguments["number"], arguments.pop("original"))
-            return self.shell.run(**arguments) | {"recorded": self.recorder.after_cell()}
+            return self._run_cell(**arguments)
         if operation == "test":
             problem = run_test(self.shell.user_ns, **arguments)
             self.shell.outputs.take()  # what a hidden test shows is not for the student
             return problem and problem.message
         if operation == "remote":
             return self.handles.act(**arguments)
-        return self.recorder.perform(operation, arguments)
+        return questions.answer(self.shell.recorder, self.shell.user_ns, operation, arguments)
 
     def _announce(self, statement: int) -> None:
         self._send(("at", statement))

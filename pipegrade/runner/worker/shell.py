@@ -5,6 +5,7 @@ import builtins
 import subprocess
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from IPython.core.interactiveshell import InteractiveShell
@@ -15,6 +16,8 @@ from pipegrade.runner.worker.cell import RunningCell
 from pipegrade.runner.worker.failures import Failures
 from pipegrade.runner.worker.given_cells import GivenCell
 from pipegrade.runner.worker.outputs import Outputs, Publisher, Stream
+from pipegrade.runner.worker.recorder.functions import rewritten
+from pipegrade.runner.worker.recorder.recorder import Recorder
 
 _MOST_NOTES = 20
 
@@ -30,6 +33,8 @@ class Shell(InteractiveShell):
     display_formatter: Any
     cell: RunningCell | None = None
     """The cell that is running. There is none while a check calls the student's code."""
+    recorder: Recorder | None = None
+    """There is none for a lab whose tests don't ask about rows."""
 
     @classmethod
     def start(cls) -> "Shell":
@@ -109,6 +114,11 @@ class Shell(InteractiveShell):
 
     def _passes_over(self, number: int) -> bool:
         return self.cell is not None and self.cell.passes_over(number, sys._getframe(1))
+
+    def safe_execfile(self, path: Any, *namespaces: Any, **_: Any) -> None:  # type: ignore[override]
+        """`%run` must show the recorder what a script does, as a cell does."""
+        tree = ast.parse(Path(path).read_bytes(), path)
+        exec(compile(rewritten(tree, str(path)), path, "exec"), *namespaces)
 
     def showtraceback(self, exc_tuple: Any = None, *_: Any, **__: Any) -> None:
         """Magics such as `%run` report their errors here, and don't raise them."""

@@ -89,14 +89,72 @@ def read_names(code: ast.AST) -> set[str]:
 
 
 def changed_names(statement: ast.stmt) -> set[str]:
-    """Give the names that the statement binds, assigns into or fits."""
+    """Give the names that the statement binds, assigns into, changes in place or fits."""
     names = bound_names(statement)
     for node in own_nodes(statement):
-        if not isinstance(node, ast.Subscript | ast.Attribute):
-            continue
-        if isinstance(node.ctx, ast.Store) or getattr(node, "attr", "").startswith("fit"):
+        if isinstance(node, ast.Attribute) and node.attr.startswith("fit"):
             names |= read_names(node.value)
+    for changed in _changed_objects(statement):
+        names |= _root_of(changed)
     return names
+
+
+def changed_through_a_chain(statement: ast.stmt) -> set[str]:
+    """Give the names of which the statement changes a part of a part, as in `a[b][c] = 0`."""
+    names = set()
+    for changed in _changed_objects(statement):
+        if isinstance(changed, ast.Attribute) and changed.attr in ("loc", "iloc", "at", "iat"):
+            changed = changed.value
+        if isinstance(changed, ast.Subscript | ast.Attribute):
+            names |= _root_of(changed)
+    return names
+
+
+def may_fit(statement: ast.stmt) -> bool:
+    """Say whether the statement calls a `fit` method or a cross-validation."""
+    for node in own_nodes(statement):
+        if isinstance(node, ast.Call):
+            name = getattr(node.func, "attr", getattr(node.func, "id", ""))
+            if name == "fit" or name.startswith("cross_val"):
+                return True
+    return False
+
+
+def assignment_to(name: str, source: str) -> tuple[int, int] | None:
+    """Give the first and the last line of the last statement that assigns or defines the name."""
+    try:
+        module = ast.parse(re.sub(r"(?m)^(\s*)[%!].*", r"\1pass", source))
+    except (SyntaxError, ValueError):
+        return None
+    found = None
+    for node in ast.walk(module):
+        if isinstance(node, ast.FunctionDef | ast.ClassDef) and node.name == name:
+            lines = node.lineno, node.lineno
+        elif isinstance(node, ast.stmt) and not hasattr(node, "body") and name in bound_names(node):
+            lines = node.lineno, node.end_lineno or node.lineno
+        else:
+            continue
+        found = max(found or lines, lines)
+    return found
+
+
+def _changed_objects(statement: ast.stmt) -> Iterator[ast.expr]:
+    for node in own_nodes(statement):
+        if (isinstance(node, ast.Subscript) and not isinstance(node.ctx, ast.Load)) or (
+            isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
+        ):
+            yield node.value
+        elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
+            keywords = [keyword.arg for keyword in node.keywords]
+            if "inplace" in keywords:
+                yield node.func.value
+
+
+def _root_of(node: ast.expr) -> set[str]:
+    """Give `table` for `table.loc[rows]`."""
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return {node.id} if isinstance(node, ast.Name) else set()
 
 
 def lines_with_a_handler(tree: ast.AST) -> set[int]:
@@ -122,8 +180,6 @@ def guard_inside(
 
     One that runs at most `once` also says when it starts, so that it can be left out alone.
     """
-    if getattr(node, "is_one_statement", False):  # an audit has wrapped it, and must see it fail
-        return
     once = once and not isinstance(node, _SCOPES + _LOOPS)
     in_function = in_function or isinstance(node, _SCOPES)
     for field in ("body", "orelse", "finalbody", "handlers", "cases"):
@@ -135,6 +191,12 @@ def guard_inside(
             guard_inside(child, register, once, in_function)
             if number is not None:
                 children[index] = _guarded(child, number, once)
+
+
+def is_guard(node: ast.AST) -> bool:
+    """Say whether this is an `if` that `guard_inside` has added."""
+    function = getattr(getattr(node, "test", None), "func", None)
+    return getattr(function, "id", "") in (STARTS, PASSES_OVER)
 
 
 def _can_guard(node: ast.AST, in_function: bool) -> bool:

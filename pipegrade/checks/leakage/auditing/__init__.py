@@ -1,1 +1,0 @@
-"""Leakage in code that no lab describes. Its splits and models are found by watching it run."""

@@ -1,0 +1,119 @@
+"""From the cells of work that no lab describes to a verdict, with every leak and its worth."""
+
+import contextlib
+import time
+from dataclasses import dataclass, field
+from pathlib import PureWindowsPath
+
+from pipegrade.leakage import untested
+from pipegrade.leakage.dependencies import needed_statements
+from pipegrade.leakage.engine import DISTURBED, UNREADABLE
+from pipegrade.leakage.evaluations import find_evaluations, last_cell_with_a_use
+from pipegrade.leakage.kinds import finding_for
+from pipegrade.leakage.record import record_of
+from pipegrade.leakage.survey import Survey
+from pipegrade.results import Finding, Note
+from pipegrade.runner.run import CellFacts, Cells, Run
+from pipegrade.runner.settings import WALL_FACTOR, RunSettings
+from pipegrade.runner.work import PipedWork
+from pipegrade.runner.worker.recorder.orders import Orders
+
+_SHARE_OF_FIRST_RUN = 0.4
+"""Of the time that is left. The rest is for testing what the first run has got to."""
+
+
+@dataclass
+class AuditedCode:
+    cells: Cells
+    files: dict[str, bytes]
+    settings: RunSettings
+    facts: dict[int, CellFacts]
+    stand_in: str | None = None
+    """The one of `files` that is read in place of a table that can't be found."""
+
+
+@dataclass
+class AuditOutcome:
+    findings: list[Finding] = field(default_factory=list)
+    why_untested: str = ""
+    """It is empty where there are findings."""
+    notes: list[Note] = field(default_factory=list)
+    environment_matters: bool = False
+    """Something failed here that may work with other versions of the libraries."""
+    stood_in: list[str] = field(default_factory=list)
+    """The names of the tables for which one of another name was read."""
+    absent: list[str] = field(default_factory=list)
+    """The libraries for which placeholders were used."""
+
+
+def audit_code(code: AuditedCode, since: int = 0, give_way: bool = False) -> AuditOutcome:
+    """Only scores from the cell `since` on count, or else the last ones before it.
+
+    With `give_way`, no twin runs if the code may run better in another environment.
+    """
+    orders = Orders(audit=True, stand_in=code.stand_in)
+    try:
+        work = _first_run(code, orders)
+        record = record_of(work)
+        has_no_use = not record.of("cross-validation") and not find_evaluations(record)
+        if record.of("source") and has_no_use:
+            orders = orders._replace(every_table=True)
+            work = _first_run(code, orders)
+        return _outcome(code, work, orders, since, give_way)
+    except UNREADABLE:
+        return AuditOutcome(why_untested=DISTURBED.reason)
+
+
+def _first_run(code: AuditedCode, orders: Orders) -> PipedWork:
+    settings = code.settings
+    run = Run(code.cells, code.files, settings, orders=orders, facts=code.facts)
+    seconds = _SHARE_OF_FIRST_RUN * (settings.limits.total_seconds - settings.used_seconds)
+    cpu_limit = settings.used_seconds + seconds
+    wall_limit = time.monotonic() + WALL_FACTOR * seconds
+    with contextlib.closing(run):
+        while run.position < len(code.cells) and not settings.out_of_time:
+            run.advance(run.position + 1)
+            if settings.used_seconds > cpu_limit or time.monotonic() > wall_limit:
+                break
+    return PipedWork(run, {})
+
+
+def _outcome(
+    code: AuditedCode, work: PipedWork, orders: Orders, since: int, give_way: bool
+) -> AuditOutcome:
+    record, run = record_of(work), work.run
+    since = min(since, last_cell_with_a_use(record))
+    evaluations = find_evaluations(record, since)
+    keys = [event.statement for each in evaluations for event in each.events]
+    errors = [error for cell, error in run.errors() if cell >= since]
+    needed = needed_statements(record, keys)
+    reason, environment_matters = untested.why_incomplete(
+        record, errors, needed, since, code.stand_in
+    )
+    outcome = AuditOutcome(why_untested=reason, environment_matters=environment_matters)
+    outcome.absent = [event.key for event in record.of("absent")]
+    for event in record.of("stand-in"):
+        if _stem(event.key) != _stem(code.stand_in or ""):
+            outcome.stood_in.append(event.key)
+    if give_way and environment_matters:
+        return outcome
+
+    survey = Survey(work, orders)
+    survey.find_all(evaluations, since)
+    if run.position < len(run.cells) or (survey.why_untested and run.settings.out_of_time):
+        seconds = run.settings.limits.total_seconds
+        reason = f"It needs more than its {seconds:g} seconds. Give it more with --seconds."
+    outcome.why_untested, outcome.notes = reason or survey.why_untested, survey.notes
+    lengths = {source.count for source in record.of("source")}
+    for leak in survey.leaks:
+        length = leak.rows if leak.rows in lengths else 0
+        outcome.findings.append(finding_for(leak, "the training rows", length))
+    if outcome.findings and outcome.why_untested:
+        message = f"There may be more leaks, since not all could be tested. {outcome.why_untested}"
+        outcome.notes.append(Note(message=message))
+        outcome.why_untested = ""
+    return outcome
+
+
+def _stem(name: str) -> str:
+    return PureWindowsPath(name).stem.lower()

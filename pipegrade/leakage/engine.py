@@ -1,0 +1,97 @@
+"""Record, twin, compare, locate: does any use of the rows change when only the held-out ones do?"""
+
+from abc import ABC, abstractmethod
+
+from pipegrade.leakage.kinds import leaks_at
+from pipegrade.leakage.locate import Difference, Locator, Origin
+from pipegrade.leakage.verdicts import Clean, Leaks, Untested, Verdict
+from pipegrade.runner.replies import StudentError
+from pipegrade.runner.work import Work
+from pipegrade.runner.worker.recorder.orders import Orders, Reach
+
+_BY_CHANCE = Untested("It changes from run to run, even with the same data and the same seed.")
+_NO_LINE = Untested("It changes with the held-out rows, but the line that causes it isn't known.")
+DISTURBED = Untested("The code disturbed the tools that watch it.")
+UNREADABLE = (ValueError, LookupError, TypeError, StudentError)
+"""What reading a record may raise, if student code has tampered with it."""
+
+
+class Incomparable(Exception):
+    """The two runs can't be compared. The message completes "With other held-out rows, ..."."""
+
+
+class Uses(ABC):
+    """Some held-out rows, and what they must not influence: an answer, or an audit's models."""
+
+    twin: Orders
+    """The orders for the boldest twin. Those with a lower reach follow if it can't be compared."""
+    by_folds: bool = False
+
+    @abstractmethod
+    def differences(self, first: Work, second: Work) -> list[Difference]:
+        """Compare the uses in two runs, or raise `Incomparable`."""
+
+    @abstractmethod
+    def is_altered(self, first: Work, second: Work) -> bool:
+        """Say whether the twin's held-out rows have reached the uses at all."""
+
+    @abstractmethod
+    def is_leak(self, origin: Origin) -> bool:
+        """Say whether this way of depending on the held-out rows counts."""
+
+
+def find_leaks(original: Work, uses: Uses) -> Verdict:
+    verdict: Verdict = _NO_LINE
+    for reach in range(uses.twin.reach, Reach.NONE, -1):
+        orders = uses.twin._replace(reach=reach)
+        try:
+            # The twin convicts. Sound work ends here, after one more run.
+            twin = original.rerun(orders)
+            if not uses.differences(original, twin):
+                if not uses.is_altered(original, twin):
+                    raise Incomparable("the rows that are scored stay the same")
+                return verdict if _is_unexplained(verdict) else Clean()
+
+            # Both runs are made again, with a trace. That also rules out chance.
+            control = original.rerun(orders._replace(reach=Reach.NONE, trace=True))
+            twin = original.rerun(orders._replace(trace=True))
+            differences = uses.differences(control, twin)
+            if not differences:
+                return Clean()
+            if uses.differences(original, control):
+                return _BY_CHANCE
+        except Incomparable as reason:
+            verdict = (
+                verdict if isinstance(verdict, Clean) else _untested(original.rerun(orders), reason)
+            )
+            continue
+
+        # The record locates.
+        origins = Locator(control, twin).origins_of(differences, uses.is_leak)
+        if leaking := [origin for origin in origins if uses.is_leak(origin)]:
+            return Leaks(leaks_at(leaking, uses.twin.target, uses.by_folds))
+        if origins and not any(origin.is_about_categories for origin in origins):
+            return Clean()
+        # Other categories may hide a leak, and a failure may cause any difference. So go on.
+        if origins:
+            verdict = Clean()
+        elif twin.new_errors():
+            verdict = _untested(twin, Incomparable("it comes out differently"))
+        else:
+            verdict = Unexplained(_NO_LINE.reason)
+    return verdict
+
+
+class Unexplained(Untested):
+    """A milder twin that finds nothing doesn't clear what a bolder one has found."""
+
+
+def _is_unexplained(verdict: Verdict) -> bool:
+    return isinstance(verdict, Unexplained)
+
+
+def _untested(twin: Work, reason: Incomparable) -> Untested:
+    for error in twin.new_errors()[:1]:
+        where = f"cell {error.cell}" if error.cell else "the code"
+        return Untested(f"With other held-out rows, {where} fails ({error.summary[:200]}).")
+    return Untested(f"With other held-out rows, {reason}.")

@@ -1,0 +1,151 @@
+"""In code that no lab describes: which rows were held out from which models."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from pipegrade.leakage.record import Event, Record, as_set, each_once
+
+
+@dataclass
+class Evaluation:
+    """Some held-out rows, with the uses that they must not influence."""
+
+    held_out: np.ndarray
+    events: list[Event] = field(default_factory=list)
+    by_folds: bool = False
+    """The events are cross-validations, in which each row is held out from the others."""
+    scored: bool = True
+    """False for rows whose labels the code doesn't have, such as a competition's."""
+    repeated: bool = False
+    """A loop scores in the same way on other rows, as a cross-validation does."""
+    may_choose: bool = False
+    """These are validation rows: other rows are predicted after them."""
+
+    @property
+    def paths(self) -> set[str]:
+        return {event.path for event in self.events}
+
+
+def find_evaluations(record: Record, since: int = 0) -> list[Evaluation]:
+    """Give one for each set of held-out rows that is used from the cell `since` on."""
+    predictions = record.of("predict", "comparison")
+    found = (
+        _by_predictions(record, predictions, may_overlap=False)
+        or _by_predictions(record, predictions, may_overlap=True)
+        or _by_predictions(record, record.of("validation"), may_overlap=False)
+    )
+    folded = cross_validations(record, found)
+    if not folded and not any(each.scored for each in found):
+        found += _by_splits(record) or _without_fits(record)
+    _mark_validation_rows(record, found)
+    kept = _first_of_each_loop(found)
+    if folded:
+        rows = each_once(np.concatenate([record.ids(event) for event in folded]))
+        kept.append(Evaluation(rows, folded, by_folds=True, may_choose=True))
+    for evaluation in kept:
+        evaluation.events = [event for event in evaluation.events if event.cell >= since]
+    return sorted((each for each in kept if each.events), key=lambda each: not each.scored)
+
+
+def cross_validations(record: Record, others: list[Evaluation]) -> list[Event]:
+    """A search may look at what it likes, if a model with its training rows is scored on others."""
+    tested = set()
+    for evaluation in others:
+        for fit in map(record.fit_of, evaluation.events):
+            if fit and evaluation.scored:
+                tested.add(record.row_set(fit))
+    searches = [fit for fit in record.of("fit") if fit.search and record.row_set(fit) not in tested]
+    return [event for event in record.of("cross-validation") + searches if event.ids]
+
+
+def last_cell_with_a_use(record: Record) -> int:
+    searches = [fit for fit in record.of("fit") if fit.search]
+    uses = record.of("predict", "cross-validation", "table") + searches
+    return max((event.cell for event in uses), default=0)
+
+
+def _by_predictions(record: Record, events: list[Event], may_overlap: bool) -> list[Evaluation]:
+    """With `may_overlap`, a prediction for all rows counts for those that weren't trained on."""
+    found: dict[frozenset[int], Evaluation] = {}
+    for event in events:
+        fit, is_scored = record.fit_of(event), event.scored or event.kind == "comparison"
+        if fit is None or not fit.ids or not (is_scored or fit.has_labels):
+            continue
+        rows = each_once(record.ids(event))
+        held_out = rows[~np.isin(rows, record.ids(fit))]
+        if len(held_out) and (may_overlap or len(held_out) == len(rows)):
+            evaluation = found.setdefault(as_set(held_out), Evaluation(held_out, scored=False))
+            evaluation.events.append(event)
+            evaluation.scored |= is_scored
+    return _that_count(record, found)
+
+
+def _that_count(record: Record, found: dict[frozenset[int], Evaluation]) -> list[Evaluation]:
+    has_scores = any(each.scored for each in found.values()) or bool(record.of("cross-validation"))
+    test_sides = [as_set(test) for _, _, test in record.splits()]
+    kept = []
+    for rows, own in found.items():
+        wholes = [each for others, each in found.items() if rows < others]
+        if any(each.scored or not own.scored for each in wholes):
+            continue  # it is a look at some of the held-out rows
+        training = record.ids(record.fit_of(own.events[0]) or own.events[0])
+        is_of_same_table = record.source_of(own.held_out) is record.source_of(training)
+        # A model that fills gaps also predicts rows of its own table that it wasn't fitted on.
+        may_fill_gaps = is_of_same_table and has_scores and rows not in test_sides
+        if own.scored or not may_fill_gaps:
+            own.scored |= is_of_same_table
+            kept.append(own)
+    return kept
+
+
+def _by_splits(record: Record) -> list[Evaluation]:
+    """A model that is only saved still has the test rows of its split."""
+    found = []
+    for _, training, test in record.splits():
+        fits = [fit for fit in record.of("fit") if record.row_set(fit) == as_set(training)]
+        held_out = each_once(test[~np.isin(test, training)])
+        if fits and len(held_out):
+            found.append(Evaluation(held_out, fits))
+    return found
+
+
+def _without_fits(record: Record) -> list[Evaluation]:
+    """For a model without `fit`, the uses are the tables of either side that code computes with."""
+    tables = [table for table in record.of("table") if table.ids]
+    candidates = [test for _, _, test in record.splits()[:1]]
+    candidates += [record.ids(table) for table in reversed(tables) if table.scored]
+    for held_out in map(each_once, candidates):
+        rows, training, test = as_set(held_out), [], []
+        for table in tables:
+            own = record.row_set(table)
+            if own.isdisjoint(rows) and 2 * len(own) >= len(rows):
+                training.append(table)
+            # A score by hand may well take the mean of the test labels, which is one column.
+            elif own == rows and (table.is_wide or table.scored):
+                test.append(table)
+        if rows and training and test:
+            return [Evaluation(held_out, training + test)]
+    return []
+
+
+def _mark_validation_rows(record: Record, evaluations: list[Evaluation]) -> None:
+    position = {id(event): number for number, event in enumerate(record.events)}
+    for own in evaluations:
+        for other in evaluations:
+            is_later = position[id(other.events[-1])] > position[id(own.events[0])]
+            if is_later and not other.paths <= own.paths:  # or else it is the loop's next round
+                own.may_choose |= not np.isin(other.held_out, own.held_out).any()
+
+
+def _first_of_each_loop(evaluations: list[Evaluation]) -> list[Evaluation]:
+    """Of a loop over splits, the first stands for all."""
+    kept: list[Evaluation] = []
+    for evaluation in evaluations:
+        for first in kept:
+            if evaluation.paths <= first.paths:
+                first.repeated = True
+                break
+        else:
+            kept.append(evaluation)
+    return kept

@@ -1,0 +1,180 @@
+"""The kinds of leak: which one an origin is, and what its author is told."""
+
+from typing import NamedTuple
+
+from pipegrade.leakage.locate import Origin
+from pipegrade.leakage.verdicts import Leak
+from pipegrade.results import Finding
+from pipegrade.runner.work import CodePlace
+from pipegrade.runner.worker.recorder.orders import COLUMN
+
+
+class Words(NamedTuple):
+    title: str
+    what: str
+    """What the line does."""
+    why: str
+    hint: str
+
+
+WHY = "A score on rows that have shaped the model says too little about rows that haven't."
+_UNLIKE = "The test rows are then prepared in another way than the training rows, and new rows too."
+_MOST_COLUMNS_OF_A_FEATURE = 3
+
+WORDS = {
+    "all-rows-statistic": Words(
+        "A statistic comes from all rows",
+        "{call} works something out from {rows}.",
+        WHY,
+        "Split first. Then work it out from {train} alone, best in a step of the pipeline.",
+    ),
+    "category-list": Words(
+        "A list of categories comes from all rows",
+        "{call} lists the categories of {rows}.",
+        "The model then knows categories that only the test rows have.",
+        "Let an encoder in the pipeline learn the categories from {train}, and have it ignore "
+        "unknown ones.",
+    ),
+    "test-statistic": Words(
+        "The test rows' own statistic is used",
+        "{call} works something out from the test rows.",
+        _UNLIKE,
+        "Take the number from {train}, and use that same number for the test rows.",
+    ),
+    "fit-on-test": Words(
+        "A step is fitted on test rows",
+        "This line fits on {rows}.",
+        WHY,
+        "Split first, and fit on {train} only. Test rows only go to `transform` and `predict`.",
+    ),
+    "second-fit": Words(
+        "There is a second fit, on the test rows",
+        "This line fits on the test rows themselves, in place of what the training rows taught.",
+        _UNLIKE,
+        "Fit once, on {train}. For the test rows call `transform`, and not `fit_transform`.",
+    ),
+    "chosen-by-test": Words(
+        "The test score decides a choice",
+        "This line chooses by a score that test rows go into.",
+        "The winner is partly just lucky on these rows, so its test score is too good.",
+        "Choose by cross-validation on {train}, and use the test rows once, at the end.",
+    ),
+    "label-feature": Words(
+        "The test rows' labels go into the features",
+        "{call} uses the labels of {rows}.",
+        "The model then sees some of the answers that it is tested on. New rows come without them.",
+        "Split first, and use the labels of the training rows only.",
+    ),
+    "cut-by-rank": Words(
+        "Rows are dropped by their rank among all rows",
+        "This line keeps some of {rows}.",
+        "Which training rows stay then depends on the test rows, and hard test rows are gone.",
+        "Split first, and drop rows from {train} only.",
+    ),
+    "outside-cv": Words(
+        "Something is learned outside the cross-validation",
+        "This line learns from all the rows that are later divided into folds.",
+        WHY,
+        "Make it a step of a `Pipeline`, and cross-validate the pipeline on unprepared rows.",
+    ),
+    "copied-rows": Words(
+        "Rows are copied before they are split",
+        "This line adds copies or blends of rows, which later fall on both sides of a split.",
+        "The model is then scored on rows that it was trained on.",
+        "Split first, and oversample only the training rows. In a cross-validation, do so inside "
+        "each fold.",
+    ),
+    "shared-rows": Words(
+        "Test rows are training rows too",
+        "With this line, {held_out} of the rows that score the model are also trained on.",
+        WHY,
+        "Give each row to one side only, as `train_test_split` does.",
+    ),
+    "batch-statistic": Words(
+        "A step learns from the rows that it is given",
+        "What this code makes of a row depends on the other rows that come with it.",
+        _UNLIKE,
+        "Learn every statistic, type and list of categories in `fit`, and only apply it in "
+        "`transform`. A function in a `FunctionTransformer` must treat each row on its own.",
+    ),
+}
+
+
+def kind_of(origin: Origin, target: str | None = None, by_folds: bool = False) -> str:
+    step = origin.step
+    rows, held_out = _counts(origin)
+    if "score" in step.facts:
+        return "chosen-by-test"
+    if "predict" in step.facts:
+        return "batch-statistic"
+    if step.facts & {"listing", "count"} and (by_folds or held_out < rows):
+        return "category-list"
+    if by_folds:
+        return "outside-cv"
+    if "fit" in step.facts:
+        return "second-fit" if held_out == rows else "fit-on-test"
+    if "selection" in step.facts:
+        return "cut-by-rank"
+    columns = {name.partition(COLUMN)[2] for name in step.held}
+    if target in columns and len(columns) <= _MOST_COLUMNS_OF_A_FEATURE:
+        return "label-feature"
+    return "test-statistic" if held_out == rows else "all-rows-statistic"
+
+
+def leaks_at(origins: list[Origin], target: str | None, by_folds: bool) -> list[Leak]:
+    """Give one leak for each place."""
+    leaks: dict[tuple[int | None, int | None, str], Leak] = {}
+    for origin in origins:
+        kind, step = kind_of(origin, target, by_folds), origin.step
+        place = (
+            _place_of_choice(origin, origins) if kind == "chosen-by-test" else step.place.in_code
+        )
+        leak = Leak(kind, place, step.name, *_counts(origin))
+        key = (place.cell, place.line, "" if kind == "chosen-by-test" else place.excerpt)
+        leak = leaks.setdefault(key, leak)
+        is_repairable = kind != "chosen-by-test" and step.facts & {"fit", "summary"}
+        if is_repairable and kind not in ("outside-cv", "test-statistic"):
+            leak.sites = tuple(dict.fromkeys([*leak.sites, step.place.site]))
+    return list(leaks.values())
+
+
+def finding_for(leak: Leak, train: str, table_length: int = 0) -> Finding:
+    """`train` is what the author calls the training rows."""
+    words = WORDS[leak.kind]
+    rows = "rows that include test rows"
+    if leak.rows > leak.held_out > 0:
+        all_of = "all " if leak.rows == table_length else ""
+        rows = f"{all_of}{leak.rows} rows, and {leak.held_out} of them are test rows"
+    call = f"`{leak.call}`" if leak.call.isidentifier() and leak.call[0] != "_" else "This line"
+    sentences = [words.what.format(call=call, rows=rows, held_out=leak.held_out), words.why]
+    if worth := leak.worth:
+        sentences.append(
+            f"The {worth.metric} is {worth.with_leak:.3g}; without the leak it is "
+            f"{worth.without_leak:.3g}."
+        )
+    return Finding(
+        code="leakage",
+        kind=leak.kind,
+        title=words.title,
+        message=" ".join(sentences),
+        hint=words.hint.format(train=train),
+        worth=leak.worth,
+        **leak.place._asdict(),
+    )
+
+
+def _counts(origin: Origin) -> tuple[int, int]:
+    return next((each for each in origin.step.counts if each[1]), (0, 0))
+
+
+def _place_of_choice(origin: Origin, origins: list[Origin]) -> CodePlace:
+    """Either line may be the one to change, so the score is quoted below the choice."""
+    score = origin.step.place
+    choices = [each.choice for each in origins if each.choice and each.step.place == score]
+    choice = min(choices)[1] if choices else score
+    if score[1:] == choice[1:]:
+        return score.in_code
+    scoring = score.excerpt.split("\n")
+    scoring = [line for line in scoring if origin.step.name in line][:1] or scoring[:1]
+    lines = [*choice.excerpt.split("\n")[:2], "# by this score:", scoring[0].strip()]
+    return CodePlace(choice.cell, choice.line, "\n".join(lines))

@@ -1,0 +1,189 @@
+"""The uses in code that no lab describes: what its models are given, and what they predict."""
+
+from collections import Counter, defaultdict
+
+import numpy as np
+
+from pipegrade.leakage.engine import Incomparable, Uses
+from pipegrade.leakage.evaluations import Evaluation
+from pipegrade.leakage.kinds import kind_of
+from pipegrade.leakage.locate import Difference, Origin
+from pipegrade.leakage.record import Event, Record, record_of
+from pipegrade.runner.work import Work
+from pipegrade.runner.worker.recorder.orders import Orders, Reach, known, pack
+
+_OF_TEST_ROWS = ("test", "output")
+
+
+class ModelUses(Uses):
+    def __init__(self, record: Record, evaluation: Evaluation, orders: Orders) -> None:
+        """`orders` are those of the run that has the `record`."""
+        self._evaluation, self.by_folds = evaluation, evaluation.by_folds
+        reverse = "all" if evaluation.repeated else "held-out"
+        self.twin = orders._replace(
+            held_out=pack(evaluation.held_out),
+            kept=len(evaluation.held_out) // 4,
+            reach=Reach.NEW_COUNTS,
+            reverse="" if evaluation.may_choose else reverse,
+            measures=False,
+        )
+        self._altered = self.twin.altered_ids
+        self._candidates = set() if evaluation.may_choose else _candidates(record, evaluation)
+        self.choices = [
+            event
+            for event in record.of("pick", "predict")
+            if self._candidates & {*event.values, event.fit} and event.path not in evaluation.paths
+        ]
+        """The events that may hold the best of several candidates."""
+        if not evaluation.may_choose:
+            thresholds = record.of("threshold")
+            self.choices += [
+                each for each in thresholds if np.isin(record.ids(each), evaluation.held_out).all()
+            ]
+        self.excused: list[Origin] = []
+        """The origins that were found to be no leaks."""
+
+    def differences(self, first: Work, second: Work) -> list[Difference]:
+        runs = _Runs(record_of(first), record_of(second), self._altered)
+        found: dict[str, list[Difference]] = {}
+        is_whole = True
+        for event in self._evaluation.events:
+            own, other = runs.first.same(event), runs.second.same(event)
+            if own and other and own.ids and other.ids:
+                found[event.key + event.kind] = runs.compare(own, other)
+            else:
+                is_whole = False
+        differences = self._without_probes(found) + self._other_choices(runs)
+        if self._evaluation.may_choose or self._evaluation.repeated:
+            differences = [each for each in differences if each.part != "score"]
+        if not differences and not is_whole:
+            raise Incomparable("the code doesn't get as far")
+        return list(dict.fromkeys(differences))
+
+    def is_altered(self, first: Work, second: Work) -> bool:
+        for event in self._evaluation.events:
+            own, other = record_of(first).same(event), record_of(second).same(event)
+            if own and other and (own.rows or own.labels) != (other.rows or other.labels):
+                return True
+        return all(event.kind == "fit" and not event.search for event in self._evaluation.events)
+
+    def is_leak(self, origin: Origin) -> bool:
+        kind, evaluation = kind_of(origin, by_folds=self.by_folds), self._evaluation
+        if origin.part in ("choice", "score"):
+            counts = kind == "chosen-by-test" and origin.choice is not None
+        elif kind == "chosen-by-test":
+            counts = not (evaluation.may_choose or evaluation.repeated)
+        elif origin.part in _OF_TEST_ROWS:
+            # A lag, or a mean within one patient, may well join test rows with each other.
+            is_within_test_rows = (
+                kind == "all-rows-statistic" and "summary" not in origin.step.facts
+            )
+            counts = evaluation.scored and not is_within_test_rows and kind != "category-list"
+        else:
+            counts = kind != "category-list" and not origin.is_counted
+        if not counts:
+            self.excused.append(origin)
+        return counts
+
+    def _without_probes(self, found: dict[str, list[Difference]]) -> list[Difference]:
+        """A loop may shuffle or set a column of the test rows, to see how a model depends on it."""
+        events = [event for event in self._evaluation.events if event.key + event.kind in found]
+        honest = {event.fit for event in events if not found[event.key + event.kind]}
+        rounds = Counter((event.kind, event.path, event.fit) for event in events)
+        kept = []
+        for event in events:
+            is_probe = event.fit in honest and rounds[event.kind, event.path, event.fit] > 1
+            own = found[event.key + event.kind]
+            kept += [
+                each for each in own if not (is_probe and each.part in (*_OF_TEST_ROWS, "score"))
+            ]
+        return kept
+
+    def _other_choices(self, runs: "_Runs") -> list[Difference]:
+        """Find the places that hold one candidate in the first run, and another in the second."""
+        found, candidates = [], self._candidates
+        latest = [
+            {(event.kind, event.path): event for event in record.of("pick", "predict", "threshold")}
+            for record in (runs.first, runs.second)
+        ]
+        for event in self.choices:
+            own, other = (each.get((event.kind, event.path)) for each in latest)
+            if own is None or other is None:
+                continue
+            mine, theirs = [*own.values, own.fit], [*other.values, other.fit]
+            is_ranking = candidates & set(mine) == candidates & set(theirs)
+            pairs = zip(mine, theirs, strict=False)
+            is_other = not is_ranking and any(a != b and {a, b} <= candidates for a, b in pairs)
+            if is_other or (event.kind == "threshold" and own.values != other.values):
+                found.append(Difference("choice", (own.key, other.key)))
+        return found
+
+
+class _Runs:
+    """Two runs side by side."""
+
+    def __init__(self, first: Record, second: Record, altered: np.ndarray) -> None:
+        self.first, self.second, self._altered = first, second, altered
+
+    def compare(self, own: Event, other: Event) -> list[Difference]:
+        steps = (own.key.partition("@")[0], other.key.partition("@")[0])
+        if own.kind == "table":
+            return [Difference("training", steps)] if self._changes(own, other, "rows") else []
+        if own.kind in ("fit", "cross-validation"):
+            return self._of_training(own, other)
+        fit, other_fit = self.first.fit_of(own), self.second.fit_of(other)
+        if fit is None or other_fit is None or own.fit != other.fit:
+            return [Difference("model", steps)]
+        if found := self._of_training(fit, other_fit):
+            return found
+        if own.kind == "comparison":
+            return [Difference("score", steps)] if self._changes(own, other, "output") else []
+        if self._changes(own, other, "rows"):
+            return [Difference("test", steps)]
+        return [Difference("output", steps)] if self._changes(own, other, "output") else []
+
+    def _of_training(self, own: Event, other: Event) -> list[Difference]:
+        rows = [np.setdiff1d(known(ids), self._altered) for ids in self._ids(own, other)]
+        # A label may well be a later row's value, as in a forecast, but most labels may not.
+        has_other_labels = 2 * self._changes(own, other, "labels") > len(rows[0])
+        has_other_rows = not np.array_equal(rows[0], rows[1]) or self._changes(own, other, "rows")
+        if has_other_rows or has_other_labels or own.settings != other.settings:
+            return [Difference("training", (own.key, other.key))]
+        return []
+
+    def _changes(self, own: Event, other: Event, table: str) -> int:
+        """Count the unaltered rows that differ."""
+        first, second = (
+            self.first.array(getattr(own, table)),
+            self.second.array(getattr(other, table)),
+        )
+        ids, other_ids = self._ids(own, other)
+        if len(first) != len(ids) or len(second) != len(other_ids):
+            return 0
+        if np.array_equal(ids, other_ids):
+            rows, mine, theirs = ids, np.arange(len(ids)), np.arange(len(ids))
+        else:
+            rows, mine, theirs = np.intersect1d(ids, other_ids, return_indices=True)
+        stayed = (rows >= 0) & ~np.isin(rows, self._altered)
+        return int(np.count_nonzero(first[mine[stayed]] != second[theirs[stayed]]))
+
+    def _ids(self, own: Event, other: Event) -> tuple[np.ndarray, np.ndarray]:
+        return self.first.ids(own), self.second.ids(other)
+
+
+def _candidates(record: Record, evaluation: Evaluation) -> set[str]:
+    """Give the models that are scored side by side, and the settings in which they differ."""
+    predictions = [event for event in record.of("predict") if event.path in evaluation.paths]
+    fits = list({fit.key: fit for fit in map(record.fit_of, predictions) if fit}.values())
+    if len(fits) < 2:
+        return set()
+    values = defaultdict(set)
+    for fit in fits:
+        for name, value in fit.settings.items():
+            values[name].add(value)
+    settings = {value for each in values.values() if len(each) > 1 for value in each}
+    if not evaluation.repeated:
+        return settings | {fit.key for fit in fits}
+    # To choose a setting over many splits is sound, and to choose one of the splits is not.
+    seeds = {split.seed for split in record.of("split")}
+    return (seeds - settings) | (set() if settings else {fit.key for fit in fits})

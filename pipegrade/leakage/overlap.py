@@ -1,0 +1,80 @@
+"""A score on rows that the model was trained on. It shows without a twin."""
+
+import numpy as np
+
+from pipegrade.leakage.evaluations import Evaluation, cross_validations
+from pipegrade.leakage.record import Event, Place, Record, each_once
+from pipegrade.leakage.verdicts import Leak
+from pipegrade.leakage.worth import scores_of
+from pipegrade.runner.worker.recorder.orders import MADE_UP, known
+
+
+def find_overlaps(record: Record, evaluations: list[Evaluation], since: int) -> list[Leak]:
+    """Only the scores from the cell `since` on count."""
+    found = [
+        copied_rows(event.copied_at)
+        for event in cross_validations(record, evaluations)
+        if event.cell >= since and event.copied_at and _has_copies(record, event)
+    ]
+    scored = _scored_predictions(record)
+    # A model that is also scored on other rows only has its training score shown.
+    tested = {event.fit for event, fit in scored if not _shared_rows(record, event, fit)}
+    for event, fit in scored:
+        if event.cell >= since and fit.key not in tested:
+            leak = _overlap(
+                record, event, fit, has_test_rows=bool(tested or record.of("cross-validation"))
+            )
+            found += [leak] if leak else []
+    return list({leak.place: leak for leak in found}.values())
+
+
+def copied_rows(place: Place) -> Leak:
+    return Leak("copied-rows", place.in_code, sites=(place.site,))
+
+
+def scores_with_copies(record: Record, leak: Leak) -> list[Event]:
+    """Give the test scores of the models that were trained on a leak's copies."""
+    trained_on = {}
+    for use in record.of("fit", "cross-validation"):
+        if use.copied_at and use.copied_at.site in leak.sites:
+            trained_on[use.key] = use.ids
+    scores = scores_of(record, set(trained_on), np.zeros(0, int))
+    return [score for score in scores if score.ids != trained_on[score.fit]]
+
+
+def _scored_predictions(record: Record) -> list[tuple[Event, Event]]:
+    compared = {(event.fit, event.ids) for event in record.of("comparison")}
+    predictions = [event for event in record.of("predict") if event.ids]
+    scored = [event for event in predictions if event.scored or (event.fit, event.ids) in compared]
+    return [(event, fit) for event in scored if (fit := record.fit_of(event)) and fit.ids]
+
+
+def _overlap(record: Record, event: Event, fit: Event, has_test_rows: bool) -> Leak | None:
+    ids, training = record.ids(event), record.ids(fit)
+    shared = _shared_rows(record, event, fit)
+    if record.row_set(event) >= record.row_set(fit):
+        return None
+    for _, train_side, test_side in record.splits():
+        if not np.array_equal(np.sort(test_side), np.sort(ids)):
+            continue
+        if fit.copied_at and (MADE_UP in ids or np.isin(known(ids), train_side).any()):
+            return copied_rows(fit.copied_at)
+        if len(test_side) <= len(train_side) or not np.isin(training, ids).all():
+            return Leak("fit-on-test", fit.place.in_code, "fit", len(training), shared)
+    if has_test_rows or any(np.array_equal(side, ids) for _, side, _ in record.splits()):
+        return None
+    if fit.copied_at and shared < len(ids):
+        return copied_rows(fit.copied_at)
+    return Leak("shared-rows", (event.picked_at or event.place).in_code, held_out=shared)
+
+
+def _has_copies(record: Record, event: Event) -> bool:
+    ids = record.ids(event)
+    return not event.grouped and (MADE_UP in ids or len(each_once(ids)) < len(known(ids)))
+
+
+def _shared_rows(record: Record, event: Event, fit: Event) -> int:
+    ids, training = record.ids(event), record.ids(fit)
+    if not fit.copied_at and len(each_once(training)) < len(known(training)):
+        return 0  # a merge has repeated them, each time with other values
+    return int(np.count_nonzero(np.isin(known(ids), training)) + np.count_nonzero(ids == MADE_UP))

@@ -1,0 +1,93 @@
+"""Why a run in which no leak was seen doesn't show that there is none."""
+
+import textwrap
+
+from pipegrade.leakage.record import Event, Record, Statement
+from pipegrade.runner.replies import CodeError
+
+_NO_TABLE = ("FileNotFoundError", "URLError", "ConnectionError")
+_OF_ANOTHER_TABLE = {"KeyError", "TypeError", "ValueError"}
+_SAME_EVERYWHERE = {"Stopped", "OSError", "EOFError", "AbsentLibraryError"}
+
+
+def unfinished_table(needed: list[Statement]) -> str:
+    """A statement that failed only here was passed over, and any leak in it went with it."""
+    for statement in needed:
+        if statement.unfinished:
+            return f"{_failure(statement.unfinished)} It would have changed a table that is used."
+    return ""
+
+
+def why_incomplete(
+    record: Record,
+    errors: list[CodeError],
+    needed: list[Statement],
+    since: int,
+    stand_in: str | None,
+) -> tuple[str, bool]:
+    """Give an audit's reason, if any, and whether other versions of the libraries may do better.
+
+    `needed` are the statements that the uses depend on. There are none if no use was found.
+    """
+    for statement in needed:
+        if statement.chained:
+            where = _in_words(statement.cell, statement.position // 1000)
+            chain = "through a chain, such as `df[column].fillna(0, inplace=True)`"
+            return f"{where} changes a table {chain}. This pandas ignores that.", True
+    if cause := _costly_error(record, errors, needed, since):
+        versions_matter = any(_SAME_EVERYWHERE.isdisjoint([e.type, *e.bases]) for e in errors)
+        return _failure(cause, stand_in), versions_matter and cause.type not in _NO_TABLE
+    for event in _scored_uses(record):
+        if event.cell >= since and (event.reason or event.lost):
+            where = _in_words(event.place.cell, event.place.line)
+            lost = f"{where} gives a model rows that can't be traced to a table that was read."
+            return event.reason or lost, False
+    if needed:
+        return "", False
+    if record.of("source"):
+        return "No model is scored on rows that were held out from it.", False
+    return "It reads no table whose rows can be followed.", False
+
+
+def _costly_error(
+    record: Record, errors: list[CodeError], needed: list[Statement], since: int
+) -> CodeError | None:
+    """Give the first error that has cost a table, a change to one that is used, or a model."""
+    for error in errors:
+        if error.type in _NO_TABLE and not record.of("source"):
+            return error
+    for statement in needed:
+        if statement.unfinished:
+            return statement.unfinished
+    for statement in record.statements:
+        if statement.lost_fit and statement.cell >= since:
+            return statement.lost_fit
+    has_failed_fit = any(fit.failed and fit.cell >= since for fit in record.of("fit"))
+    return errors[0] if errors and (has_failed_fit or not needed) else None
+
+
+def _scored_uses(record: Record) -> list[Event]:
+    compared = {event.fit for event in record.of("comparison")}
+    traced = {event.fit for event in record.of("predict", "comparison") if event.ids}
+    uses = record.of("cross-validation")
+    for event in record.of("predict"):
+        if event.scored or event.fit in compared:
+            uses += filter(None, [record.fit_of(event)])
+            if event.fit not in traced:
+                uses.append(event)
+    return uses
+
+
+def _failure(error: CodeError, stand_in: str | None = None) -> str:
+    summary = textwrap.shorten(error.summary, 400, placeholder=" [...]").rstrip(".")
+    advice = " Give the table with --data." if error.type in _NO_TABLE else ""
+    if stand_in and _OF_ANOTHER_TABLE.intersection([error.type, *error.bases]):
+        advice = (
+            f" If {stand_in} from --data stands in for its table, see that it is saved as the code "
+            "expects, with the same separator, header and columns."
+        )
+    return f"{_in_words(error.cell, error.line)} fails here: {summary}.{advice}"
+
+
+def _in_words(cell: int | None, line: int | None) -> str:
+    return f"Cell {cell}, line {line}" if line else f"Cell {cell}"

@@ -1,0 +1,1 @@
+"""The leakage engine's half in the worker: it numbers rows, and notes what code does with them."""

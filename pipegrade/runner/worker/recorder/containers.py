@@ -1,0 +1,138 @@
+"""DataFrames, Series, arrays, sparse matrices and long lists, all treated as tables of rows."""
+
+import hashlib
+import numbers
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+Column = tuple[Hashable, np.ndarray]
+MOST_COLUMNS = 150
+"""Any further columns of numbers are summed up in one."""
+_ARRAYS = (pd.DataFrame, pd.Series, pd.Index, np.ndarray, pd.api.extensions.ExtensionArray)
+_LONGEST_CONTAINER = 20
+
+
+def is_pandas(value: Any) -> bool:
+    return isinstance(value, pd.DataFrame | pd.Series)
+
+
+def is_table(value: Any) -> bool:
+    if isinstance(value, _ARRAYS):
+        return value.ndim > 0
+    if type(value) is list:
+        return len(value) > _LONGEST_CONTAINER
+    return bool(sparse.issparse(value))
+
+
+def items_of(value: Any) -> list[Any]:
+    """Give what a short list, tuple or dict holds, or else the value itself."""
+    if isinstance(value, list | tuple) and len(value) <= _LONGEST_CONTAINER:
+        return list(value)
+    if isinstance(value, dict) and len(value) <= _LONGEST_CONTAINER:
+        return list(value.values())
+    return [value]
+
+
+def row_count(table: Any) -> int:
+    return len(table) if isinstance(table, list) else table.shape[0]
+
+
+def width(table: Any) -> int:
+    if isinstance(table, list):
+        return int(np.size(table[0]))
+    return int(np.prod(table.shape[1:]))
+
+
+def take(table: Any, positions: np.ndarray) -> Any:
+    if is_pandas(table):
+        return table.iloc[positions]
+    if isinstance(table, list):
+        return [table[position] for position in positions]
+    if sparse.issparse(table):
+        return table.tocsr()[positions]
+    return table[positions]
+
+
+def as_frame(table: Any) -> pd.DataFrame:
+    if isinstance(table, np.ndarray):
+        return pd.DataFrame(np.asarray(table).reshape(len(table), -1))
+    return pd.DataFrame(table)
+
+
+def like(original: Any, frame: pd.DataFrame) -> Any:
+    """Undo `as_frame`."""
+    if isinstance(original, np.ndarray):
+        return frame.to_numpy(original.dtype, copy=True).reshape(-1, *original.shape[1:])
+    if isinstance(original, pd.Series):
+        return frame.iloc[:, 0].rename(original.name)
+    if isinstance(original, list):
+        return frame.astype(object).squeeze(axis=1).to_numpy().tolist()
+    return frame
+
+
+def columns(table: Any) -> list[Column]:
+    """Give each column with its name, or with its position if it has no name."""
+    if isinstance(table, pd.DataFrame):
+        found = [(name, column.to_numpy()) for name, column in table.iloc[:, :MOST_COLUMNS].items()]
+        if table.shape[1] > MOST_COLUMNS:
+            rest = table.iloc[:, MOST_COLUMNS:].select_dtypes(["number", "bool"])
+            found.append(_summed_up(rest.to_numpy(float, na_value=0)))
+        return found
+    if sparse.issparse(table):
+        return [_summed_up(table)]
+    if isinstance(table, list):
+        table = np.array(table, dtype=object)
+    array = np.asarray(table)
+    if array.ndim == 1:
+        return [(getattr(table, "name", None), array)]
+    array = array.reshape(len(array), width(array))
+    if array.shape[1] > MOST_COLUMNS and array.dtype.kind in "biuf":
+        return [_summed_up(np.nan_to_num(array))]
+    return list(enumerate(array.T[:MOST_COLUMNS]))
+
+
+def hashes(column: np.ndarray) -> np.ndarray:
+    """Give a number for each value, the same for 3 and 3.0, and whatever the rounding."""
+    if column.dtype.kind in "biuf":
+        return _of_numbers(column)
+    try:
+        codes, levels = pd.factorize(column)
+    except TypeError:  # its cells hold lists
+        codes, levels = pd.factorize(np.array([str(cell) for cell in column], dtype=object))
+    levels = np.asarray(levels, dtype=object)
+    texts = np.array([str(level) for level in levels], dtype=object)
+    found = pd.util.hash_array(texts, categorize=False)
+    if pd.api.types.infer_dtype(levels) != "string":
+        is_number = np.array([isinstance(level, numbers.Real | np.bool_) for level in levels], bool)
+        found[is_number] = _of_numbers(levels[is_number].astype(float))
+    return np.append(found, _of_numbers(np.array([np.nan])))[codes]
+
+
+def row_hashes(named_columns: list[Column]) -> np.ndarray:
+    """Give a number for each row. The order of named columns doesn't count."""
+    total = np.zeros(len(named_columns[0][1]), np.uint64)
+    for name, column in named_columns:
+        weight = np.uint64(int(digest(str(name)), 16) | 1)
+        total += hashes(column) * weight
+    return total
+
+
+def digest(*parts: bytes | str) -> str:
+    encoded = [part if isinstance(part, bytes) else ascii(part).encode() for part in parts]
+    return hashlib.blake2b(b"|".join(encoded), digest_size=8).hexdigest()
+
+
+def _of_numbers(column: np.ndarray) -> np.ndarray:
+    with np.errstate(all="ignore"):
+        rounded = (column.astype(float).round(9) + 0.0).astype(np.float32)
+    rounded[np.isnan(rounded)] = np.nan  # there are several kinds of NaN
+    return pd.util.hash_array(rounded.view(np.uint32).astype(np.uint64) + np.uint64(1))
+
+
+def _summed_up(table: Any) -> Column:
+    weights = np.random.default_rng(0).random(table.shape[1])
+    return "...", np.asarray(table @ weights).ravel()

@@ -1,0 +1,104 @@
+"""What the parts of the recorder share during one run."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pipegrade.runner.worker.errors import CELLS
+from pipegrade.runner.worker.recorder import containers
+from pipegrade.runner.worker.recorder.hook import hook
+from pipegrade.runner.worker.recorder.lineage import Lineage, Table
+from pipegrade.runner.worker.recorder.notes import Event, Notes
+from pipegrade.runner.worker.recorder.operation import Operation
+from pipegrade.runner.worker.recorder.orders import Orders
+from pipegrade.runner.worker.student_code import excerpt, student_frames
+
+_MOST_DETAILED = 25
+"""Only the first rounds of a loop send their tables."""
+
+
+class Place(NamedTuple):
+    site: str
+    cell: int | None
+    line: int
+    excerpt: str
+
+
+class Context:
+    def __init__(self, orders: Orders) -> None:
+        self.orders, self.lineage, self.notes = orders, Lineage(), Notes()
+        self.cell = 0
+        self.skipped_samplers: dict[str, Any] = {}
+        """By their sites: those that a repair has put off until the rows are split."""
+        self.first_splits: dict[str, list[Any]] = {}
+        """The results of the first few splits, by their keys."""
+        self._random_state: np.ndarray | None = None
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        """What a model does inside its own methods is its own affair."""
+        listener, hook.listener = hook.listener, None
+        try:
+            yield
+        finally:
+            hook.listener = listener
+
+    def held_out(self, table: Table) -> np.ndarray:
+        return np.isin(table.rows.ids, self.orders.held_out_ids)
+
+    def altered(self, table: Table) -> np.ndarray:
+        return np.isin(table.rows.ids, self.orders.altered_ids)
+
+    def place(self, operation: Operation) -> Place:
+        """An operation in a module is placed at the cell that called it, and quoted too."""
+        site = operation.site
+        if site.cell is None:
+            for frame in student_frames(operation.frame):
+                if frame.f_code.co_filename in CELLS:
+                    cell, lines = CELLS[frame.f_code.co_filename]
+                    call = excerpt(lines, frame.f_lineno, frame.f_lineno)
+                    module, inner = site.name.partition(":")[0], site.excerpt.split("\n")[:2]
+                    quoted = "\n".join([call, f"# In {module}:", *inner])
+                    return Place(site.name, cell, frame.f_lineno, quoted)
+        return Place(site.name, site.cell, site.line, site.excerpt)
+
+    def about(self, operation: Operation) -> Event:
+        """Give an operation's place, and the calls that led there."""
+        calls = [str(frame.f_lineno) for frame in student_frames(operation.frame)]
+        path = " ".join([operation.key.partition("#")[0], *calls])
+        return {"place": tuple(self.place(operation)), "path": path, "cell": self.cell}
+
+    def note(self, kind: str, operation: Operation, **details: Any) -> Event:
+        return self.notes.add(kind, operation.key, **self.about(operation), **details)
+
+    def describe(self, operation: Operation, ids: np.ndarray | None, **values: Any) -> Event:
+        """Give the ids of a use's rows and, for each of its tables, a hash of each row."""
+        if operation.visit > _MOST_DETAILED:
+            return {}
+        if ids is None:
+            return {"lost": True}
+        described = {"ids": self.notes.array(ids)}
+        for name, table in values.items():
+            if containers.is_table(table) and containers.row_count(table) == len(ids):
+                described[name] = self.notes.array(containers.row_hashes(containers.columns(table)))
+        return described
+
+    def start_statement(self) -> None:
+        self._random_state = None
+
+    def repeat_random_numbers(self, key: str) -> None:
+        """Let a call draw what it drew in the original run, whatever others have drawn before."""
+        noted = self.notes.original("random", key)
+        state: Any = np.random.get_state()
+        own = np.append(state[1], state[2:])
+        expected = self.notes.original_array(noted["ids"]) if noted else self._random_state
+        if expected is not None and np.array_equal(own, expected) and not noted:
+            return
+        if expected is not None and self.notes.has_original:
+            own, (position, has_spare, spare) = expected, expected[-3:]
+            words = expected[:-3].astype(np.uint32)
+            np.random.set_state(("MT19937", words, int(position), int(has_spare), spare))
+        self._random_state = own
+        self.notes.add("random", key, ids=self.notes.array(own))

@@ -1,0 +1,137 @@
+"""The fits of steps and models, and the predictions of models."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from pipegrade.runner.worker.absent_libraries import is_placeholder, library_of, why_needed
+from pipegrade.runner.worker.recorder import (
+    altering,
+    containers,
+    hurrying,
+    repairs,
+    scoring,
+    searches,
+    summaries,
+)
+from pipegrade.runner.worker.recorder.containers import is_table, row_count
+from pipegrade.runner.worker.recorder.context import Context
+from pipegrade.runner.worker.recorder.estimators import fit_of, is_search, mark, used_columns
+from pipegrade.runner.worker.recorder.lineage import Rows
+from pipegrade.runner.worker.recorder.notes import Event
+from pipegrade.runner.worker.recorder.operation import Operation
+from pipegrade.runner.worker.recorder.orders import UNKNOWN
+
+_MOST_OUTVOTED_VISITS = 3
+
+
+def is_fit(operation: Operation) -> bool:
+    is_method = operation.site.kind == "method" and hasattr(type(operation.owner), "fit")
+    return is_method and operation.name.removeprefix("partial_").startswith("fit")
+
+
+def is_prediction(operation: Operation) -> bool:
+    """Whatever a fitted model does with rows is a prediction, unless it only prepares them."""
+    if not fit_of(operation.owner) or "transform" in operation.name:
+        return False
+    return any(map(is_table, operation.given)) or operation.name in ("predict", "forecast")
+
+
+def fit(operation: Operation, context: Context) -> Any:
+    model, event = operation.owner, None
+    operation.facts.add("fit")
+    operation.changed.append(model)
+    if operation.name.endswith("fit") and (hasattr(model, "predict") or is_search(model)):
+        event = _note_model(operation, context)
+    with context.paused():
+        if repairs.is_wanted(operation, context):
+            result = repairs.on_training_rows(operation, context)
+        elif event and is_search(model) and not hasattr(model, "factor"):  # it doesn't halve
+            result = searches.search(operation, context, event, *_table_and_labels(operation))
+        else:
+            result = _fit_with_more_votes(operation, context)
+    if event:
+        event["failed"] = False
+        for fitted in (model, result, vars(model).get("best_estimator_")):
+            mark(fitted, operation.key)
+    _hand_rows_on(operation, context, result, fit="")
+    return result
+
+
+def transform(operation: Operation, context: Context) -> Any:
+    with context.paused():
+        result = operation.run()
+    _hand_rows_on(operation, context, result, operation.tables[0].rows.fit)
+    return result
+
+
+def predict(operation: Operation, context: Context) -> Any:
+    model, (table, labels) = operation.owner, _table_and_labels(operation)
+    operation.facts.add("predict")
+    rows = operation.surest_rows_of(table, labels)
+    with context.paused():
+        result = output = operation.run()
+        is_score = labels is not None and not is_table(result)
+        if is_score and context.orders.audit and rows:
+            output = model.predict(table)
+    ids, used = None if rows is None else rows.ids, used_columns(model, table)
+    described = context.describe(operation, ids, rows=used, labels=labels, output=output)
+    event = context.note("predict", operation, fit=fit_of(model), scored=is_score, **described)
+    if rows and rows.picked_at:
+        event["picked_at"] = tuple(rows.picked_at)
+    if is_score and ids is not None:
+        return scoring.scored(operation, context, result, fit_of(model), ids)
+    if is_table(result):
+        if rows is None or len(rows.ids) != row_count(result):
+            rows = Rows(np.full(row_count(result), UNKNOWN), guessed=True)
+        context.lineage.remember(result, replace(rows, fit=fit_of(model)))
+    return result
+
+
+def _note_model(operation: Operation, context: Context) -> Event:
+    model, (table, labels) = operation.owner, _table_and_labels(operation)
+    operation.facts.add("model")
+    event = searches.note_training("fit", operation, context, model, table, labels)
+    event |= {"search": is_search(model), "absent": is_placeholder(model)}
+    event |= {"has_labels": labels is not None, "failed": True}
+    if is_placeholder(table):
+        event["reason"] = why_needed(library_of(table))
+    # A fit may score itself as it goes, on rows such as its `validation_data`.
+    for other in operation.tables[2:3]:
+        described = context.describe(operation, other.rows.ids, rows=other.value)
+        context.note("validation", operation, fit=operation.key, scored=True, **described)
+    return event
+
+
+def _fit_with_more_votes(operation: Operation, context: Context) -> Any:
+    changed = summaries.changed_columns(operation, context)
+    if "model" in operation.facts:
+        shorter = hurrying.with_fewer_rows(operation, context, *_table_and_labels(operation))
+        if shorter:
+            return operation.run_on(shorter, context.lineage)
+    is_only_watching = "model" in operation.facts and not any(changed[:2])
+    if not any(changed) or is_only_watching or operation.visit > _MOST_OUTVOTED_VISITS:
+        return operation.run()
+    longer = summaries.with_more_rows(operation, context, changed, altering.far_off)
+    result = operation.run_on(longer, context.lineage)
+    if is_table(result):
+        return containers.take(result, np.arange(len(operation.tables[0].rows.ids)))
+    return result
+
+
+def _hand_rows_on(operation: Operation, context: Context, result: Any, fit: str) -> None:
+    for table in operation.tables[:1]:
+        if is_table(result) and len(table.rows.ids) == row_count(result):
+            context.lineage.remember(result, replace(table.rows, fit=fit))
+
+
+def _table_and_labels(operation: Operation) -> tuple[Any, Any]:
+    """A model of statsmodels got them when it was made, and its labels first."""
+    options = operation.options
+    table, labels, *_ = *operation.arguments, None, None
+    table, labels = options.get("X", options.get("x", table)), options.get("y", labels)
+    if table is None and operation.tables:
+        values = [each.value for each in operation.tables]
+        table, labels, *_ = *sorted(values, key=containers.width)[::-1], None
+    return table, labels if is_table(labels) else None

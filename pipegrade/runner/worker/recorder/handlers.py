@@ -1,0 +1,120 @@
+"""Which part of the recorder an operation goes to."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pipegrade.runner.worker.absent_libraries import is_placeholder
+from pipegrade.runner.worker.recorder import (
+    containers,
+    fits,
+    hurrying,
+    outdated,
+    repairs,
+    scoring,
+    searches,
+    splitting,
+    subscripts,
+    summaries,
+)
+from pipegrade.runner.worker.recorder.context import Context
+from pipegrade.runner.worker.recorder.estimators import fit_of, is_estimator, plain_values
+from pipegrade.runner.worker.recorder.operation import Operation
+from pipegrade.runner.worker.recorder.results_of import follow_rows
+from pipegrade.runner.worker.recorder.rewriting import PASSING
+from pipegrade.runner.worker.recorder.sources import Reader, is_reading, is_writing
+
+_FEWEST_GROUPS = 50
+
+
+def handle(operation: Operation, context: Context, reader: Reader) -> Any:
+    if context.orders.every_table:
+        _note_tables(operation, context)
+    if operation.site.kind in PASSING:
+        _note_pick(operation, context, operation.arguments[0])
+        return operation.run()
+    if operation.is_call:
+        return _call(operation, context, reader)
+    if operation.site.kind == "store":
+        return subscripts.store(operation, context)
+    if subscript := subscripts.subscript_of(operation, context):
+        return subscripts.read_rows(operation, context, subscript)
+    if operation.tables:
+        return _other(operation, context, reader)
+    return operation.run()
+
+
+def _call(operation: Operation, context: Context, reader: Reader) -> Any:
+    context.repeat_random_numbers(operation.key)
+    if context.orders.audit:
+        if hurrying.is_plot(operation):
+            return hurrying.no_plot()
+        operation.adapt = outdated.with_old_arguments
+        operation.function = operation.adapt(operation.function)
+    for model in filter(fit_of, operation.given):  # it may be the one that is saved
+        _note_pick(operation, context, model)
+    if is_reading(operation):
+        return reader.read(operation)
+    if is_writing(operation):
+        return reader.write(operation)
+    if searches.is_cross_validation(operation):
+        return searches.cross_validate(operation, context)
+    if operation.tables and operation.name == "fit_resample":
+        return splitting.resample(operation, context)
+    if fits.is_fit(operation):
+        return fits.fit(operation, context)
+    if fits.is_prediction(operation):
+        return fits.predict(operation, context)
+    if not operation.tables:
+        return reader.admit_if_new(operation, operation.run())
+    if is_estimator(operation.owner) and operation.name.endswith("transform"):
+        return fits.transform(operation, context)
+    if splitting.divides_arrays(operation):
+        return splitting.divide(operation, context)
+    if splitting.yields_folds(operation):
+        return splitting.folds(operation, context)
+    return _other(operation, context, reader)
+
+
+def _other(operation: Operation, context: Context, reader: Reader) -> Any:
+    """Its result has rows, is a score, or sums its tables up."""
+    result = follow_rows(operation, context)
+    ids = scoring.note_comparison(operation, context)
+    is_summary = summaries.is_summary(operation, context, result)
+    if ids is not None and (is_summary or isinstance(result, tuple)):
+        return scoring.scored(operation, context, result, scoring.predictions_in(operation), ids)
+    if not is_summary:
+        return result
+    operation.facts.add("summary")
+    if repairs.is_wanted(operation, context):
+        return repairs.on_training_rows(operation, context)
+    result = summaries.outvoted(operation, context, result)
+    # Where each row sums up a group, as a customer's orders, those are the rows from now on.
+    if isinstance(result, pd.DataFrame) and len(result) >= _FEWEST_GROUPS:
+        return reader.admit(result)
+    return result
+
+
+def _note_pick(operation: Operation, context: Context, value: Any) -> None:
+    """Note the last plain value at each site, which may be the best of several settings."""
+    if not context.orders.audit or operation.site.kind == "decision" or operation.rows_of(value):
+        return
+    if context.notes.has("predict"):
+        event = context.notes.latest("pick", operation.key.partition("#")[0])
+        event |= context.about(operation) | {"key": operation.key, "values": plain_values(value)}
+
+
+def _note_tables(operation: Operation, context: Context) -> None:
+    """For a model without `fit`: note the tables that are computed with, and those compared."""
+    if operation.visit > 1 or operation.site.kind in ("value", "return", "attribute", "store"):
+        return
+    columns = [table.rows.ids for table in operation.tables if containers.width(table.value) == 1]
+    is_comparison = len(columns) == 2 and np.array_equal(columns[0], columns[1])
+    is_scored = (
+        is_comparison or is_placeholder(operation.function) or is_placeholder(operation.owner)
+    )
+    for number, table in enumerate(operation.tables):
+        described = context.describe(operation, table.rows.ids, rows=table.value)
+        event = context.note("table", operation, scored=is_scored, **described)
+        event |= {"key": f"{operation.key}@{number}", "is_wide": containers.width(table.value) > 1}

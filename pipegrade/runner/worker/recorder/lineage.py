@@ -1,0 +1,193 @@
+"""Which rows each of the code's tables holds. Nothing is written on the tables themselves."""
+
+import contextlib
+import weakref
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pipegrade.runner.worker.recorder import containers, identifying
+from pipegrade.runner.worker.recorder.containers import is_table, row_count
+from pipegrade.runner.worker.recorder.orders import UNKNOWN, known
+
+_FEWEST_GUESSED = 30
+_MOST_LISTS = 64
+_MOST_SEARCHED = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Tables with the same rows in the same order share one of these."""
+
+    ids: np.ndarray
+    picked_at: Any = None
+    """The place of the operation that picked these rows."""
+    copied_at: Any = None
+    """The place of the first operation that repeated some of them."""
+    fit: str = ""
+    """For a model's predictions, and what is made of them: the key of its fit."""
+    guessed: bool = False
+    """Only the table's length speaks for these ids."""
+    unpinned_order: np.ndarray | None = None
+    """In a twin, after a sort that was pinned: the ids in the order of their values."""
+
+
+class Table(NamedTuple):
+    value: Any
+    rows: Rows
+
+
+class Holder(NamedTuple):
+    """An object that was made from tables and stands for them, as a `groupby` does."""
+
+    tables: list[Table]
+    operation: Any
+
+
+class Found(NamedTuple):
+    """Where the rows of a result come from."""
+
+    parent: Table
+    positions: np.ndarray | None = None
+    """Each row's position in the parent. None stands for all of its rows, in their order."""
+
+
+class Lineage:
+    def __init__(self) -> None:
+        self._known: dict[int, tuple[Callable[[], Any], Rows | Holder]] = {}
+        self._lists: dict[int, list[Any]] = {}
+        self._latest_of_length: dict[int, Rows] = {}
+
+    def remember(self, value: Any, about: Rows | Holder) -> None:
+        key = id(value)
+        self._known.pop(key, None)
+        if isinstance(value, list):  # a list takes no weak reference, so the latest are kept alive
+            self._lists[key] = value
+            self._known[key] = (lambda: self._lists.get(key), about)
+            if len(self._lists) > _MOST_LISTS:
+                self._known.pop(next(iter(self._lists)), None)
+                del self._lists[next(iter(self._lists))]
+        else:
+            with contextlib.suppress(TypeError):
+                self._known[key] = (weakref.ref(value, lambda _: self._known.pop(key, None)), about)
+        if isinstance(about, Rows):
+            self._latest_of_length[len(about.ids)] = about
+
+    def forget(self, value: Any) -> None:
+        self._known.pop(id(value), None)
+
+    def rows_of(self, value: Any) -> Rows | None:
+        about = self._known.get(id(value), (None, None))[1]
+        if not isinstance(about, Rows) or not is_table(value) or len(about.ids) != row_count(value):
+            return None
+        self._latest_of_length[len(about.ids)] = about
+        return about
+
+    def holder_of(self, value: Any) -> Holder | None:
+        about = self._known.get(id(value), (None, None))[1]
+        return about if isinstance(about, Holder) else None
+
+    def tables_in(self, values: list[Any], nearby: list[Table]) -> list[Table]:
+        """Give the tables among the values. One that a library handed on may be from `nearby`."""
+        found = []
+        for value in values:
+            if holder := self.holder_of(value):
+                found += holder.tables
+            elif is_table(value) and (rows := self.rows_of(value) or self._infer(value, nearby)):
+                found.append(Table(value, rows))
+        return found
+
+    def search(self, table: Any) -> Rows | None:
+        """Look for a table's values among the latest ones, as after it was saved and read again."""
+        alive = [Table(reference(), about) for reference, about in list(self._known.values())]  # type: ignore[arg-type]
+        candidates = [each for each in reversed(alive) if self.rows_of(each.value)]
+        candidates = [each for each in candidates if len(each.rows.ids) >= row_count(table)]
+        if containers.width(table) == 1:
+            # Only a column of many values tells its rows.
+            if 4 * len(np.unique(containers.row_hashes(containers.columns(table)))) < row_count(
+                table
+            ):
+                return None
+            candidates = [each for each in candidates if containers.width(each.value) == 1]
+        for candidate in candidates[:_MOST_SEARCHED]:
+            positions = identifying.by_values(table, candidate.value)
+            if positions is not None:
+                return replace(picked(candidate.rows, positions, None), guessed=True)
+        return None
+
+    def guess(self, table: Any) -> Rows | None:
+        """A list that a loop has filled most likely has an entry for each row."""
+        latest = self._latest_of_length.get(row_count(table))
+        if latest is None or row_count(table) < _FEWEST_GUESSED:
+            return None
+        return replace(latest, guessed=True, fit="")
+
+    def _infer(self, table: Any, nearby: list[Table]) -> Rows | None:
+        for parent in nearby:
+            positions = identifying.by_labels(table, parent.value)
+            if positions is not None:
+                rows: Rows | None = picked(parent.rows, positions, None)
+                break
+        else:
+            rows = self.guess(table)
+            if rows is None and isinstance(table, list) and isinstance(table[0], list):
+                rows = self.search(table)  # a loop has picked some rows
+        if rows:
+            self.remember(table, rows)
+        return rows
+
+
+def picked(parent: Rows, positions: np.ndarray, place: Any) -> Rows:
+    ids = np.where(positions == UNKNOWN, UNKNOWN, parent.ids[positions])
+    copied_at = parent.copied_at or _if_repeated(positions, place)
+    return Rows(ids, place, copied_at, parent.fit, parent.guessed)
+
+
+def joined(pieces: list[Any], parents: list[Table], place: Any) -> Rows:
+    """Give the rows of these tables one below the other, even if only some of them are known."""
+    rows_by_table = {id(parent.value): parent.rows.ids for parent in parents}
+    parts = [rows_by_table.get(id(each), np.full(row_count(each), UNKNOWN)) for each in pieces]
+    ids = np.concatenate(parts)
+    copied = [parent.rows.copied_at for parent in parents if parent.rows.copied_at]
+    distinct = np.concatenate([np.unique(part) for part in parts])
+    return Rows(ids, place, copied[0] if copied else _if_repeated(distinct, place))
+
+
+def find(result: Any, parents: list[Table], may_reorder: bool) -> Found | None:
+    """Find the parent whose rows a result has."""
+    for parent in parents:
+        if identifying.has_same_index(result, parent.value):
+            return Found(parent)
+    for parent in parents:
+        positions = identifying.by_labels(result, parent.value)
+        if positions is not None:
+            return _found_at(result, parent, positions)
+    equally_long = [parent for parent in parents if len(parent.rows.ids) == row_count(result)]
+    if equally_long:
+        parent = min(equally_long, key=lambda each: each.rows.guessed)
+        if not (may_reorder and identifying.is_reordered(result, parent.value)):
+            return Found(parent)
+    if not may_reorder or (containers.width(result) == 1 and not identifying.has_labels(result)):
+        return None
+    # Of two tables that are merged, the one with more rows in the result tells them apart.
+    best, most = None, 0
+    for parent in parents:
+        positions = identifying.by_values(result, parent.value)
+        if positions is not None and len(np.unique(positions)) > most:
+            best, most = _found_at(result, parent, positions), len(np.unique(positions))
+    return best
+
+
+def _found_at(result: Any, parent: Table, positions: np.ndarray) -> Found | None:
+    if len(positions) != len(parent.rows.ids):
+        return Found(parent, positions)
+    if (positions == np.arange(len(positions))).all():
+        return Found(parent)
+    return None if identifying.is_sorted_column(result) else Found(parent, positions)
+
+
+def _if_repeated(ids: np.ndarray, place: Any) -> Any:
+    real = known(ids)
+    return place if len(real) and np.bincount(real).max() > 1 else None

@@ -1,0 +1,73 @@
+"""What the engine asks of one run. The judge imports this too, so it needs only NumPy."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+UNKNOWN = -1
+"""The id of a row that can't be traced to a table that was read."""
+MADE_UP = -2
+"""The id of a row that a sampler has added, as a copy or a blend of others."""
+COLUMN = "\n"
+"""In the name of a value's part, it stands between the value and one of its columns."""
+FRACTION, FRACTIONS, ROWS = "f", "F", "t"
+"""A part's digest begins with one of these if it is a float, many floats, or a column of rows."""
+
+
+class Reach:
+    """How far a twin's values go. Code that fails on some may accept the next lower."""
+
+    NONE = 0
+    CONTINUOUS_ONLY = 1
+    WITHIN_RANGE = 2
+    BEYOND_RANGE = 3
+    NEW_COUNTS = 4
+    NEW_CATEGORIES = 5
+
+
+class Orders(NamedTuple):
+    """Equal orders give equal runs, so that the questions of a lab can share a twin."""
+
+    held_out: bytes = b""
+    """The ids of the held-out rows, in their order, as `pack` gives them."""
+    kept: int = 0
+    """So many of the first held-out rows stay as they are, to show what the others do to them."""
+    reach: int = Reach.NONE
+    target: str | None = None
+    """The column of the labels, if it is known."""
+    reverse: str = ""
+    """Which scores come out reversed in a twin: those of "held-out" rows, "all", or none."""
+    trace: bool = False
+    """Note what each operation reads and writes."""
+    repairs: tuple[tuple[str, bytes], ...] = ()
+    """The sites of operations that are to do without some rows, and the ids of those rows."""
+    measures: bool = False
+    """Its scores are its own, to be set beside the original's. Other reruns repeat those."""
+    every_table: bool = False
+    """No model is seen to be fitted, so note each table that the code computes with."""
+    audit: bool = False
+    """Put up with old and absent libraries, since only the rows matter."""
+    stand_in: str | None = None
+    """The file that an audit reads in place of one that can't be found."""
+    leave_out: tuple[tuple[int, int], ...] = ()
+    """The cell and the position of each statement that needn't run."""
+
+    @property
+    def held_out_ids(self) -> np.ndarray:
+        return np.frombuffer(self.held_out, np.int32)
+
+    @property
+    def altered_ids(self) -> np.ndarray:
+        return self.held_out_ids[self.kept :]
+
+    @property
+    def is_twin(self) -> bool:
+        return self.reach > Reach.NONE
+
+
+def pack(ids: np.ndarray) -> bytes:
+    return np.asarray(ids, np.int32).tobytes()
+
+
+def known(ids: np.ndarray) -> np.ndarray:
+    return ids[ids >= 0]

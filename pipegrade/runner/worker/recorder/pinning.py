@@ -1,0 +1,101 @@
+"""Making a rerun pick the same rows, in the same order, as the original run.
+
+Altered rows go wherever they went at first, so every table keeps its length and its order. Other
+rows do too, except where a filter now treats them differently: that is for the engine to see.
+"""
+
+from enum import Enum, auto
+
+import numpy as np
+import pandas as pd
+
+from pipegrade.runner.worker.recorder.context import Context
+from pipegrade.runner.worker.recorder.lineage import Table
+from pipegrade.runner.worker.recorder.operation import Operation
+from pipegrade.runner.worker.recorder.orders import UNKNOWN
+
+Sides = list[np.ndarray]
+"""The positions of the rows in each result of an operation."""
+_SMALLEST_SIDE, _MOST_FILTERED = 0.1, 0.25
+"""Shares of a table: what a split sets aside at least, and what a filter drops at most."""
+
+
+class Picking(Enum):
+    BY_CHANCE = auto()
+    """A split, a shuffle or a sample. Which duplicate of a row is kept is chance too."""
+    BY_POSITION = auto()
+    """A slice, or a list of positions or labels."""
+    BY_VALUE = auto()
+    """A mask, a query or a sort."""
+
+
+def pinned(
+    operation: Operation,
+    context: Context,
+    parent: Table,
+    natural: Sides | None,
+    picking: Picking,
+    key: str = "",
+) -> Sides | None:
+    """Give the rows to pick, and note them. `natural` is None if the operation has failed."""
+    notes, key = context.notes, key or operation.key
+    before, seed = notes.original("selection", key), _seed_of(operation)
+    given = notes.original_array(before.get("ids", ""))
+    sides = [notes.original_array(name) for name in before.get("sides", [])]
+    chosen = natural
+    # With another seed it is another split, which the code may have chosen by its score.
+    if given is not None and all(side is not None for side in sides) and before["seed"] == seed:
+        chosen = _repeated(context, given, sides, parent)  # type: ignore[arg-type]
+        if natural is not None and len(natural) == 1 and picking is not Picking.BY_CHANCE:
+            chosen = [_as_filtered(context, parent, chosen[0], natural[0], picking)]
+    if chosen is not None:
+        names = [notes.array(side) for side in chosen]
+        notes.add("selection", key, ids=notes.array(parent.rows.ids), sides=names, seed=seed)
+    return chosen
+
+
+def _repeated(context: Context, given: np.ndarray, sides: Sides, parent: Table) -> Sides:
+    ids = parent.rows.ids
+    if np.array_equal(given, ids):
+        return sides
+    found = [_positions_of(given[side], ids) for side in sides]
+    # A row that only this run has let through counts as a training row.
+    if len(sides) > 1 or not np.isin(given[sides[0]], context.orders.held_out_ids).all():
+        found[0] = np.append(found[0], np.flatnonzero(~np.isin(ids, given)))
+    return found
+
+
+def _as_filtered(
+    context: Context, parent: Table, before: np.ndarray, natural: np.ndarray, picking: Picking
+) -> np.ndarray:
+    """Let the operation's own choice stand for the unaltered rows, if it is a filter."""
+    count, held_out = len(parent.rows.ids), context.held_out(parent)
+    if _is_side_of_a_split(held_out, before) or len(np.unique(before)) < len(before):
+        return before
+    is_run = len(natural) > 0 and bool((np.abs(np.diff(natural)) == 1).all())
+    if is_run and picking is Picking.BY_POSITION and parent.rows.unpinned_order is not None:
+        natural = _positions_of(parent.rows.unpinned_order[natural], parent.rows.ids)
+    elif picking is Picking.BY_POSITION and len(before) < (1 - _MOST_FILTERED) * count:
+        return before
+    altered = context.altered(parent)
+    kept = np.union1d(natural[~altered[natural]], before[altered[before]]).astype(int)
+    return before if np.array_equal(kept, np.sort(before)) else kept
+
+
+def _is_side_of_a_split(held_out: np.ndarray, positions: np.ndarray) -> bool:
+    if not len(positions) or held_out.all() or not held_out.any():
+        return False
+    is_large = len(positions) >= _SMALLEST_SIDE * len(held_out)
+    return bool(held_out[positions].all() or (is_large and not held_out[positions].any()))
+
+
+def _positions_of(wanted: np.ndarray, ids: np.ndarray) -> np.ndarray:
+    """A row that is missing is left out."""
+    distinct, first = np.unique(ids, return_index=True)
+    found = pd.Index(distinct).get_indexer(wanted[wanted != UNKNOWN])
+    return first[found[found >= 0]]
+
+
+def _seed_of(operation: Operation) -> str:
+    seed = operation.options.get("random_state")
+    return str(seed) if isinstance(seed, int | np.integer) else ""

@@ -1,0 +1,93 @@
+"""The recorder of one run. Each operation of the student's code passes through `perform`."""
+
+import ast
+import contextlib
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from pipegrade.runner.worker import absent_libraries, statements
+from pipegrade.runner.worker.recorder import handlers
+from pipegrade.runner.worker.recorder.context import Context
+from pipegrade.runner.worker.recorder.estimators import is_estimator
+from pipegrade.runner.worker.recorder.hook import hook
+from pipegrade.runner.worker.recorder.notes import Event
+from pipegrade.runner.worker.recorder.operation import NO_RESULT, Operation
+from pipegrade.runner.worker.recorder.orders import Orders
+from pipegrade.runner.worker.recorder.sources import Reader
+from pipegrade.runner.worker.recorder.top_level import TopLevel
+from pipegrade.runner.worker.recorder.tracing import Tracer
+
+_NO_STATEMENT = ast.Pass(lineno=0, col_offset=0)
+
+
+class Recorder:
+    def __init__(self, namespace: Mapping[str, Any], orders: Orders) -> None:
+        self.context = Context(orders)
+        self.reader = Reader(self.context)
+        self.top_level = TopLevel(self.context, namespace)
+        self.tracer = Tracer(self.context)
+        self.statement = ""
+        self._running: list[Operation] = []
+
+    def start_cell(self, number: int, original: list[Event]) -> None:
+        """In a rerun, `original` is what the original run recorded in this cell."""
+        self.context.cell = number
+        self.context.notes.start_cell(original)
+
+    def end_cell(self) -> list[Event]:
+        return self.context.notes.end_cell()
+
+    @contextlib.contextmanager
+    def recording(self, statement: ast.stmt = _NO_STATEMENT) -> Iterator[None]:
+        """Record while a top-level statement runs, or other code that counts as one."""
+        self.statement = f"{self.context.cell}:{statements.position(statement)}"
+        self.context.start_statement()
+        outer = hook.listener, hook.visits
+        hook.listener, hook.visits = self, {}
+        try:
+            with self.top_level.running(statement, self.statement):
+                yield
+        finally:
+            hook.listener, hook.visits = outer
+
+    def note_absent_library(self, name: str) -> None:
+        self.context.notes.latest("absent", name)
+
+    def perform(self, operation: Operation) -> Any:
+        self._running.append(operation)
+        try:
+            return self._perform_whatever_happens(operation)
+        except (TypeError, ValueError) as error:
+            for given in filter(absent_libraries.is_placeholder, operation.given):
+                reason = absent_libraries.why_needed(absent_libraries.library_of(given))
+                raise absent_libraries.AbsentLibraryError(reason) from error
+            raise
+        finally:
+            self._running.pop()
+            if self.context.orders.trace:
+                self.tracer.after(operation)
+            self.top_level.note(operation)
+            operation.frame, operation.result, operation.error = None, NO_RESULT, None
+
+    def _perform_whatever_happens(self, operation: Operation) -> Any:
+        """If the recorder fails, the operation still does what it would have done."""
+        with contextlib.suppress(Exception):
+            self.reader.adopt_parsed_tables(operation)
+            nearby = [table for outer in self._running[:-1] for table in outer.tables]
+            operation.tables = self.context.lineage.tables_in(operation.inputs, nearby)
+        if self.context.orders.trace:
+            self.tracer.before(operation)
+        try:
+            operation.result = handlers.handle(operation, self.context, self.reader)
+        except Exception as error:
+            if error is operation.error:
+                raise
+            self.context.notes.add("fault", operation.key, reason=repr(error)[:200])
+        result = operation.run() if operation.result is NO_RESULT else operation.result
+        # A method that returns nothing, such as `append`, is there to change its object.
+        is_changeable = isinstance(operation.owner, list | dict | set) or is_estimator(
+            operation.owner
+        )
+        if is_changeable and operation.is_call and result is None:
+            operation.changed.append(operation.owner)
+        return result

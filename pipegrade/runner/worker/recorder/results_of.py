@@ -1,0 +1,186 @@
+"""Running any other operation, and handing the ids of its rows on to its results."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pipegrade.runner.worker.recorder import containers, identifying, lineage
+from pipegrade.runner.worker.recorder.containers import is_pandas, is_table, row_count
+from pipegrade.runner.worker.recorder.context import Context
+from pipegrade.runner.worker.recorder.lineage import Found, Holder, Rows, Table
+from pipegrade.runner.worker.recorder.operation import NO_OWNER, Operation, parameters_of
+from pipegrade.runner.worker.recorder.orders import UNKNOWN
+from pipegrade.runner.worker.recorder.pinning import Picking, pinned
+
+
+def follow_rows(operation: Operation, context: Context) -> Any:
+    if (table := _changed_in_place(operation)) is not None:
+        return _follow_in_place(operation, context, table)
+    try:
+        result = operation.run()
+    except Exception:
+        # A sample may ask for more rows than a twin has, since it counted the altered labels.
+        parent = operation.tables[0]
+        if not _is_by_chance(operation) or not is_pandas(operation.owner):
+            raise
+        if not (sides := pinned(operation, context, parent, None, Picking.BY_CHANCE)):
+            raise
+        result = operation.result = containers.take(parent.value, sides[0])
+        context.lineage.remember(result, lineage.picked(parent.rows, sides[0], None))
+        return result
+    if operation.name == "duplicated":
+        result = _same_duplicates(operation, context, result)
+    if is_table(result):
+        result = _with_rows(operation, context, result, operation.key)
+    elif type(result) in (list, tuple):
+        result = (
+            type(result)(_each_with_rows(operation, context, result))
+            if operation.is_call
+            else result
+        )
+    elif _may_stand_for_tables(result) and result is not operation.owner:
+        context.lineage.remember(result, Holder(operation.tables, operation))
+    operation.result = result
+    return result
+
+
+def _each_with_rows(operation: Operation, context: Context, results: Any) -> list[Any]:
+    followed = list(results)
+    for number, result in enumerate(containers.items_of(results)):
+        if is_table(result):
+            followed[number] = _with_rows(operation, context, result, f"{operation.key}.{number}")
+    return followed
+
+
+def _with_rows(operation: Operation, context: Context, result: Any, key: str) -> Any:
+    """Remember the result's rows, and give it with the rows that are pinned."""
+    if context.lineage.rows_of(result) and result is not operation.owner:
+        return result
+    pieces = [each for each in operation.inputs if is_table(each)]
+    if len(pieces) > 1 and all(map(row_count, pieces)) and _is_joined(result, pieces):
+        place = context.place(operation)
+        context.lineage.remember(result, lineage.joined(pieces, operation.tables, place))
+        operation.facts.add("selection")
+        return result
+    found = lineage.find(result, operation.tables, may_reorder=operation.is_call)
+    if found is None:
+        return result
+    rows = found.parent.rows
+    if found.positions is not None or _may_pick_fewer(operation, context, key):
+        result, rows = _pinned_result(operation, context, result, found, key)
+    context.lineage.remember(result, _as_predictions(operation, result, rows))
+    return result
+
+
+def _is_joined(result: Any, pieces: list[Any]) -> bool:
+    return row_count(result) == sum(map(row_count, pieces))
+
+
+def _may_pick_fewer(operation: Operation, context: Context, key: str) -> bool:
+    """A call that keeps all rows in one run may drop or move some in the other."""
+    if context.notes.original("selection", key):
+        return True
+    return operation.is_call and is_pandas(operation.owner) and _is_by_chance(operation)
+
+
+def _pinned_result(
+    operation: Operation, context: Context, result: Any, found: Found, key: str
+) -> tuple[Any, Rows]:
+    parent, place = found.parent, context.place(operation)
+    natural = np.arange(row_count(result)) if found.positions is None else found.positions
+    if not operation.is_call or UNKNOWN in natural or not _has_columns_of(result, parent.value):
+        # Rows that a merge repeats are no copies, since each has gained other values.
+        rows = lineage.picked(parent.rows, natural, place)
+        return result, replace(rows, copied_at=parent.rows.copied_at)
+    operation.facts.add("selection")
+    [positions] = pinned(operation, context, parent, [natural], _picking(operation), key) or [
+        natural
+    ]
+    rows = lineage.picked(parent.rows, positions, place)
+    if np.array_equal(positions, natural):
+        return result, rows
+    chosen = containers.take(parent.value, positions)
+    if is_pandas(result) and not result.index.equals(parent.value.index[natural]):
+        chosen = chosen.reset_index(drop=True)
+    if len(natural) == len(parent.rows.ids) and not _is_by_chance(operation):
+        rows = replace(rows, unpinned_order=parent.rows.ids[natural])
+    return chosen, rows
+
+
+def _has_columns_of(result: Any, parent: Any) -> bool:
+    if type(result) is not type(parent):
+        return False
+    if isinstance(result, pd.DataFrame):
+        return bool(result.columns.equals(parent.columns))
+    return containers.width(result) == containers.width(parent)
+
+
+def _picking(operation: Operation) -> Picking:
+    if _is_by_chance(operation):
+        return Picking.BY_CHANCE
+    given = [*operation.arguments, *operation.options.values()]
+    takes_a_number = "n" in parameters_of(operation.function) and len(given) <= 1
+    is_head = takes_a_number and "keep" not in parameters_of(operation.function)
+    has_list = any(is_table(each) and not operation.rows_of(each) for each in given)
+    return Picking.BY_POSITION if is_head or has_list else Picking.BY_VALUE
+
+
+def _is_by_chance(operation: Operation) -> bool:
+    is_seeded = "random_state" in parameters_of(operation.function)
+    is_sampler = not is_table(operation.owner) and hasattr(type(operation.owner), "fit_resample")
+    return is_seeded or is_sampler or operation.name in ("drop_duplicates", "shuffle")
+
+
+def _same_duplicates(operation: Operation, context: Context, result: Any) -> Any:
+    """A training row is no other row for having a double among the held-out ones."""
+    notes = context.notes
+    before = notes.original_array(notes.original("duplicates", operation.key).get("ids", ""))
+    if before is not None and len(before) == len(result):
+        result[:] = before
+    notes.add("duplicates", operation.key, ids=notes.array(np.asarray(result)))
+    return result
+
+
+def _changed_in_place(operation: Operation) -> Table | None:
+    is_in_place = operation.options.get("inplace") is True and is_pandas(operation.owner)
+    is_shuffle = operation.name == "shuffle" and len(operation.arguments) == 1
+    is_sort = operation.name in ("sort", "reverse") and operation.owner is not NO_OWNER
+    return operation.tables[0] if is_in_place or is_shuffle or is_sort else None
+
+
+def _follow_in_place(operation: Operation, context: Context, table: Table) -> Any:
+    changed = table.value
+    before = changed.copy(deep=False) if is_pandas(changed) else changed.copy()
+    result = operation.run()
+    operation.changed.append(changed)
+    may_pick_fewer = _may_pick_fewer(operation, context, operation.key)
+    if identifying.has_same_index(changed, before) and not may_pick_fewer:
+        return result
+    context.lineage.forget(changed)
+    found = lineage.find(changed, [Table(before, table.rows)], may_reorder=True)
+    if found is None:
+        return result
+    chosen, rows = changed, table.rows
+    if found.positions is not None or may_pick_fewer:
+        chosen, rows = _pinned_result(operation, context, changed, found, operation.key)
+    if chosen is not changed and is_pandas(changed):
+        changed._update_inplace(chosen.copy())
+    elif chosen is not changed:
+        changed[:] = chosen
+    context.lineage.remember(changed, rows)
+    return result
+
+
+def _as_predictions(operation: Operation, result: Any, rows: Rows) -> Rows:
+    """What is made of predictions still counts as such, unless it has gained other columns."""
+    fit = ""
+    for table in operation.tables:
+        if table.rows.fit and containers.width(result) <= containers.width(table.value):
+            fit = table.rows.fit
+    return rows if fit == rows.fit else replace(rows, fit=fit)
+
+
+def _may_stand_for_tables(result: Any) -> bool:
+    return result is not None and type(result).__module__ not in ("builtins", "numpy")

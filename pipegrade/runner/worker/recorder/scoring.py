@@ -1,0 +1,83 @@
+"""Scores of predictions. A twin reverses those of held-out rows, so any choice by them changes."""
+
+from typing import Any
+
+import numpy as np
+
+from pipegrade.runner.worker.recorder import containers
+from pipegrade.runner.worker.recorder.context import Context
+from pipegrade.runner.worker.recorder.estimators import plain_values
+from pipegrade.runner.worker.recorder.operation import Operation
+from pipegrade.runner.worker.recorder.orders import known
+
+_TIE_BREAK = 1e-6
+
+
+def is_reversed(context: Context, ids: np.ndarray) -> bool:
+    orders = context.orders
+    if not orders.is_twin or not orders.reverse:
+        return False
+    return orders.reverse == "all" or bool(np.isin(ids, orders.held_out_ids).any())
+
+
+def opposite(scores: Any, visit: int) -> Any:
+    """A fraction stays a fraction, and a negated error stays negative. No two visits tie."""
+    flipped = np.where(scores < 0, -1 / np.maximum(-scores, 1e-12), 1 / (1 + np.abs(scores)))
+    return flipped * (1 + _TIE_BREAK * (visit - 1) * (-1) ** visit)
+
+
+def predictions_in(operation: Operation) -> str:
+    """Give the key of the fit whose predictions the operation was given, if any."""
+    return max((table.rows.fit for table in operation.tables), default="")
+
+
+def note_comparison(operation: Operation, context: Context) -> np.ndarray | None:
+    """Note where predictions meet labels or a threshold, and give the ids of their rows."""
+    fit = predictions_in(operation)
+    if not fit or "selection" in operation.facts:
+        return None
+    predictions, rows = next(table for table in operation.tables if table.rows.fit == fit)
+    if operation.name in ("gt", "ge", "lt", "le") and len(operation.tables) == 1:
+        values = plain_values([each for each in operation.arguments if each is not predictions])
+        context.note("threshold", operation, values=values, ids=context.notes.array(rows.ids))
+    for labels, own in operation.tables:
+        is_narrow = containers.width(labels) <= containers.width(predictions)
+        if not own.fit and is_narrow and len(own.ids) == len(rows.ids):
+            ids = rows.ids if len(known(rows.ids)) else own.ids  # a forecast is given no rows
+            described = context.describe(operation, ids, output=predictions, labels=labels)
+            context.note("comparison", operation, fit=fit, **described)
+            return ids
+    return rows.ids
+
+
+def scored(operation: Operation, context: Context, result: Any, fit: str, ids: np.ndarray) -> Any:
+    """Note a call that has summed predictions up, and give what this run is to make of it."""
+    operation.facts.add("score")
+    if isinstance(result, tuple):
+        return _curve(operation, context, result, ids)
+    if not isinstance(result, float | np.floating | np.integer):
+        return result
+    details = {"metric": operation.name, "score": float(result), "ids": context.notes.array(ids)}
+    context.note("score", operation, fit=fit, **details)
+    before = context.notes.original("score", operation.key).get("score")
+    if before is None or context.orders.measures:
+        return result
+    if not is_reversed(context, ids):
+        # Where these rows may guide a choice, it is to come out as before.
+        is_altered = np.isin(ids, context.orders.altered_ids).any()
+        return type(result)(before) if is_altered else result
+    if isinstance(result, np.integer):
+        return type(result)(max(len(ids) - before, 0))
+    return type(result)(opposite(before, operation.visit))
+
+
+def _curve(operation: Operation, context: Context, curve: Any, ids: np.ndarray) -> Any:
+    """Against the labels of other rows, another point of a curve is its best."""
+    if is_reversed(context, ids):
+        backwards = np.arange(len(ids))[::-1]
+        labels = [table.value for table in operation.tables if not table.rows.fit]
+        others = {id(each): containers.take(each, backwards) for each in labels}
+        curve = operation.run_on(others, context.lineage)
+    for points in curve:  # there may be as many as there are rows
+        context.lineage.forget(points)
+    return curve

@@ -1,0 +1,156 @@
+"""Cross-validations and searches for the best settings, which a rerun needn't repeat."""
+
+import copy
+import inspect
+import time
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from pipegrade.runner.worker.recorder import containers, hurrying, repairs, scoring
+from pipegrade.runner.worker.recorder.context import Context
+from pipegrade.runner.worker.recorder.estimators import settings_of, used_columns
+from pipegrade.runner.worker.recorder.notes import Event
+from pipegrade.runner.worker.recorder.operation import Operation, parameters_of
+
+_LONGEST_SEARCH = 5
+"""In seconds. An audit needs what a search is given, and not the settings that it would find."""
+
+
+def is_cross_validation(operation: Operation) -> bool:
+    return operation.is_sklearns and {"estimator", "X", "cv"} <= parameters_of(operation.function)
+
+
+def cross_validate(operation: Operation, context: Context) -> Any:
+    signature = inspect.signature(operation.function)
+    given = signature.bind(*operation.arguments, **operation.options).arguments
+    trained = given["estimator"], given["X"], given.get("y")
+    event = note_training("cross-validation", operation, context, *trained)
+    event["grouped"] = given.get("groups") is not None
+    result = _repeated_outcome(operation, context, event)
+    with context.paused():
+        if result is None and repairs.fold_before_copying(operation, context, given):
+            result = operation.run_with(operation.function, (), given)
+        elif result is None and not operation.name.endswith("predict"):
+            result = _run_in_a_hurry(operation, context, given["X"], given.get("y"))
+        elif result is None:
+            result = operation.run()
+    if operation.name.endswith("predict"):
+        for table in operation.tables[:1]:
+            context.lineage.remember(result, replace(table.rows, fit=operation.key))
+        return result
+    operation.facts |= {"score", "search"}
+    if all(map(_are_numbers, containers.items_of(result))):
+        event["outcome"] = copy.deepcopy(result)
+    scores: Any = result.get("test_score") if isinstance(result, dict) else result
+    if _are_numbers(scores):
+        metric = given["scoring"] if isinstance(given.get("scoring"), str) else "score"
+        context.note(
+            "score", operation, fit=operation.key, metric=metric, score=float(scores.mean())
+        )
+    return result
+
+
+def note_training(
+    kind: str, operation: Operation, context: Context, model: Any, table: Any, labels: Any
+) -> Event:
+    rows = operation.surest_rows_of(table, labels)
+    if rows is None and containers.is_table(labels):
+        rows = context.lineage.search(labels)
+    ids = None if rows is None else rows.ids
+    described = context.describe(operation, ids, rows=used_columns(model, table), labels=labels)
+    event = context.note(kind, operation, settings=settings_of(model), **described)
+    if rows and rows.copied_at:
+        event["copied_at"] = tuple(rows.copied_at)
+    return event
+
+
+def search(operation: Operation, context: Context, event: Event, table: Any, labels: Any) -> Any:
+    """Fit a grid search or a randomized search. A rerun tries only the one that is to win."""
+    operation.facts |= {"score", "search"}
+    model, outcome = operation.owner, _repeated_outcome(operation, context, event) or {}
+    means = outcome.get(f"mean_test_{model.refit}", outcome.get("mean_test_score", np.nan))
+    is_repeated = np.isfinite(means).any() and not callable(model.refit)
+    candidates: list[dict[str, Any]] = []
+
+    def run_search(evaluate: Any, callback_ctx: Any = None) -> None:
+        more = {} if callback_ctx is None else {"callback_ctx": callback_ctx}
+        type(model)._run_search(model, lambda listed, **_: candidates.extend(listed), **more)
+        if is_repeated:
+            evaluate([candidates[np.nanargmax(means) % len(candidates)]])
+        elif context.orders.audit:
+            event["shortened"] = _evaluate_in_time(evaluate, candidates)
+        else:
+            evaluate(candidates)
+        context.repeat_random_numbers(f"{operation.key} refit")
+
+    vars(model)["_run_search"] = run_search
+    try:
+        _run_in_a_hurry(operation, context, table, labels)
+    finally:
+        del vars(model)["_run_search"]
+    if is_repeated and len(means) <= len(candidates):
+        model.cv_results_ |= outcome | _as_results(candidates[: len(means)])
+        model.best_index_, model.best_score_ = np.nanargmax(means), np.nanmax(means)
+    results = model.cv_results_
+    event["outcome"] = {name: results[name] for name in results if _are_numbers(results[name])}
+    return model
+
+
+def _run_in_a_hurry(operation: Operation, context: Context, table: Any, labels: Any) -> Any:
+    shorter = hurrying.with_fewer_rows(operation, context, table, labels)
+    return operation.run_on(shorter, context.lineage) if shorter else operation.run()
+
+
+def _as_results(candidates: list[dict[str, Any]]) -> dict[str, Any]:
+    results: dict[str, Any] = {"params": candidates}
+    for number, candidate in enumerate(candidates):
+        for name, value in candidate.items():
+            column = results.setdefault(f"param_{name}", np.ma.masked_all(len(candidates), object))
+            column[number] = value
+    return results
+
+
+def _evaluate_in_time(evaluate: Any, candidates: list[Any]) -> bool:
+    """Say whether some candidates were left out."""
+    began = time.process_time()
+    evaluate(candidates[:1])
+    is_long = (time.process_time() - began) * len(candidates) > _LONGEST_SEARCH
+    tried = candidates[:2] if is_long else candidates
+    if tried[1:]:
+        evaluate(tried[1:])
+    return len(tried) < len(candidates)
+
+
+def _repeated_outcome(operation: Operation, context: Context, event: Event) -> Any:
+    """Give the original run's scores, perhaps reversed, unless this run is to work out its own."""
+    before = context.notes.original(event["kind"], operation.key)
+    if (
+        context.orders.measures
+        or "outcome" not in before
+        or before["settings"] != event["settings"]
+    ):
+        return None
+    if any(scoring.is_reversed(context, table.rows.ids) for table in operation.tables):
+        return _opposite(before["outcome"], operation.visit)
+    is_same = "rows" in event and before.get("rows") == event["rows"]
+    is_same = is_same and before.get("labels") == event.get("labels")
+    # An audit compares what the call is given, and has no use for what comes out.
+    return copy.deepcopy(before["outcome"]) if is_same or context.orders.audit else None
+
+
+def _opposite(outcome: Any, visit: int, name: str = "") -> Any:
+    if isinstance(outcome, dict):
+        return {name: _opposite(values, visit, name) for name, values in outcome.items()}
+    if isinstance(outcome, tuple):
+        return tuple(_opposite(values, visit) for values in outcome)
+    if name.startswith("rank"):
+        return outcome.max() + 1 - outcome
+    if outcome.dtype.kind == "f" and not name.endswith("time"):
+        return scoring.opposite(outcome, visit)
+    return outcome.copy()
+
+
+def _are_numbers(value: Any) -> bool:
+    return type(value) is np.ndarray and value.dtype.kind in "if"

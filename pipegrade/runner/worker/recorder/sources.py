@@ -1,0 +1,188 @@
+"""The tables that the code reads. Their rows are numbered, and in a twin some are altered."""
+
+import os
+import re
+import time
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import Bunch
+
+from pipegrade.runner.worker.recorder import containers
+from pipegrade.runner.worker.recorder.altering import altered
+from pipegrade.runner.worker.recorder.containers import digest, is_pandas, is_table, row_count
+from pipegrade.runner.worker.recorder.context import Context
+from pipegrade.runner.worker.recorder.lineage import Rows
+from pipegrade.runner.worker.recorder.operation import Operation
+
+_READER = re.compile(
+    r"pandas\S* read_|numpy\S* (loadtxt|genfromtxt)|sklearn\.datasets\S* (load|make|fetch)_"
+    r"|seaborn\S* load_dataset"
+)
+_DOWNLOADER = re.compile(r"sklearn\S* fetch_|seaborn\S* load_dataset")
+"""These aren't tried, since they would wait and try again in each run."""
+_FEWEST_ROWS, _FEWEST_PARSED_ROWS = 10, 30
+
+
+def is_reading(operation: Operation) -> bool:
+    return bool(_READER.match(_full_name(operation.function)))
+
+
+def is_writing(operation: Operation) -> bool:
+    """A table's method that is given a path, or a buffer."""
+    if not is_pandas(operation.owner) or not operation.name.startswith("to_"):
+        return False
+    return any(
+        isinstance(each, str | os.PathLike) or hasattr(each, "write")
+        for each in operation.arguments[:1]
+    )
+
+
+class Reader:
+    def __init__(self, context: Context) -> None:
+        self._lineage, self._notes, self._orders = context.lineage, context.notes, context.orders
+        self._stand_in = self._orders.stand_in and os.path.abspath(self._orders.stand_in)
+        self._first_ids: dict[str, int] = {}
+        self._next_id = 0
+        self._moved: dict[str | None, str] = {}
+        self._written: list[Any] = []
+        self._started = time.time()
+        self._has_read = False
+        self._opened_in = ""
+        """The top-level statement in which the code last opened a file itself."""
+
+    def read(self, operation: Operation) -> Any:
+        if _path_of(operation) in self._moved:
+            operation.arguments = (self._moved[_path_of(operation)], *operation.arguments[1:])
+        path = _path_of(operation)
+        try:
+            if self._orders.audit and _DOWNLOADER.match(_full_name(operation.function)):
+                operation.error = ConnectionError(f"{operation.name} needs the network")
+                raise operation.error
+            result = operation.run()
+        except OSError:
+            if not self._stand_in:
+                raise
+            result = operation.run_with(_read_instead, (self._stand_in, operation), {})
+            self._notes.add("stand-in", path or operation.name)
+            path = self._stand_in
+        self._has_read = True
+        if self._is_given_file(path):
+            return self.admit(result, os.path.getsize(str(path)))
+        if self._written and is_table(result) and (rows := self._lineage.search(result)):
+            self._lineage.remember(result, rows)
+            return result
+        return self.admit(result)
+
+    def write(self, operation: Operation) -> Any:
+        """A table that is saved may be read again, and its rows are then looked for in it."""
+        self._written = [operation.owner, *self._written[:3]]
+        operation.facts.add("effect")
+        path = _path_of(operation)
+        try:
+            return operation.run()
+        except OSError:
+            if path is None or not self._orders.audit:
+                raise
+        # The folder is one that only the author has.
+        self._moved[path] = os.path.abspath(f".{len(self._moved)}-{os.path.basename(path)}")
+        arguments = (self._moved[path], *operation.arguments[1:])
+        return operation.run_with(operation.function, arguments, operation.options)
+
+    def admit_if_new(self, operation: Operation, result: Any) -> Any:
+        """Take what any other reader gives, and a first table that is typed in or made up."""
+        if self._is_given_file(_path_of(operation)):
+            if hasattr(result, "readline"):
+                self._opened_in = operation.statement
+            return self.admit(result)
+        is_new = isinstance(result, pd.DataFrame) and not self._lineage.rows_of(result)
+        if is_new and not self._has_read and not is_table(operation.owner):
+            return self.admit(result)
+        return result
+
+    def adopt_parsed_tables(self, operation: Operation) -> None:
+        """Code that parses a file itself fills a list or an array, which is altered in place."""
+        if not self._opened_in or operation.site.kind in ("store", "item", "attribute"):
+            return
+        for table in operation.given:
+            is_unknown = isinstance(table, list | np.ndarray) and not self._lineage.rows_of(table)
+            if not is_unknown or len(table) < _FEWEST_PARSED_ROWS or containers.width(table) < 2:
+                continue
+            if np.array_equal(table[0], table[-1]):  # it is still to be filled
+                continue
+            rows = self._lineage.search(table) or self._lineage.guess(table)
+            if rows is None and self._next_id and operation.statement != self._opened_in:
+                continue  # it was made from another table
+            rows = rows or Rows(self._ids(_key_of(table), len(table)))
+            table[:] = altered(table, rows.ids, self._orders)
+            self._lineage.remember(table, rows)
+
+    def admit(self, result: Any, file_size: int = 0) -> Any:
+        """Take a table, or a tuple or dict of them. A file keeps its ids however it is read."""
+        if isinstance(result, dict):
+            parts: dict[Any, Any] = dict(result)
+        else:
+            parts = dict(enumerate(result if isinstance(result, tuple) else [result]))
+        parts = {name: part for name, part in parts.items() if is_table(part)}
+        count = max(map(row_count, parts.values()), default=0)
+        parts = {name: part for name, part in parts.items() if row_count(part) == count}
+        if count < _FEWEST_ROWS:
+            return result
+        key = digest(str((file_size, count))) if file_size else _key_of(next(iter(parts.values())))
+        rows = Rows(self._ids(key, count))
+        for name, part in parts.items():
+            parts[name] = altered(part, rows.ids, self._orders)
+            self._lineage.remember(parts[name], rows)
+        if isinstance(result, dict):
+            result.update(parts)
+            return result
+        if isinstance(result, tuple):
+            return tuple(parts.get(position, part) for position, part in enumerate(result))
+        return parts[0]
+
+    def _is_given_file(self, path: str | None) -> bool:
+        """A file that the code has written holds rows that are known, and altered, already."""
+        return path is not None and os.path.isfile(path) and os.path.getmtime(path) <= self._started
+
+    def _ids(self, key: str, count: int) -> np.ndarray:
+        """A table has the same ids in every run, whichever others were read before it."""
+        if key not in self._first_ids:
+            for source in self._notes.originals("source"):
+                self._next_id = max(self._next_id, source["first_id"] + source["count"])
+            first = self._notes.original("source", key).get("first_id", self._next_id)
+            self._first_ids[key], self._next_id = first, max(self._next_id, first + count)
+            self._notes.add("source", key, first_id=first, count=count)
+        return np.arange(count) + self._first_ids[key]
+
+
+def _key_of(table: Any) -> str:
+    return digest(containers.row_hashes(containers.columns(table)).tobytes())
+
+
+def _full_name(function: Any) -> str:
+    return f"{getattr(function, '__module__', '')} {getattr(function, '__name__', '')}"
+
+
+def _path_of(operation: Operation) -> str | None:
+    first = next(iter([*operation.arguments, *operation.options.values()]), None)
+    return os.fspath(first) if isinstance(first, str | os.PathLike) else None
+
+
+def _read_instead(path: str, operation: Operation) -> Any:
+    """A data set that would be downloaded takes the file's last column as its target."""
+    function, options = operation.function, operation.options
+    in_text = operation.name in ("read_csv", "read_table", "loadtxt", "genfromtxt")
+    if in_text or (operation.name.startswith("read_") and not path.lower().endswith(".csv")):
+        names = options.keys() - {"filepath_or_buffer", "fname", "io"}
+        return function(path, *operation.arguments[1:], **{name: options[name] for name in names})
+    frame = pd.read_csv(path)
+    if not function.__module__.startswith("sklearn."):
+        return frame
+    data, target = frame.iloc[:, :-1], frame.iloc[:, -1]
+    names_of_parts = {"feature_names": list(data), "target_names": [target.name], "DESCR": ""}
+    if not options.get("as_frame", operation.name == "fetch_openml"):
+        data, target, frame = data.to_numpy(), target.to_numpy(), None
+    if options.get("return_X_y"):
+        return data, target
+    return Bunch(data=data, target=target, frame=frame, **names_of_parts)

@@ -1,0 +1,116 @@
+"""Reading and storing some rows of a table, as in `table[mask]` or `table.loc[rows, column]`."""
+
+import operator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pipegrade.runner.worker.recorder import containers
+from pipegrade.runner.worker.recorder.context import Context
+from pipegrade.runner.worker.recorder.lineage import Table, picked
+from pipegrade.runner.worker.recorder.operation import Operation
+from pipegrade.runner.worker.recorder.pinning import Picking, pinned
+
+_ALL = slice(None)
+
+
+@dataclass(frozen=True)
+class Subscript:
+    parent: Table
+    indexer: str
+    """"loc" or "iloc", if the table is reached through one."""
+    row_key: Any
+    other_keys: tuple[Any, ...]
+
+    def of(self, table: Any) -> Any:
+        return getattr(table, self.indexer) if self.indexer else table
+
+    def with_rows(self, row_key: Any) -> Any:
+        return (row_key, *self.other_keys) if self.other_keys else row_key
+
+    def positions(self) -> np.ndarray | None:
+        """Apply the key to the rows' positions. None if it fails, or names a single row."""
+        table = self.parent.value
+        numbers: Any = np.arange(containers.row_count(table))
+        if containers.is_pandas(table):
+            numbers = pd.Series(numbers, table.index)
+        try:
+            found = np.asarray(self.of(numbers)[self.row_key])
+        except Exception:
+            return None
+        return found if found.ndim == 1 else None
+
+
+def subscript_of(operation: Operation, context: Context) -> Subscript | None:
+    """Give None unless the operation picks rows of a known table."""
+    if operation.function not in (operator.getitem, operator.setitem):
+        return None
+    table, key, indexer = operation.owner, operation.arguments[1], ""
+    holder = context.lineage.holder_of(table)
+    if holder and holder.operation.function is getattr:
+        table, indexer = holder.operation.arguments
+    rows = operation.rows_of(table)
+    if rows is None or indexer not in ("", "loc", "iloc"):
+        return None
+    has_parts = isinstance(key, tuple) and key and (indexer or not containers.is_pandas(table))
+    row_key, *other_keys = key if has_parts else [key]
+    if isinstance(row_key, slice):
+        picks_rows = (row_key.start, row_key.stop, row_key.step) != (None, None, None)
+    elif isinstance(table, pd.DataFrame) and not indexer:
+        picks_rows = _is_mask(row_key)
+    else:
+        picks_rows = pd.api.types.is_list_like(row_key)
+    return (
+        Subscript(Table(table, rows), indexer, row_key, tuple(other_keys)) if picks_rows else None
+    )
+
+
+def read_rows(operation: Operation, context: Context, subscript: Subscript) -> Any:
+    parent, natural = subscript.parent, subscript.positions()
+    positions = _pinned_positions(operation, context, subscript, natural)
+    if positions is None:
+        return operation.run()
+    is_moved = natural is None or not np.array_equal(positions, natural)
+    if is_moved:
+        chosen = subscript.of(containers.take(parent.value, positions))
+        result = operation.run_with(operator.getitem, (chosen, subscript.with_rows(_ALL)), {})
+    else:
+        result = operation.run()
+    if containers.is_table(result) and containers.row_count(result) == len(positions):
+        rows = picked(parent.rows, positions, context.place(operation))
+        if is_moved and natural is not None and len(natural) == len(parent.rows.ids):
+            rows = replace(rows, unpinned_order=parent.rows.ids[natural])
+        context.lineage.remember(result, rows)
+        operation.facts.add("selection")
+    return result
+
+
+def store(operation: Operation, context: Context) -> Any:
+    """Rows that were picked by a mask must go back to the same rows."""
+    holder, subscript = context.lineage.holder_of(operation.owner), subscript_of(operation, context)
+    operation.changed.append(holder.tables[0].value if holder else operation.owner)
+    owner, value = operation.arguments[0], operation.arguments[-1]
+    if not (subscript and _is_mask(subscript.row_key) and containers.is_table(value)):
+        return operation.run()
+    positions = _pinned_positions(operation, context, subscript, subscript.positions())
+    if positions is None or not context.notes.has_original:
+        return operation.run()
+    mask = np.isin(np.arange(len(subscript.parent.rows.ids)), positions)
+    return operation.run_with(operator.setitem, (owner, subscript.with_rows(mask), value), {})
+
+
+def _pinned_positions(
+    operation: Operation, context: Context, subscript: Subscript, natural: np.ndarray | None
+) -> np.ndarray | None:
+    picking = Picking.BY_VALUE if _is_mask(subscript.row_key) else Picking.BY_POSITION
+    sides = None if natural is None else [natural]
+    sides = pinned(operation, context, subscript.parent, sides, picking)
+    return sides[0] if sides else None
+
+
+def _is_mask(key: Any) -> bool:
+    if isinstance(key, list):
+        return bool(key) and isinstance(key[0], bool | np.bool_)
+    return getattr(key, "ndim", 0) == 1 and pd.api.types.is_bool_dtype(key)

@@ -1,0 +1,106 @@
+"""Letting altered rows outvote the others, in a twin's calls that sum a table up or fit on it.
+
+The held-out rows are too few to move a mode, or a median with many ties. So such a call gets many
+more of them, as it would have if the table had more.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from pipegrade.runner.worker.recorder import altering, containers
+from pipegrade.runner.worker.recorder.context import Context
+from pipegrade.runner.worker.recorder.lineage import Table
+from pipegrade.runner.worker.recorder.operation import Operation
+from pipegrade.runner.worker.recorder.orders import Reach
+from pipegrade.runner.worker.recorder.parts import parts_of
+
+_SAMPLED_ROWS = 500
+_MOST_VISITS = 40
+_PLAIN = (int, float, str, np.generic, np.ndarray, pd.Series, pd.DataFrame, dict, list, tuple)
+
+Values = Callable[[pd.Series, pd.Series], pd.Series]
+"""Takes some rows of a column and the whole column, and gives other values for those rows."""
+
+
+def is_summary(operation: Operation, context: Context, result: Any) -> bool:
+    """Say whether the call has made plain data that is shorter than its tables, and has no rows."""
+    if not operation.is_call or not isinstance(result, _PLAIN) or operation.changed:
+        return False
+    count = max(len(table.rows.ids) for table in operation.tables)
+    for item in containers.items_of(result):
+        if containers.is_table(item) and (context.lineage.rows_of(item) or count in np.shape(item)):
+            return False
+    return not isinstance(result, dict | tuple) or len(result) != count
+
+
+def outvoted(operation: Operation, context: Context, natural: Any) -> Any:
+    """A count of rows, gaps or distinct values is the same whichever rows are added. It stays."""
+    if isinstance(natural, int) and natural == len(operation.tables[0].rows.ids):
+        return natural
+    changed = changed_columns(operation, context)
+    if not any(changed):
+        return natural
+    with context.paused():
+        far, usual = (
+            operation.run_on(with_more_rows(operation, context, changed, values), context.lineage)
+            for values in (altering.far_off, altering.commonest)
+        )
+    is_longer = (
+        hasattr(natural, "__len__") and not isinstance(natural, str) and len(far) > len(natural)
+    )
+    if is_longer or parts_of(far) == parts_of(usual):
+        return natural
+    return far
+
+
+def changed_columns(operation: Operation, context: Context) -> list[set[int]]:
+    """Note the call's tables. In a twin, give each one's columns that the altered rows reach."""
+    if operation.visit > _MOST_VISITS:
+        return []
+    digests = [_digests(table.value) for table in operation.tables]
+    context.notes.add("summary", operation.key, columns=[" ".join(each) for each in digests])
+    before = context.notes.original("summary", operation.key).get("columns", [])
+    if context.orders.reach < Reach.WITHIN_RANGE or len(before) != len(digests):
+        return []
+    changed = []
+    for table, own, theirs in zip(operation.tables, digests, before, strict=True):
+        is_reached = context.altered(table).any() and not table.rows.fit
+        differing = {number for number, digest in enumerate(own) if digest not in theirs}
+        changed.append(differing if is_reached else set())
+    return changed
+
+
+def with_more_rows(
+    operation: Operation, context: Context, changed: list[set[int]], values: Values
+) -> dict[int, Any]:
+    """Give each table, by its `id`, with more altered rows than it had rows."""
+    longer = {}
+    for table, columns in zip(operation.tables, changed, strict=True):
+        altered = np.flatnonzero(context.altered(table))
+        if len(altered):
+            extra = np.resize(altered, len(table.rows.ids) + 1)
+            longer[id(table.value)] = _extended(table, extra, columns, values)
+    return longer
+
+
+def _extended(table: Table, extra: np.ndarray, columns: set[int], values: Values) -> Any:
+    if sparse.issparse(table.value):
+        return sparse.vstack([table.value, containers.take(table.value, extra)])
+    frame = containers.as_frame(table.value)
+    more = frame.iloc[extra].copy()
+    for number in columns & set(range(containers.MOST_COLUMNS)):
+        column = frame.iloc[:, number].infer_objects()
+        more.isetitem(number, values(column.iloc[extra], column).array)
+    return containers.like(table.value, pd.concat([frame, more]))
+
+
+def _digests(table: Any) -> list[str]:
+    step = containers.row_count(table) // _SAMPLED_ROWS + 1
+    return [
+        containers.digest(containers.hashes(each[::step]).tobytes())
+        for _, each in containers.columns(table)
+    ]

@@ -1,0 +1,81 @@
+"""What each top-level statement reads and changes, how long it takes, and whether it failed."""
+
+import ast
+import contextlib
+import time
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+
+from pipegrade.runner.worker import statements
+from pipegrade.runner.worker.recorder import containers
+from pipegrade.runner.worker.recorder.context import Context
+from pipegrade.runner.worker.recorder.notes import Event
+from pipegrade.runner.worker.recorder.operation import Operation
+
+_CHAINS_FAIL = int(pd.__version__.split(".")[0]) >= 3
+_DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Lambda)
+
+
+class TopLevel:
+    def __init__(self, context: Context, namespace: Mapping[str, Any]) -> None:
+        self._context, self._namespace = context, namespace
+        self._read_when_called: dict[str, set[str]] = {}
+        self._event: Event = {}
+        self._changed: set[int] = set()
+
+    @contextlib.contextmanager
+    def running(self, statement: ast.stmt, key: str) -> Iterator[None]:
+        reads, writes = statements.read_names(statement), statements.changed_names(statement)
+        for name in list(reads):
+            reads |= self._read_when_called.get(name, set())
+        if any(isinstance(node, _DEFINITIONS) for node in ast.walk(statement)):
+            self._read_when_called |= dict.fromkeys(writes, reads)
+        if isinstance(statement, ast.For):
+            reads = reads - statements.bound_names(statement.target)
+        is_assignment = isinstance(statement, ast.Assign)
+        event = self._event = self._context.notes.add(
+            "statement",
+            key,
+            cell=self._context.cell,
+            position=statements.position(statement),
+            reads=sorted(reads),
+            binds=sorted(statements.bound_names(statement)) if is_assignment else [],
+            chained=_CHAINS_FAIL and self._changes_through_a_chain(statement),
+        )
+        self._changed, began = set(), time.monotonic()
+        try:
+            yield
+        finally:
+            for name, value in list(self._namespace.items()):
+                if any(id(each) in self._changed for each in [value, *containers.items_of(value)]):
+                    writes.add(name)
+            event["writes"] = sorted(name for name in writes if isinstance(name, str))
+            event["seconds"] = time.monotonic() - began
+
+    def note(self, operation: Operation) -> None:
+        self._changed.update(map(id, operation.changed))
+        if "effect" in operation.facts:
+            self._event["effect"] = True
+
+    def note_failure(
+        self, statement: ast.stmt, variables: Mapping[str, Any], error: dict[str, Any]
+    ) -> None:
+        """Note that the running statement, or one inside it, has failed or was left out."""
+        event = self._event
+        event["binds"] = []
+        if statements.may_fit(statement):
+            event.setdefault("lost_fit", error)
+        if not error.get("environment_error"):
+            return  # it failed for its author too
+        for name in statements.changed_names(statement):
+            for value in containers.items_of(variables.get(name)):
+                if self._context.lineage.rows_of(value):
+                    event.setdefault("unfinished", error)
+                    self._changed.add(id(value))
+
+    def _changes_through_a_chain(self, statement: ast.stmt) -> bool:
+        """Since pandas 3, `table[column].fillna(0, inplace=True)` leaves the table as it was."""
+        names = statements.changed_through_a_chain(statement)
+        return any(isinstance(self._namespace.get(name), pd.DataFrame) for name in names)

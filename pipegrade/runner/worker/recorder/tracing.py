@@ -1,0 +1,161 @@
+"""In a traced run: what each operation read and wrote, apart from the altered rows."""
+
+import contextlib
+import json
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pipegrade.runner.worker.recorder import categories, containers
+from pipegrade.runner.worker.recorder.containers import digest, width
+from pipegrade.runner.worker.recorder.context import Context
+from pipegrade.runner.worker.recorder.estimators import fit_of, is_estimator, used_columns
+from pipegrade.runner.worker.recorder.lineage import Holder, Table
+from pipegrade.runner.worker.recorder.operation import NO_RESULT, Operation
+from pipegrade.runner.worker.recorder.orders import known
+from pipegrade.runner.worker.recorder.parts import Parts, columns_in, is_learned, parts_of
+from pipegrade.runner.worker.recorder.rewriting import PASSING
+
+Step = dict[str, Any]
+"""`pipegrade.leakage.record.Step` explains the fields."""
+_MOST_VALUES = 10_000_000
+"""A loop is traced until its operation has been given so many values in all."""
+
+
+class Tracer:
+    def __init__(self, context: Context) -> None:
+        self._context, self._lineage = context, context.lineage
+        self._running: list[Step] = []
+        self._fits: dict[str, str] = {}
+        """For each fit, a digest of all that it was given. Not every model can be looked into."""
+
+    def before(self, operation: Operation) -> None:
+        self._running.append({})
+        with contextlib.suppress(Exception):
+            if _is_worth_a_step(operation):
+                self._running[-1] = self._begin(operation)
+
+    def after(self, operation: Operation) -> None:
+        step = self._running.pop()
+        if not step or operation.result is NO_RESULT:
+            return
+        with contextlib.suppress(Exception):
+            self._end(operation, step)
+        for outer in filter(None, self._running[-1:]):
+            # A library has called the student's function, and goes on with what that returns.
+            if operation.site.kind == "return":
+                for name, part in step["reads"].items():
+                    outer["returned"][operation.key + name] = part
+            if "score" in operation.facts:
+                outer["facts"].append("calls a score")
+        text = json.dumps(step)
+        if self._context.notes.has_room_for(len(text)):
+            self._context.notes.add("step", operation.key, text=text)
+
+    def parts(self, value: Any, name: str = "") -> Parts:
+        return parts_of(value, name, self._special_parts)
+
+    def _begin(self, operation: Operation) -> Step:
+        context, site = self._context, operation.site
+        step: Step = {"key": operation.key, "kind": site.kind, "name": operation.name}
+        step |= {"place": context.place(operation), "facts": [], "counts": []}
+        step |= {"reads": {}, "writes": {}, "returned": {}, "held": {}}
+        inputs, shape = _inputs_of(operation), []
+        for number, table in enumerate(operation.tables):
+            used, altered = self._used_part(operation, table), context.altered(table)
+            inputs |= {name: used for name in inputs if inputs[name] is table.value}
+            step["counts"].append((len(altered), int(context.held_out(table).sum())))
+            if operation.is_call:
+                step["held"] |= columns_in(str(number), used, table.rows.ids, altered)
+                shape += [str(width(used)), digest(np.sort(table.rows.ids[~altered]).tobytes())]
+        step["shape"] = digest(*shape)
+        for name, value in inputs.items():
+            step["reads"] |= self.parts(value, name)
+        return step
+
+    def _end(self, operation: Operation, step: Step) -> None:
+        step["facts"] += operation.facts
+        if "model" in operation.facts:
+            given = [part for name, part in step["reads"].items() if not name.startswith("self")]
+            self._fits[operation.key] = digest(*given, *step["held"].values())
+        if operation.site.kind not in PASSING:
+            step["writes"] = self.parts(operation.result, "result")
+        for number, changed in enumerate(operation.changed):
+            step["writes"] |= self.parts(changed, f"changed{number}")
+        if operation.is_call or operation.site.kind == "attribute":
+            step["facts"] += self._facts_about_categories(operation)
+
+    def _facts_about_categories(self, operation: Operation) -> list[str]:
+        given = operation.tables[0].value if operation.tables else operation.arguments[0]
+        result = operation.result
+        if "fit" in operation.facts and not containers.is_table(result):
+            with self._context.paused():
+                result = operation.owner.transform(given)
+        if categories.only_counts_values(given, result):
+            return ["count"]
+        may_list = operation.tables and "selection" not in operation.facts
+        return ["listing"] if may_list and categories.only_lists_values(given, result) else []
+
+    def _used_part(self, operation: Operation, table: Table) -> Any:
+        """Leave out the columns that a pipeline drops, or that a `groupby` doesn't name."""
+        used = table.value
+        if holder := self._lineage.holder_of(operation.owner):
+            used = self._named_columns(holder, table)
+        for model in filter(is_estimator, operation.inputs[:1]):
+            used = used_columns(model, table.value)
+        self._lineage.remember(used, table.rows)
+        return used
+
+    def _named_columns(self, holder: Holder | None, table: Table) -> Any:
+        """Of `table.groupby("class")["age"]`, only these two columns are used."""
+        names, is_narrowed = [], False
+        while holder and isinstance(table.value, pd.DataFrame):
+            texts = [each for each in holder.operation.given if isinstance(each, str)]
+            named = [name for name in texts if name in table.value.columns]
+            names += named
+            is_narrowed |= bool(named) and not holder.operation.is_call
+            holder = self._lineage.holder_of(holder.operation.owner)
+        used = table.value[list(dict.fromkeys(names))] if is_narrowed else table.value
+        self._lineage.remember(used, table.rows)
+        return used
+
+    def _special_parts(self, name: str, value: Any) -> Parts | None:
+        rows, holder = self._lineage.rows_of(value), self._lineage.holder_of(value)
+        if rows and len(known(rows.ids)):
+            unaltered = (rows.ids >= 0) & ~np.isin(rows.ids, self._context.orders.altered_ids)
+            return columns_in(name, value, rows.ids, unaltered)
+        if holder:
+            return self.parts([self._named_columns(holder, each) for each in holder.tables], name)
+        if fit_of(value) in self._fits:
+            settings = {key: each for key, each in vars(value).items() if not is_learned(key)}
+            fit = digest(fit_of(value), self._fits[fit_of(value)])
+            return self.parts(settings, name) | {f"{name}.fit": f"v{fit}"}
+        return None
+
+
+def _is_worth_a_step(operation: Operation) -> bool:
+    size = sum(len(table.rows.ids) * width(table.value) for table in operation.tables)
+    if size * (operation.visit - 2) > _MOST_VALUES:
+        return False
+    # A column keeps its digest when it is taken out of its table.
+    table = operation.owner
+    if operation.site.kind not in ("item", "attribute") or not isinstance(table, pd.DataFrame):
+        return True
+    key, columns = operation.arguments[1], table.columns[: containers.MOST_COLUMNS]
+    return not (operation.rows_of(table) and isinstance(key, str) and key in columns)
+
+
+def _inputs_of(operation: Operation) -> dict[str, Any]:
+    inputs = {str(number): value for number, value in enumerate(operation.arguments)}
+    inputs |= operation.options
+    if operation.site.kind == "method":
+        inputs["self"] = operation.owner
+    elif operation.site.kind == "call":
+        inputs["self"] = getattr(operation.function, "__self__", operation.function)
+    for text in operation.arguments:
+        if isinstance(text, str) and "@" in text and operation.frame:  # as in `query`
+            variables = operation.frame.f_globals | dict(operation.frame.f_locals)
+            inputs |= {name: variables.get(name) for name in re.findall(r"@(\w+)", text)}
+    return inputs
