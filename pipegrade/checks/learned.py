@@ -9,7 +9,7 @@ import pandas as pd
 from pipegrade.checks.leakage import uses
 from pipegrade.checks.leakage.check import no_leakage
 from pipegrade.checks.leakage.uses import AnswerUses
-from pipegrade.checks.probing import mistakes, probes
+from pipegrade.checks.probing import common_mistakes, probes
 from pipegrade.checks.probing.answer import Answer
 from pipegrade.checks.probing.comparing import closest_column
 from pipegrade.checks.probing.steps import Step, changes, named, reshapes
@@ -78,7 +78,7 @@ def learns_power(answer: Answer, column: str) -> None:
     """
     grid, outputs = _sweep(answer, column)
     if not probes.differs(_bend(outputs), _bend(grid[:, None])).any():
-        raise answer.failure_for(mistakes.not_reshaped(column, answer.steps_for(column)))
+        raise answer.failure_for(common_mistakes.not_reshaped(column, answer.steps_for(column)))
     if leak := _leak(answer, column, _bend):
         raise answer.failure(
             "leaked-lambda",

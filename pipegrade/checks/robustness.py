@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from pipegrade.checks.probing import mistakes, probes
+from pipegrade.checks.probing import common_mistakes, probes
 from pipegrade.checks.probing.answer import Answer
 from pipegrade.checks.probing.failure import Failure
 from pipegrade.checks.probing.observation import Observation
@@ -35,9 +35,9 @@ def no_nan(answer: Answer) -> None:
         if probes.is_finite_table(seen := _predict_all(answer, rows)):
             continue
         steps = answer.follow(rows, column=name)
-        mistake = mistakes.source_of_gaps(steps, name)
+        mistake = common_mistakes.source_of_gaps(steps, name)
         if mistake is None:  # a step fails on the gap
-            mistake = mistakes.unfilled_gap(name, answer.steps_for(name).place_of_group())
+            mistake = common_mistakes.unfilled_gap(name, answer.steps_for(name).place_of_group())
         raise answer.failure_for(mistake, error=seen.error if seen.features is None else None)
 
 
@@ -73,10 +73,10 @@ def _gaps_in_real_rows(answer: Answer, table: ProbeTable, output: np.ndarray) ->
     name = empty[0] if empty else probes.source_of(answer, column)
     # Ordinary rows beside them show what each step does to the column.
     steps = answer.follow(pd.concat([rows[:20], table.rows[table.train][:40]]), column=name or "")
-    mistake = mistakes.source_of_gaps(steps, name)
+    mistake = common_mistakes.source_of_gaps(steps, name)
     if mistake is None:
         name = name or f"column {column}"
-        mistake = mistakes.Mistake(
+        mistake = common_mistakes.Mistake(
             "nan",
             f"{name} comes out as NaN or infinite",
             f"{answer.label} gives no finite number for {name} in {len(rows)} rows, and most "

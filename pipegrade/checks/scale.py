@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from pipegrade.checks.probing import mistakes, probes
+from pipegrade.checks.probing import common_mistakes, probes
 from pipegrade.checks.probing.answer import Answer
 from pipegrade.checks.probing.hints import POSITIONS
 from pipegrade.checks.probing.prepared import plot_prepared, prepared_values
@@ -67,9 +67,9 @@ def left_unscaled(answer: Answer, columns: Sequence[str]) -> None:
             )
 
 
-def why_unscaled(answer: Answer, column: str) -> mistakes.Mistake:
+def why_unscaled(answer: Answer, column: str) -> common_mistakes.Mistake:
     steps = answer.steps_for(column)
-    if order := mistakes.scaled_first(column, steps):
+    if order := common_mistakes.scaled_first(column, steps):
         return order
     values = prepared_values(answer, probes.required_curve(answer, column))
     extent = f"it runs from {values.min():z.4g} to {values.max():z.4g}"
@@ -84,7 +84,7 @@ def why_unscaled(answer: Answer, column: str) -> mistakes.Mistake:
         place = steps.place_of_whole()
     if steps.chooses_by_position:
         hint = f"{hint} {POSITIONS}"
-    return mistakes.Mistake(
+    return common_mistakes.Mistake(
         "unscaled",
         f"{column} is not scaled",
         f"{what}. Columns in their own units can't be compared: the widest decides a distance, "

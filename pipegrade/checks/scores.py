@@ -9,9 +9,9 @@ import pandas as pd
 from pipegrade.checks import robustness
 from pipegrade.checks.probing import outside, probes
 from pipegrade.checks.probing.answer import Answer
+from pipegrade.checks.probing.common_mistakes import Mistake
 from pipegrade.checks.probing.failure import Failure
 from pipegrade.checks.probing.metrics import Metric, Predictions, Scorer, metrics_for
-from pipegrade.checks.probing.mistakes import Mistake
 from pipegrade.checks.probing.rows import Data, Part, is_continuous, raw_part
 from pipegrade.checks.probing.tables import typical
 from pipegrade.checks.probing.validation import (

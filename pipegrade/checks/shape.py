@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from pipegrade.checks.probing import mistakes, probes
+from pipegrade.checks.probing import common_mistakes, probes
 from pipegrade.checks.probing.answer import Answer
 from pipegrade.checks.probing.prepared import plot_prepared, prepared_values
 from pipegrade.checks.probing.rows import is_continuous
@@ -85,22 +85,24 @@ def reshapes_before_scaling(answer: Answer, column: str) -> None:
     elif not ignores_origin or not ignores(with_stray_low_value, 0.1):
         return
     steps = answer.steps_for(column)
-    mistake = mistakes.scaled_first(column, steps) or mistakes.wrong_order(column, steps)
+    mistake = common_mistakes.scaled_first(column, steps) or common_mistakes.wrong_order(
+        column, steps
+    )
     raise answer.failure_for(mistake, plot_prepared(column, prepared_values(answer, curve)))
 
 
-def _why_skewed(answer: Answer, column: str, skew: float, limit: float) -> mistakes.Mistake:
+def _why_skewed(answer: Answer, column: str, skew: float, limit: float) -> common_mistakes.Mistake:
     steps = answer.steps_for(column)
-    if order := mistakes.scaled_first(column, steps):
+    if order := common_mistakes.scaled_first(column, steps):
         return order
     step = steps.first(reshapes)
     if step is None:
-        return mistakes.not_reshaped(column, steps)
+        return common_mistakes.not_reshaped(column, steps)
     curve = probes.required_curve(answer, column)
     rises = curve.outputs[curve.inputs.argmax()] > curve.outputs[curve.inputs.argmin()]
     raw_skew = probes.split_for(answer).train.rows[column].skew()
     is_same_side = (skew * raw_skew > 0) == rises
-    return mistakes.Mistake(
+    return common_mistakes.Mistake(
         "skew",
         f"{column} is still skewed",
         f"`{step.name}` pulls in the tail of {column} too {'little' if is_same_side else 'far'}: "

@@ -20,6 +20,6 @@ def build(
 
     Exit code: 0 done, 1 --check found stale files, 2 a lab has a mistake.
     """
-    from pipegrade.course.build.command import build_labs
+    from pipegrade.course.build.each_lab import build_labs
 
     raise typer.Exit(0 if build_labs(labs or [], check) else 1)

@@ -44,10 +44,10 @@ def verify(
     Exit code: 0 passed, 1 failed, 2 could not run.
     """
     from pipegrade.batch.pool import default_jobs
-    from pipegrade.course.build.command import for_each_lab
     from pipegrade.course.build.course import Source
-    from pipegrade.course.build.steps import draft_lab
-    from pipegrade.course.mutation.command import mutate_lab
+    from pipegrade.course.build.each_lab import for_each_lab
+    from pipegrade.course.build.stages import draft_lab
+    from pipegrade.course.mutation.survivors import mutate_lab
     from pipegrade.course.verify import verify_lab
 
     if only and not mutate:

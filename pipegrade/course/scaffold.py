@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pipegrade.config import CONFIG_NAME
 from pipegrade.course.build.course import check_lab_name, source_labs
-from pipegrade.course.build.outputs import GENERATED
+from pipegrade.course.build.generated_files import GENERATED
 from pipegrade.errors import UserError
 from pipegrade.files import write_atomically
 from pipegrade.lab import bundled_course, read_folder

@@ -7,10 +7,15 @@ from contextlib import closing
 from pipegrade.batch.pool import LocalPool, Pool
 from pipegrade.batch.terminal import count, progress, say
 from pipegrade.course.answers import KnownAnswer, answer_notebook, read_answers
+from pipegrade.course.author_grading import (
+    environment_names,
+    grade_notebooks,
+    in_environment,
+    unavailable,
+)
 from pipegrade.course.build.course import Source, short_path
 from pipegrade.course.build.notebooks import as_bytes
-from pipegrade.course.build.steps import Draft, draft_lab
-from pipegrade.course.grading import environment_names, grade_notebooks, in_environment, unavailable
+from pipegrade.course.build.stages import Draft, draft_lab
 from pipegrade.course.summary import GradedAnswer, answer_table, margin_table, public_share
 from pipegrade.errors import UserError
 from pipegrade.results import QuestionResult

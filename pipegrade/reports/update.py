@@ -7,7 +7,7 @@ from pipegrade.marks.classes import ClassGrades, read_grades
 from pipegrade.marks.copies import write_copies
 from pipegrade.marks.folder import file_lock
 from pipegrade.marks.grades_table import GRADES_NAME, grades_table
-from pipegrade.reports.copying.pairs import update_pairs
+from pipegrade.reports.copying.saved_pairs import update_pairs
 from pipegrade.reports.feedback import write_feedback
 from pipegrade.reports.handback import write_handback
 from pipegrade.reports.overview import answers_page, report_page

@@ -13,7 +13,7 @@ from pathlib import Path
 from pipegrade.errors import UserError
 from pipegrade.judge.evidence import FORCE_VARIABLE
 from pipegrade.lab import Lab
-from pipegrade.routes.engine import ensure_image, find_engine
+from pipegrade.routes.container_engine import ensure_image, find_engine
 from pipegrade.routes.package import zipped
 
 # Only root can enter /grading in the image, and student code runs as another user.

@@ -15,7 +15,7 @@ from pipegrade.runner.replies import CodeError, StudentError
 from pipegrade.runner.run import Cells, Run
 from pipegrade.runner.settings import RunSettings
 from pipegrade.runner.work import CodePlace, PipedWork, Reruns, Source, Work, place_in
-from pipegrade.runner.worker import codec, errors
+from pipegrade.runner.worker import codec, tracebacks
 from pipegrade.runner.worker.recorder.orders import Orders
 
 _SEED = Config().seed
@@ -41,7 +41,7 @@ class LocalWork(Work):
                 reply = questions.answer(self._recorder, self.namespace, operation, arguments)
             return codec.decode(codec.encode(reply))
         except Exception as error:
-            raise StudentError(CodeError(**errors.describe_error(error))) from None
+            raise StudentError(CodeError(**tracebacks.describe_error(error))) from None
 
     def read(self, path: str) -> bytes:
         return (self.folder / path).read_bytes()
@@ -85,7 +85,7 @@ class FunctionWork(LocalWork):
         except Exception as error:
             if orders is None:
                 raise
-            self._errors.append(CodeError(**errors.describe_error(error)))
+            self._errors.append(CodeError(**tracebacks.describe_error(error)))
         self._recorded = recorder.end_cell()
 
     def _execute(self, table: pd.DataFrame) -> None:

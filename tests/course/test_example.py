@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from examples import make_reviews
-from pipegrade.course.build.command import build_labs
 from pipegrade.course.build.course import Source
+from pipegrade.course.build.each_lab import build_labs
 from pipegrade.course.verify import verify_lab
 from tests.course.build.helpers import REPOSITORY
 

@@ -5,9 +5,9 @@ import ast
 import pytest
 
 from pipegrade.course.mutation.acceptable import read_acceptable
-from pipegrade.course.mutation.command import mutate_lab
 from pipegrade.course.mutation.mutants import make_mutants
 from pipegrade.course.mutation.shortcuts import notebook_for
+from pipegrade.course.mutation.survivors import mutate_lab
 from pipegrade.errors import UserError
 from tests.course.build.helpers import MASTER, changed, draft
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from pipegrade.course.build.course import find_sources
-from pipegrade.course.build.steps import draft_lab
+from pipegrade.course.build.stages import draft_lab
 from pipegrade.course.mutation.acceptable import read_acceptable
 from pipegrade.course.mutation.mutants import make_mutants
 from pipegrade.course.scaffold import init_course, new_lab

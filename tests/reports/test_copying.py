@@ -10,7 +10,7 @@ import pytest
 from pipegrade.intake.student import Student
 from pipegrade.marks.classes import read_grades
 from pipegrade.reports.copying import compare, rare_passages
-from pipegrade.reports.copying.pairs import update_pairs
+from pipegrade.reports.copying.saved_pairs import update_pairs
 from pipegrade.reports.update import write_reports
 from tests.reports.helpers import code, enter, grades, make_class, result, set_options, store
 

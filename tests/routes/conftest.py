@@ -2,7 +2,7 @@ import pytest
 
 from pipegrade.course.build.course import Source
 from pipegrade.lab import bundled_course
-from pipegrade.routes.engine import ensure_image
+from pipegrade.routes.container_engine import ensure_image
 from tests.routes.helpers import SMALL_MASTER, answer
 from tests.routes.runners import build, building
 

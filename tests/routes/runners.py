@@ -18,11 +18,11 @@ from filelock import FileLock
 from pipegrade.course.answers import answer_notebook
 from pipegrade.course.build import notebooks
 from pipegrade.course.build.course import find_sources
-from pipegrade.course.build.steps import Draft, draft_lab
+from pipegrade.course.build.stages import Draft, draft_lab
 from pipegrade.files import write_atomically
 from pipegrade.judge.evidence import FORCE_VARIABLE
 from pipegrade.lab import find_lab
-from pipegrade.routes.engine import ensure_image, find_engine
+from pipegrade.routes.container_engine import ensure_image, find_engine
 from pipegrade.routes.nbgrader import write_nbgrader_lab
 from pipegrade.routes.package import write_autograder_zip
 from tests.environments.helpers import HERE, saved_with

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from pipegrade.errors import UserError
-from pipegrade.routes import engine
+from pipegrade.routes import container_engine
 from pipegrade.routes.container import confinement, grade_in_container
 from tests.routes.helpers import answer
 from tests.routes.runners import ENVIRONMENT, on_container, on_runner, run
@@ -25,7 +25,7 @@ def program(folder, name, script):
 @pytest.fixture
 def programs(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.delenv(engine.ENGINE_VARIABLE, raising=False)
+    monkeypatch.delenv(container_engine.ENGINE_VARIABLE, raising=False)
     return tmp_path
 
 
@@ -34,26 +34,28 @@ def test_with_no_engine_the_message_says_what_to_install(programs):
     with pytest.raises(
         UserError, match=r"docker .*\(no daemon\); podman isn't .*apt install podman"
     ):
-        engine.find_engine()
+        container_engine.find_engine()
 
 
 def test_an_engine_that_does_not_answer_is_passed_over(programs):
     program(programs, "docker", "exit 1")
     podman = program(programs, "podman", "exit 0")
-    assert engine.find_engine() == podman
+    assert container_engine.find_engine() == podman
 
 
 def test_the_image_name_follows_its_content(small, programs, monkeypatch):
     has_every_image = program(programs, "podman", "exit 0")
-    names = [engine.ensure_image(has_every_image, small.draft.lab) for _ in range(2)]
-    monkeypatch.setattr(engine, "package_source", lambda: {"pipegrade/lab.py": b"changed"})
-    assert names[0] == names[1] != engine.ensure_image(has_every_image, small.draft.lab)
+    names = [container_engine.ensure_image(has_every_image, small.draft.lab) for _ in range(2)]
+    monkeypatch.setattr(
+        container_engine, "package_source", lambda: {"pipegrade/lab.py": b"changed"}
+    )
+    assert names[0] == names[1] != container_engine.ensure_image(has_every_image, small.draft.lab)
 
 
 def test_a_failed_build_shows_its_last_lines(small, programs):
     failing = program(programs, "podman", "echo 'no route to the mirror'; exit 1")
     with pytest.raises(UserError, match="no route to the mirror"):
-        engine.ensure_image(failing, small.draft.lab)
+        container_engine.ensure_image(failing, small.draft.lab)
 
 
 def test_the_engine_needs_to_see_only_the_submissions_and_the_results(small, programs):
@@ -70,12 +72,12 @@ def test_the_engine_needs_to_see_only_the_submissions_and_the_results(small, pro
 
 @pytest.mark.container
 def test_the_container_has_no_network_and_limits_on_memory_and_processes(small):
-    lab, found = small.draft.lab, engine.find_engine()
+    lab, found = small.draft.lab, container_engine.find_engine()
     look = (
         "ls /sys/class/net; cd /sys/fs/cgroup; cat memory.max pids.max"
         " memory/memory.limit_in_bytes pids/pids.max 2> /dev/null || true"
     )
-    image = engine.ensure_image(found, lab)
+    image = container_engine.ensure_image(found, lab)
     seen = run(found, "run", "--rm", *confinement(lab, 1), image, "sh", "-c", look)
     assert seen.split() == ["lo", str(5120 * 2**20), "192"]
 
@@ -97,13 +99,18 @@ def test_a_local_run_goes_on_from_the_containers_results(small, tmp_path):
 @pytest.mark.skipif(os.getuid() != 0, reason="only root can make a file for another user")
 def test_results_go_to_the_owner_of_the_labs_zip(small, tmp_path):
     """As under Docker, where root in the container is not the caller."""
-    found = engine.find_engine()
+    found = container_engine.find_engine()
     small.write_class(tmp_path / "class", [answer("s001")])
     (tmp_path / "lab.zip").write_bytes(small.zip.read_bytes())
     os.chown(tmp_path / "lab.zip", 4321, 4321)
     lab = small.draft.lab
     command = [found, "run", "--rm", "-i", *confinement(lab, 1), f"--volume={tmp_path}:/grading/x"]
-    command += [engine.ensure_image(found, lab), "python", "-m", "pipegrade.routes.container_main"]
+    command += [
+        container_engine.ensure_image(found, lab),
+        "python",
+        "-m",
+        "pipegrade.routes.container_main",
+    ]
     with subprocess.Popen(
         [*command, "/grading/x", "lab.zip", "class", "out"], stdin=subprocess.PIPE
     ) as container:

@@ -10,7 +10,7 @@ import pytest
 
 from pipegrade.config import Config
 from pipegrade.course.build.course import Source
-from pipegrade.course.build.steps import draft_lab
+from pipegrade.course.build.stages import draft_lab
 from pipegrade.errors import UserError
 from pipegrade.judge import grade
 from pipegrade.judge.otter_settings import rate_limits, refused_settings

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from pipegrade.checks.probing import assignments, raising
+from pipegrade.checks.probing.common_mistakes import Mistake
 from pipegrade.checks.probing.failure import Failure
 from pipegrade.checks.probing.hints import hint_for
-from pipegrade.checks.probing.mistakes import Mistake
 from pipegrade.checks.probing.observation import Observation, read_observation
 from pipegrade.checks.probing.rows import Data, Split, split_of
 from pipegrade.checks.probing.steps import NOWHERE, Steps, ask_for_place, read_place

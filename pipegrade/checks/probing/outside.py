@@ -8,7 +8,7 @@ import pandas as pd
 
 from pipegrade.checks.probing import assignments, probes
 from pipegrade.checks.probing.answer import Answer
-from pipegrade.checks.probing.mistakes import Mistake
+from pipegrade.checks.probing.common_mistakes import Mistake
 from pipegrade.checks.probing.rows import Data, Part, Split, is_number
 from pipegrade.runner.work import Work
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pipegrade.checks.probing import mistakes
+from pipegrade.checks.probing import common_mistakes
 from pipegrade.checks.probing.answer import Answer
 from pipegrade.checks.probing.comparing import closest_column, differs
 from pipegrade.checks.probing.failure import Failure
@@ -250,8 +250,10 @@ def unseen_category(
 def _require_numbers(answer: Answer, rows: pd.DataFrame, seen: Observation) -> None:
     if seen.text is not None:
         holders = [name for name in rows if (rows[name] == seen.text).any()]
-        unplaced = mistakes.text_left(holders[0] if holders else "the output", seen.text, NOWHERE)
-        raise answer.failure_for(mistakes.source_of_text(answer.follow(rows)) or unplaced)
+        unplaced = common_mistakes.text_left(
+            holders[0] if holders else "the output", seen.text, NOWHERE
+        )
+        raise answer.failure_for(common_mistakes.source_of_text(answer.follow(rows)) or unplaced)
     # A model that refuses NaN is no crash to explain: the check for NaN says where it came from.
     if seen.error and (seen.features is None or np.isfinite(seen.features).all()):
         raise answer.crashed(seen.error, "on rows like the training rows", rows)

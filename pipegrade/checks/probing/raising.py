@@ -2,9 +2,9 @@
 
 import re
 
-from pipegrade.checks.probing import mistakes
+from pipegrade.checks.probing import common_mistakes
+from pipegrade.checks.probing.common_mistakes import Mistake
 from pipegrade.checks.probing.hints import NEEDS_NAMES, hint_for
-from pipegrade.checks.probing.mistakes import Mistake
 from pipegrade.checks.probing.steps import Step, Steps, fills
 from pipegrade.runner.replies import CodeError
 from pipegrade.runner.work import CodePlace
@@ -79,7 +79,7 @@ def _bad_input(steps: Steps, step: Step, error: CodeError) -> Mistake | None:
     if step.given is None or error.type not in ("ValueError", "TypeError"):
         return None
     if step.given.texts and step.is_model:
-        return mistakes.source_of_text(steps)
+        return common_mistakes.source_of_text(steps)
     is_about_gaps = "NaN" in error.message or "infinity" in error.message
     if not step.given.gaps or not is_about_gaps:
         return None
@@ -89,4 +89,4 @@ def _bad_input(steps: Steps, step: Step, error: CodeError) -> Mistake | None:
         members = [other for other in steps.singles if steps.group(other) is group]
         if not any(map(fills, members)):
             return None
-    return mistakes.source_of_gaps(steps)
+    return common_mistakes.source_of_gaps(steps)

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from nbformat import NotebookNode
 
 from pipegrade.batch.pool import LocalPool
+from pipegrade.course.author_grading import grade_notebooks, in_environment
 from pipegrade.course.build.allowances import POINTS_FOR_BLANK, how_to_allow
 from pipegrade.course.build.master import SETUP_TAG
 from pipegrade.course.build.mistakes import mistake, place
 from pipegrade.course.build.notebooks import as_bytes
 from pipegrade.course.build.outline import Case, Outline
-from pipegrade.course.grading import grade_notebooks, in_environment
 from pipegrade.errors import UserError
 from pipegrade.judge.hidden_files import among_files
 from pipegrade.lab import Lab

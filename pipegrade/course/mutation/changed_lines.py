@@ -2,7 +2,7 @@
 
 import difflib
 
-from pipegrade.course.build.steps import Draft
+from pipegrade.course.build.stages import Draft
 from pipegrade.course.mutation.mutants import Mutant
 from pipegrade.results import Finding, Result
 from pipegrade.routes.nbgrader import without_markers

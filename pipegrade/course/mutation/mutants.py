@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from nbformat import NotebookNode
 
 from pipegrade.course.build.mistakes import place
-from pipegrade.course.build.steps import Draft
+from pipegrade.course.build.stages import Draft
 from pipegrade.course.mutation.code import Change, Code
 from pipegrade.course.mutation.formulas import formula_changes, ignored_parameters
-from pipegrade.course.mutation.steps import shared_steps, step_changes
+from pipegrade.course.mutation.pipelines import shared_steps, step_changes
 from pipegrade.course.mutation.variables import answer_variables, other_rows, reused_answers
 from pipegrade.routes.nbgrader import without_markers
 

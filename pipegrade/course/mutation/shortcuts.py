@@ -8,7 +8,7 @@ from typing import Any
 
 from pipegrade.course.build.notebooks import as_bytes
 from pipegrade.course.build.outline import QuestionBlock
-from pipegrade.course.build.steps import Draft
+from pipegrade.course.build.stages import Draft
 from pipegrade.course.mutation.mutants import Mutant, words
 from pipegrade.lab import Lab
 

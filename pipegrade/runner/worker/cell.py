@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from types import FrameType
 from typing import Any
 
-from pipegrade.runner.worker import errors, statements
+from pipegrade.runner.worker import statements, tracebacks
 from pipegrade.runner.worker.failures import Names
 from pipegrade.runner.worker.given_cells import GivenCell
 from pipegrade.runner.worker.recorder.rewriting import Rewriter
@@ -105,10 +105,10 @@ class RunningCell:
 
         With the `frame` of a statement inside another, the error is only noted if the cell goes on.
         """
-        described, names = errors.describe_error(error), _names(statement or ast.Pass())
+        described, names = tracebacks.describe_error(error), _names(statement or ast.Pass())
         if "cell" not in described:
             line = error.lineno if isinstance(error, SyntaxError) else None
-            described |= errors.place(self.number, self.source.split("\n"), line)
+            described |= tracebacks.place(self.number, self.source.split("\n"), line)
         cause = self.shell.failures.explain(described, names, self.ran)
         goes_on = bool(cause["environment_error"] or self.given)
         if isinstance(error, MemoryError):  # the judge leaves the statement out
@@ -151,7 +151,7 @@ class RunningCell:
         blank_lines = "\n" * (source.count("\n") - body.count("\n"))
         code = blank_lines + self.shell.transform_cell(body)
         self._file = self.shell.compile.cache(code, self.number)
-        errors.CELLS[self._file] = self.number, self.source.split("\n")
+        tracebacks.CELLS[self._file] = self.number, self.source.split("\n")
         if not (self.ran or self.given):
             return ast.parse(code)
         tree, syntax_errors = statements.parse_around_errors(code)

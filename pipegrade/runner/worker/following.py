@@ -17,7 +17,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 
-from pipegrade.runner.worker import errors, quoting
+from pipegrade.runner.worker import quoting, tracebacks
 from pipegrade.runner.worker.origins import Origin, Position, is_students, last_fit_of, origin_of
 from pipegrade.runner.worker.text_input import as_taken, dense
 
@@ -52,7 +52,7 @@ def follow(
         with _watching(watcher):
             method(*arguments)
     except Exception as raised:
-        error = errors.describe_error(raised)
+        error = tracebacks.describe_error(raised)
         _add_refused_step(watcher.calls, raised)
     elsewhere = _origins_in_other_objects(subject, namespace)
     steps = [_describe(call, watcher.calls, column, elsewhere) for call in watcher.calls]
@@ -138,7 +138,7 @@ def _add_refused_step(calls: list[_Call], error: Exception) -> None:
     """A step with an invalid parameter fails before its `fit` starts."""
     unfinished = [call for call in calls if not call.finished]
     for frame, _ in reversed(list(traceback.walk_tb(error.__traceback__))):
-        step = errors.estimator_in(frame)
+        step = tracebacks.estimator_in(frame)
         if origin_of(step):
             if all(call.step is not step for call in calls):
                 calls.append(_Call(step, frame, unfinished[-1] if unfinished else None, None))

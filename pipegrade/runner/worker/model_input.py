@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 
-from pipegrade.runner.worker.errors import describe_error
+from pipegrade.runner.worker.tracebacks import describe_error
 
 _PREDICTING = {"predict", "predict_proba", "decision_function"}
 _TRANSFORMING = {"transform", "fit_transform", "fit"}

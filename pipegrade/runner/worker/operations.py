@@ -15,7 +15,7 @@ from sklearn.base import clone, is_classifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 
-from pipegrade.runner.worker import errors, following
+from pipegrade.runner.worker import following, tracebacks
 from pipegrade.runner.worker.model_input import feed_model, last_step
 from pipegrade.runner.worker.seeding import seed_everything
 from pipegrade.runner.worker.text_input import as_taken, dense, may_take_column
@@ -216,7 +216,7 @@ def numbers(table: Any) -> dict[str, Any]:
 
 def _follow_error(namespace: dict[str, Any], error: Any, **arguments: Any) -> Any:
     """Follow rows through the estimator whose call in a cell raised the error, if one did."""
-    failed = errors.failed_estimator(*error)
+    failed = tracebacks.failed_estimator(*error)
     if failed is None:
         return None
     names = [name for name, value in namespace.items() if value is failed and name[0] != "_"]

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from sklearn.base import BaseEstimator
 
-from pipegrade.runner.worker.errors import CELLS
 from pipegrade.runner.worker.student_code import caller_of, is_student_code
+from pipegrade.runner.worker.tracebacks import CELLS
 
 
 class Position(NamedTuple):

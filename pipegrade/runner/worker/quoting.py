@@ -9,9 +9,9 @@ import re
 import textwrap
 from typing import Any
 
-from pipegrade.runner.worker.errors import CELLS
 from pipegrade.runner.worker.origins import Position
 from pipegrade.runner.worker.statements import changed_names, read_names
+from pipegrade.runner.worker.tracebacks import CELLS
 
 MOST_LINES = 6
 _SIMPLE = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr, ast.Return)

@@ -18,7 +18,6 @@ from pipegrade.runner.worker import (
     stand_ins,
     warm_up,
 )
-from pipegrade.runner.worker.errors import describe_error
 from pipegrade.runner.worker.ordinary_tests import run_test
 from pipegrade.runner.worker.recorder import outdated, questions
 from pipegrade.runner.worker.recorder.functions import rewrite_modules_in
@@ -29,6 +28,7 @@ from pipegrade.runner.worker.recorder.rewriting import HOOK
 from pipegrade.runner.worker.remote import Handles
 from pipegrade.runner.worker.seeding import replace_system_entropy, seed_everything
 from pipegrade.runner.worker.shell import Shell
+from pipegrade.runner.worker.tracebacks import describe_error
 
 
 class Worker:

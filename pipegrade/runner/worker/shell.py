@@ -13,9 +13,9 @@ from traitlets.config import Config
 
 from pipegrade.runner.worker import statements
 from pipegrade.runner.worker.cell import RunningCell
+from pipegrade.runner.worker.cell_outputs import Outputs, Publisher, Stream
 from pipegrade.runner.worker.failures import Failures
 from pipegrade.runner.worker.given_cells import GivenCell
-from pipegrade.runner.worker.outputs import Outputs, Publisher, Stream
 from pipegrade.runner.worker.recorder.functions import rewritten
 from pipegrade.runner.worker.recorder.recorder import Recorder
 

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from pipegrade.course.build.course import Source
-from pipegrade.course.build.steps import draft_lab
+from pipegrade.course.build.stages import draft_lab
 
 REPOSITORY = Path(__file__).resolve().parents[3]
 

@@ -7,9 +7,9 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook, new_output, new_raw_cell
 
-from pipegrade.course.build.command import build_labs
 from pipegrade.course.build.course import find_sources
-from pipegrade.course.build.steps import draft_lab
+from pipegrade.course.build.each_lab import build_labs
+from pipegrade.course.build.stages import draft_lab
 from pipegrade.errors import UserError
 from pipegrade.lab import read_folder
 from tests.course.build.helpers import MASTER, REPOSITORY, changed, line_of, pipegrade, write_lab

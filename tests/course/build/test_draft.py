@@ -10,7 +10,7 @@ import pandas
 import pytest
 import sklearn
 
-from pipegrade.course.build.outputs import orphans, write_outputs
+from pipegrade.course.build.generated_files import orphans, write_outputs
 from pipegrade.lab import find_lab, outdated_warning
 from tests.course.build.helpers import MASTER, changed, draft
 

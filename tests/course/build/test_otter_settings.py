@@ -6,7 +6,7 @@ import zipfile
 import nbformat
 import pytest
 
-from pipegrade.course.build.command import build_labs
+from pipegrade.course.build.each_lab import build_labs
 from pipegrade.judge import grade
 from pipegrade.lab import find_lab
 from pipegrade.routes.in_kernel import run_check

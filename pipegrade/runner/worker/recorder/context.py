@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pipegrade.runner.worker.errors import CELLS
 from pipegrade.runner.worker.recorder import containers
 from pipegrade.runner.worker.recorder.hook import hook
 from pipegrade.runner.worker.recorder.lineage import Lineage, Table
@@ -14,6 +13,7 @@ from pipegrade.runner.worker.recorder.notes import Event, Notes
 from pipegrade.runner.worker.recorder.operation import Operation
 from pipegrade.runner.worker.recorder.orders import Orders
 from pipegrade.runner.worker.student_code import excerpt, student_frames
+from pipegrade.runner.worker.tracebacks import CELLS
 
 _MOST_DETAILED = 25
 """Only the first rounds of a loop send their tables."""

@@ -6,9 +6,9 @@ from contextlib import closing
 
 from pipegrade.batch.pool import LocalPool
 from pipegrade.batch.terminal import count, progress, say
+from pipegrade.course.author_grading import grade_notebooks, in_environment, unavailable
 from pipegrade.course.build.course import short_path
-from pipegrade.course.build.steps import Draft
-from pipegrade.course.grading import grade_notebooks, in_environment, unavailable
+from pipegrade.course.build.stages import Draft
 from pipegrade.course.mutation.acceptable import FILE_NAME, Pattern, read_acceptable
 from pipegrade.course.mutation.changed_lines import findings_of, marks_the_change
 from pipegrade.course.mutation.mutants import Mutant, make_mutants

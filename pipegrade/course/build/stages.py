@@ -9,7 +9,7 @@ from pathlib import Path
 from nbformat import NotebookNode
 
 from pipegrade.config import CONFIG_NAME
-from pipegrade.course.build import notebooks, outputs, secrecy, testfiles
+from pipegrade.course.build import generated_files, notebooks, secrecy, testfiles
 from pipegrade.course.build.assign import run_otter
 from pipegrade.course.build.assignment_config import AssignmentConfig, read_assignment
 from pipegrade.course.build.course import Source, short_path, temporary_folder
@@ -71,7 +71,7 @@ class Draft:
         }
 
     def differences(self) -> dict[str, str]:
-        return outputs.differences(self.source.course, self.lab.name, self.files())
+        return generated_files.differences(self.source.course, self.lab.name, self.files())
 
 
 def build_lab(source: Source) -> tuple[Draft, dict[str, str]]:
@@ -83,8 +83,8 @@ def build_lab(source: Source) -> tuple[Draft, dict[str, str]]:
         changed.setdefault(draft.solution_path, "stale")
     try_grading(draft.lab, draft.solution, draft.outline)
     packages = _packages(draft)
-    outputs.write_outputs(source.course, files, changed)
-    outputs.write_dist(Path.cwd() / "dist", source.name, packages)
+    generated_files.write_outputs(source.course, files, changed)
+    generated_files.write_dist(Path.cwd() / "dist", source.name, packages)
     return draft, changed
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pipegrade.batch.terminal import count, say
 from pipegrade.course.build.course import Source, find_sources
-from pipegrade.course.build.outputs import orphans
-from pipegrade.course.build.steps import Draft, build_lab, draft_lab
+from pipegrade.course.build.generated_files import orphans
+from pipegrade.course.build.stages import Draft, build_lab, draft_lab
 from pipegrade.course.build.trial import try_grading
 from pipegrade.errors import UserError
 
