@@ -8,6 +8,8 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+import joblib
+
 from pipegrade.runner.worker import (
     absent_libraries,
     codec,
@@ -84,6 +86,7 @@ class Worker:
         rewrite_modules_in(os.getcwd())
         if orders.audit:
             outdated.restore_old_names()
+            joblib.parallel_config(backend="sequential")  # each run would start processes anew
             absent_libraries.install(recorder.note_absent_library)
             # A script may find its data by its own path, and parse its command line.
             sys.argv = [self.shell.user_ns.setdefault("__file__", os.path.abspath("script.py"))]

@@ -17,6 +17,10 @@ _LATE_AFTER = 8
 _MOST_CLASSES, _ROWS_OF_EACH_CLASS = 100, 5
 
 
+def is_late() -> bool:
+    return time.process_time() > _LATE_AFTER
+
+
 def is_plot(operation: Operation) -> bool:
     module = str(getattr(operation.function, "__module__", ""))
     is_given_a_table = any(map(containers.is_table, operation.inputs)) or bool(operation.tables)
@@ -34,7 +38,7 @@ def with_fewer_rows(
     rows = operation.surest_rows_of(table, labels)
     if not context.orders.audit or context.orders.measures or rows is None or labels is None:
         return {}
-    most = _MOST_ROWS_WHEN_LATE if time.process_time() > _LATE_AFTER else _MOST_ROWS
+    most = _MOST_ROWS_WHEN_LATE if is_late() else _MOST_ROWS
     if context.notes.has_original:
         most = context.notes.original("hurry", operation.key).get("count", len(rows.ids))
     if len(rows.ids) <= most:

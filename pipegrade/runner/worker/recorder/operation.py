@@ -67,6 +67,10 @@ class Operation:
             return [*items_of(self.owner), *self.given]
         return self.given
 
+    @property
+    def surest_table(self) -> Table:
+        return min(self.tables, key=lambda table: table.rows.guessed)
+
     def rows_of(self, value: Any) -> Rows | None:
         return next((table.rows for table in self.tables if table.value is value), None)
 

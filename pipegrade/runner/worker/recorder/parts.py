@@ -25,7 +25,7 @@ Part = tuple[str, str]
 """A part's name, and its digest."""
 Special = Callable[[str, Any], Parts | None]
 """Gives the parts of a value that it knows more about, such as a table with known rows."""
-_MOST_ITEMS, _MOST_MEMBERS, _DEEPEST = 200, 20, 8
+_MOST_ITEMS, _MOST_MEMBERS, _DEEPEST = 200, 20, 20
 
 
 def parts_of(value: Any, name: str = "", special: Special = lambda *_: None) -> Parts:

@@ -66,9 +66,9 @@ def split_before_copying(
 
 def fold_before_copying(operation: Operation, context: Context, given: dict[str, Any]) -> bool:
     """Change the arguments of a cross-validation so that copies are only ever trained on."""
-    if not operation.tables or not _has_copies_to_repair(context, operation.tables[0]):
+    if not operation.tables or not _has_copies_to_repair(context, operation.surest_table):
         return False
-    parent = operation.tables[0]
+    parent = operation.surest_table
     site = parent.rows.copied_at.site
     if sampler := context.skipped_samplers.get(site):
         from imblearn.pipeline import Pipeline

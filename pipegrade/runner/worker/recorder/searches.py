@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from sklearn.model_selection import check_cv
 
 from pipegrade.runner.worker.recorder import containers, hurrying, repairs, scoring
 from pipegrade.runner.worker.recorder.context import Context
@@ -32,8 +33,8 @@ def cross_validate(operation: Operation, context: Context) -> Any:
     with context.paused():
         if result is None and repairs.fold_before_copying(operation, context, given):
             result = operation.run_with(operation.function, (), given)
-        elif result is None and not operation.name.endswith("predict"):
-            result = _run_in_a_hurry(operation, context, given["X"], given.get("y"))
+        elif result is None and operation.name in ("cross_val_score", "cross_validate"):
+            result = _score_in_a_hurry(operation, context, given)
         elif result is None:
             result = operation.run()
     if operation.name.endswith("predict"):
@@ -87,7 +88,11 @@ def search(operation: Operation, context: Context, event: Event, table: Any, lab
 
     vars(model)["_run_search"] = run_search
     try:
-        _run_in_a_hurry(operation, context, table, labels)
+        shorter = hurrying.with_fewer_rows(operation, context, table, labels)
+        if shorter:
+            operation.run_on(shorter, context.lineage)
+        else:
+            operation.run()
     finally:
         del vars(model)["_run_search"]
     if is_repeated and len(means) <= len(candidates):
@@ -98,9 +103,19 @@ def search(operation: Operation, context: Context, event: Event, table: Any, lab
     return model
 
 
-def _run_in_a_hurry(operation: Operation, context: Context, table: Any, labels: Any) -> Any:
-    shorter = hurrying.with_fewer_rows(operation, context, table, labels)
-    return operation.run_on(shorter, context.lineage) if shorter else operation.run()
+def _score_in_a_hurry(operation: Operation, context: Context, given: dict[str, Any]) -> Any:
+    """Where fewer rows will do, so will one fold, whose score stands for each."""
+    shorter = hurrying.with_fewer_rows(operation, context, given["X"], given.get("y"))
+    if not shorter:
+        return operation.run()
+    count = check_cv(given.get("cv")).get_n_splits(given["X"], given["y"], given.get("groups"))
+    given = {name: shorter.get(id(value), value) for name, value in given.items()}
+    is_held_out = np.arange(containers.row_count(given["X"])) % 5 == 4
+    given["cv"] = [(np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out))]
+    result = operation.function(**given)
+    if isinstance(result, dict):
+        return {name: np.repeat(values, count) for name, values in result.items()}
+    return np.repeat(result, count)
 
 
 def _as_results(candidates: list[dict[str, Any]]) -> dict[str, Any]:
@@ -116,7 +131,8 @@ def _evaluate_in_time(evaluate: Any, candidates: list[Any]) -> bool:
     """Say whether some candidates were left out."""
     began = time.process_time()
     evaluate(candidates[:1])
-    is_long = (time.process_time() - began) * len(candidates) > _LONGEST_SEARCH
+    seconds = (time.process_time() - began) * len(candidates)
+    is_long = seconds > _LONGEST_SEARCH or hurrying.is_late()
     tried = candidates[:2] if is_long else candidates
     if tried[1:]:
         evaluate(tried[1:])

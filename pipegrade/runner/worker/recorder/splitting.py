@@ -27,7 +27,7 @@ def yields_folds(operation: Operation) -> bool:
 
 
 def divide(operation: Operation, context: Context) -> Any:
-    arrays, parent = operation.arguments, _surest(operation)
+    arrays, parent = operation.arguments, operation.surest_table
     if (repaired := repairs.split_before_copying(operation, context, parent)) is not None:
         results, sides_of_rows = repaired
     else:
@@ -50,7 +50,7 @@ def divide(operation: Operation, context: Context) -> Any:
 
 
 def folds(operation: Operation, context: Context) -> Iterator[Any]:
-    parent, natural = _surest(operation), operation.run()
+    parent, natural = operation.surest_table, operation.run()
     about = context.about(operation)
 
     def pinned_folds() -> Iterator[Any]:
@@ -67,7 +67,7 @@ def folds(operation: Operation, context: Context) -> Iterator[Any]:
 
 def resample(operation: Operation, context: Context) -> Any:
     """A sampler's `fit_resample` drops some rows, or adds copies and blends after the real ones."""
-    parent, place = _surest(operation), context.place(operation)
+    parent, place = operation.surest_table, context.place(operation)
     if repairs.is_wanted(operation, context):
         context.skipped_samplers[place.site] = operation.owner
         results, rows = operation.arguments[:2], replace(parent.rows, copied_at=place)
@@ -109,7 +109,3 @@ def _divided(operation: Operation, context: Context, parent: Table) -> tuple[lis
     if natural is None or not all(map(np.array_equal, sides, natural)):
         results = [containers.take(array, side) for array in arrays for side in sides]
     return results, sides
-
-
-def _surest(operation: Operation) -> Table:
-    return min(operation.tables, key=lambda table: table.rows.guessed)
