@@ -8,12 +8,13 @@ from pathlib import Path
 from pipegrade.audit.report import Report
 from pipegrade.config import Config
 from pipegrade.intake.unassigned import Found
-from pipegrade.judge.evidence import choose, parse_cell
+from pipegrade.judge.evidence import choose
 from pipegrade.runner import template
 from pipegrade.runner.environments.cache import Unavailable, interpreter
 from pipegrade.runner.environments.catalog import Environment, own_environment
 from pipegrade.runner.environments.light_libraries import LIGHT_LIBRARIES, with_light_libraries
 from pipegrade.runner.settings import RunSettings
+from pipegrade.runner.worker.magics import parse_cell
 from pipegrade.submission import Submission
 from pipegrade.text import decode
 

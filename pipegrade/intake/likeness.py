@@ -1,19 +1,18 @@
 """How much a notebook resembles the lab, and how much work has gone into it."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 from pipegrade.audit_question import AUDIT_QUESTION
 from pipegrade.intake.notebook_file import Notebook, parse_notebook
 from pipegrade.lab import Lab
+from pipegrade.runner.worker.names import defined_names, words
 from pipegrade.submission import Cell
 from pipegrade.text import printable
 
 Resemblance = Literal["this lab", "unclear", "other"]
 ANSWER_TAG = "otter_answer_cell"
-DEFINITION = re.compile(r"(?:def|class) +(\w+)|([\w, ()]++)(?::[^=]*+)?=(?!=) *+(\.\.\.)?")
 CHECKED = re.compile(r"""grader\.check\( *["']([^"'\n]+)""")
 OPENED_AS = re.compile(r"""(?:otter\.Notebook\(|_notebook =) *["']([^"'\n]{1,100})\.ipynb""")
 # Code that may define names which its own text doesn't show.
@@ -138,14 +137,3 @@ def plain_lines(cells: list[Cell]) -> list[str]:
 def _code_lines(notebook: Notebook) -> list[str]:
     lines = (line.strip() for line in notebook.code.splitlines())
     return [line for line in lines if line and not line.startswith("#")]
-
-
-def words(code: str) -> set[str]:
-    return set(re.findall(r"\w+", code))
-
-
-def defined_names(lines: Iterable[str], *, blanks_count: bool) -> set[str]:
-    """Find the names that unindented lines define. A blank is `name = ...`."""
-    found = (DEFINITION.match(line) for line in lines if not line.startswith((" ", "\t")))
-    targets = (match[1] or match[2] for match in found if match and (blanks_count or not match[3]))
-    return words(" ".join(targets))

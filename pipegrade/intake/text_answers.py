@@ -1,8 +1,10 @@
 """Answers that are in a text cell, where they can't run. One wrong key puts them there."""
 
 from pipegrade.intake.colab import AFTER_CELL_MAGIC
-from pipegrade.intake.likeness import ANSWER_TAG, Release, defined_names, plain, words
+from pipegrade.intake.likeness import ANSWER_TAG, Release, plain
 from pipegrade.intake.script_cells import statement_cells
+from pipegrade.runner.worker.magics import without_timing
+from pipegrade.runner.worker.names import defined_names, words
 from pipegrade.submission import Cell
 
 
@@ -37,5 +39,5 @@ def with_exported_answers(cells: list[Cell], release: Release) -> list[Cell]:
 
 
 def _assigned(lines: list[str]) -> set[str]:
-    statements = (line.strip().removeprefix("%time ") for line in lines)
+    statements = (without_timing(line.strip()) for line in lines)
     return defined_names(statements, blanks_count=False)

@@ -13,7 +13,6 @@ from pipegrade.intake.download import list_path
 from pipegrade.intake.entry import read_items
 from pipegrade.intake.file_types import is_notebook, read_cells
 from pipegrade.intake.handed_in import without_collisions
-from pipegrade.intake.likeness import words
 from pipegrade.intake.listing import Item, list_file
 from pipegrade.intake.own_files import (
     ARCHIVE,
@@ -24,6 +23,7 @@ from pipegrade.intake.own_files import (
     shares_of_class,
 )
 from pipegrade.intake.paths import base_name, folder_of, safe_path
+from pipegrade.runner.worker.names import words
 from pipegrade.submission import Submission, Unreadable
 from pipegrade.text import decode
 

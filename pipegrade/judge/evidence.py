@@ -1,20 +1,18 @@
 """Telling from a saved notebook which environment it was written in."""
 
-import ast
 import os
 import re
-import warnings
 from dataclasses import dataclass
 
 from pipegrade.config import COLAB, Config
 from pipegrade.runner.environments.catalog import Environment, environments_of
+from pipegrade.runner.worker.magics import parse_cell
 from pipegrade.submission import Submission
 
 FORCE_VARIABLE = "PIPEGRADE_ENVIRONMENT"
 # In the order of how often a difference changes what a notebook does.
 _LIBRARIES = ["pandas", "scikit-learn", "numpy"]
 _PRINTED_LINE = re.compile(r"(?m)^Python \d+\.\d+\S*(, [\w-]+ \d\S*)+$")
-_MAGIC = re.compile(r"(?m)^([ \t]*)(\w+ *= *)?[%!].*|^.*\?$")
 _F_STRING = re.compile(r"""\b[rR]?[fF][rR]?["']""")
 _FIRST_PYTHON_OF_PANDAS_3 = [3, 11]
 
@@ -96,12 +94,3 @@ def _has_newer_syntax(submission: Submission) -> bool:
             if _F_STRING.search(cell.source) or "f-string" in error.msg:
                 return True
     return False
-
-
-def parse_cell(source: str) -> ast.Module:
-    """Parse a cell without its magics. One that is too deep or has null bytes counts as empty."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(_MAGIC.sub(r"\1pass", source))
-    except (ValueError, RecursionError, MemoryError):
-        return ast.Module([], [])

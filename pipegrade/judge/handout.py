@@ -5,9 +5,9 @@ import json
 from dataclasses import dataclass
 
 from pipegrade.intake.likeness import ANSWER_TAG
-from pipegrade.judge.cell_names import bound_in, parsed, words
 from pipegrade.lab import Lab
 from pipegrade.runner.run import CellFacts
+from pipegrade.runner.worker.names import bound_in, parse_plain, words
 from pipegrade.submission import Submission
 
 ILLUSTRATION_TAG = "illustration"
@@ -53,7 +53,7 @@ def read_handout(release: str) -> Handout:
         known |= new_names
         if ANSWER_TAG in tags or "= ..." in source:
             handout.asked.update(new_names)
-        elif parsed(source) and "otter.Notebook(" not in source:
+        elif parse_plain(source) and "otter.Notebook(" not in source:
             handout.given.append(_Given(source, frozenset(tags), new_names))
     return handout
 

@@ -9,10 +9,10 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from pipegrade.files import write_atomically
-from pipegrade.judge.cell_names import words
 from pipegrade.judge.otter_files import CaseCode
 from pipegrade.lab import Lab
 from pipegrade.runner.otter_env import PipedEnv
+from pipegrade.runner.worker.names import words
 from pipegrade.runner.worker.ordinary_tests import problem_of, run_test
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from otter.test_files import ExceptionTestFile, OKTestFile, TestCase, TestFile
 
-from pipegrade.runner.worker.statements import bound_names, read_names
+from pipegrade.runner.worker.names import Piece, bound_names, read_names, slice_for
 
 _DOCTESTS = re.compile(r"^(OK_FORMAT *= *True|test *= *\{)", re.MULTILINE)
 _SETTINGS = {"name", "points", "all_or_nothing"}
@@ -72,12 +72,11 @@ def _function_code(name: str, source: str) -> CaseCode | None:
 
 
 def _needed_for(names: set[str], statements: list[ast.stmt]) -> list[ast.stmt]:
-    while True:
-        needed = [s for s in statements if not _is_test(s) and bound_names(s) & names]
-        more = names.union(*map(read_names, needed))
-        if more == names:
-            return needed
-        names = more
+    pieces = []
+    for statement in statements:
+        if not _is_test(statement):
+            pieces.append(Piece(statement, read_names(statement), bound_names(statement)))
+    return [piece.code for piece in slice_for(names, pieces, any_order=True)]
 
 
 def _decorators(statement: ast.stmt) -> list[ast.expr]:

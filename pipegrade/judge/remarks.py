@@ -3,13 +3,13 @@
 from typing import Any
 
 from pipegrade.checks.probing.hints import hint_for
-from pipegrade.judge.cell_names import bound_in
 from pipegrade.judge.handout import code_lines, read_handout
 from pipegrade.lab import Lab
 from pipegrade.results import Note, QuestionResult
 from pipegrade.runner.replies import CellReport, CodeError
 from pipegrade.runner.run import STOPPED, Run
 from pipegrade.runner.work import PipedWork
+from pipegrade.runner.worker.names import bound_in
 from pipegrade.submission import Submission
 
 _MOST_NOTES = 30

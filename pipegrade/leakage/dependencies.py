@@ -3,22 +3,29 @@
 from collections.abc import Iterable
 
 from pipegrade.leakage.record import Record, Statement
+from pipegrade.runner.worker.names import Piece, slice_for
 
 _SLOW = 0.05
 """In seconds. A quicker statement is run again anyway, in case it has an effect that isn't seen."""
+_FILES = "<files>"
+"""The files count as one variable, which every statement may read."""
 
 
 def needed_statements(
     record: Record, keys: Iterable[str] = (), names: Iterable[str] = ()
 ) -> list[Statement]:
     """Give the statements with these keys, and all that they and these variables are made from."""
-    keys, wanted, needed = set(keys), set(names), list[Statement]()
-    for statement in reversed(record.statements):
-        is_on_the_way = bool(needed or wanted) and statement.effect
-        if statement.key in keys or statement.writes & wanted or is_on_the_way:
-            needed.append(statement)
-            wanted = (wanted - statement.binds) | statement.reads
-    return needed[::-1]
+    keys, wanted = set(keys), set(names)
+    if wanted:
+        wanted.add(_FILES)
+    pieces = []
+    for statement in record.statements:
+        reads, writes = statement.reads | {_FILES}, set(statement.writes)
+        if statement.effect:
+            writes.add(_FILES)
+        is_asked_for = statement.key in keys
+        pieces.append(Piece(statement, reads, writes, statement.binds, is_asked_for))
+    return [piece.code for piece in slice_for(wanted, pieces)]
 
 
 def needless_statements(record: Record, keys: Iterable[str]) -> tuple[tuple[int, int], ...]:

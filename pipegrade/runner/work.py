@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from pipegrade.results import Measurement
 from pipegrade.runner.replies import CodeError
 from pipegrade.runner.run import Run
+from pipegrade.runner.worker.names import assignment_to
 from pipegrade.runner.worker.recorder.orders import Orders
-from pipegrade.runner.worker.statements import assignment_to
 from pipegrade.runner.worker.student_code import excerpt
 
 

@@ -6,7 +6,8 @@ import re
 from typing import NamedTuple
 
 from pipegrade.runner.work import CodePlace, Source, Work
-from pipegrade.runner.worker.statements import bound_names, read_names
+from pipegrade.runner.worker.magics import parse_cell
+from pipegrade.runner.worker.names import bound_names, changed_in_place, read_names
 from pipegrade.runner.worker.student_code import excerpt
 
 _SIMPLE = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr)
@@ -43,7 +44,8 @@ def changes_to_one(work: Work, names: tuple[str, str]) -> list[Statement]:
     """
     found: list[Statement] = []
     for statement in _statements(work):
-        changed = _changed_tables(statement.node).intersection(names)
+        changed = bound_names(statement.node) | changed_in_place(ast.walk(statement.node))
+        changed.intersection_update(names)
         if len(changed) == len(names):
             found = []
         elif changed:
@@ -67,19 +69,6 @@ def likeliest(statements: list[Statement], pattern: str) -> CodePlace:
     return matching[-1].place if matching else CodePlace()
 
 
-def _changed_tables(statement: ast.stmt) -> set[str]:
-    names = bound_names(statement)
-    for node in ast.walk(statement):
-        changed: ast.AST | None = None
-        if isinstance(node, ast.Subscript | ast.Attribute) and isinstance(node.ctx, ast.Store):
-            changed = node
-        elif isinstance(node, ast.Call) and any(each.arg == "inplace" for each in node.keywords):
-            changed = node.func
-        if changed:
-            names.update(re.findall(r"^\w+", ast.unparse(changed)))
-    return names
-
-
 def _statements(work: Work) -> list[Statement]:
     return [statement for source in work.sources() for statement in _statements_in(source)]
 
@@ -88,8 +77,8 @@ def _statements(work: Work) -> list[Statement]:
 def _statements_in(source: Source) -> list[Statement]:
     """Leave out what is inside functions, unless the source is a test's one function."""
     try:
-        body = ast.parse(re.sub(r"(?m)^(\s*)[%!].*", r"\1pass", source.text)).body
-    except (SyntaxError, ValueError, RecursionError):
+        body = parse_cell(source.text).body
+    except SyntaxError:
         return []
     if source.first_line > 1 and body and isinstance(body[0], ast.FunctionDef):
         body = body[0].body

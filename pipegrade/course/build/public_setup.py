@@ -18,6 +18,7 @@ from pipegrade.course.build.master import parse
 from pipegrade.course.build.mistakes import Mistakes
 from pipegrade.course.build.outline import Case, Outline
 from pipegrade.routes.nbgrader_tests import HELPERS_MODULE
+from pipegrade.runner.worker.names import Piece, bound_names, mentioned_names, slice_for
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Helpers:
         """Give each test what it needs: an import to those named, and a copy to the others."""
         lines = test_file.split("\n")
         for test in reversed(_test_functions(test_file)):
-            used = _names_in(test)
+            used = mentioned_names(test)
             if test.name not in importing:
                 sources = [f"{helper.source}\n" for helper in _needed(used, self.all)]
             elif names := sorted(used & self.names):
@@ -87,7 +88,7 @@ def read_helpers(outline: Outline, mistakes: Mistakes) -> Helpers:
             if case.function:
                 _check_use(case, case.function, helpers, ours, mistakes)
             if case.function and not case.hidden:
-                used_in_public |= _names_in(case.function)
+                used_in_public |= mentioned_names(case.function)
     return Helpers(helpers, _needed(used_in_public, helpers))
 
 
@@ -111,7 +112,7 @@ def _check_use(
 ) -> None:
     """Refuse a test in which a helper would be replaced, or a check would never run."""
     checks = _defined_by([helper for helper in helpers if helper.is_check])
-    needed = _needed(_names_in(test), helpers)
+    needed = _needed(mentioned_names(test), helpers)
     taken = _defined_by([helper for helper in needed if helper in ours])
     for node in ast.walk(test):
         match node:
@@ -153,14 +154,8 @@ def _plain_header(function: ast.FunctionDef) -> str:
 
 def _helper(source: str) -> Helper:
     statement = ast.parse(source).body[0]
-    names = []
-    if isinstance(statement, ast.FunctionDef):
-        names = [statement.name]
-    elif isinstance(statement, ast.Import | ast.ImportFrom):
-        names = [alias.asname or alias.name.partition(".")[0] for alias in statement.names]
-    elif isinstance(statement, ast.Assign):
-        names = [target.id for target in statement.targets if isinstance(target, ast.Name)]
-    return Helper(source, frozenset(names), frozenset(_names_in(statement)), _yields(statement))
+    defines, uses = frozenset(bound_names(statement)), frozenset(mentioned_names(statement))
+    return Helper(source, defines, uses, _yields(statement))
 
 
 def _yields(code: ast.AST) -> bool:
@@ -175,20 +170,12 @@ def _yields(code: ast.AST) -> bool:
 
 def _needed(names: set[str], helpers: list[Helper]) -> list[Helper]:
     """Give the helpers behind these names, also through one another, in their own order."""
-    while True:
-        needed = [helper for helper in helpers if helper.defines & names]
-        more = names.union(*(helper.uses for helper in needed))
-        if more == names:
-            return needed
-        names = more
+    pieces = [Piece(helper, helper.uses, helper.defines) for helper in helpers]
+    return [piece.code for piece in slice_for(names, pieces, any_order=True)]
 
 
 def _defined_by(helpers: list[Helper]) -> set[str]:
     return {name for helper in helpers for name in helper.defines}
-
-
-def _names_in(code: ast.AST) -> set[str]:
-    return {node.id for node in ast.walk(code) if isinstance(node, ast.Name)}
 
 
 def _test_functions(test_file: str) -> list[ast.FunctionDef]:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from itertools import accumulate
 from textwrap import shorten
 
+from pipegrade.runner.worker.magics import code_to_read
+
 Located = ast.expr | ast.stmt | ast.keyword
 Edit = tuple[int, int, str]
 """The start and the end of the bytes to replace, and their replacement."""
@@ -29,7 +31,7 @@ class Code:
         self._bytes = source.encode()
         self._starts = [0, *accumulate(len(line) + 1 for line in self._bytes.split(b"\n"))]
         self._answer_lines = set(_answer_lines(source))
-        self.tree = ast.parse(re.sub(r"(?m)^[%!]", "#", source))
+        self.tree = ast.parse(_with_magics_blank(source))
         self.parents = {
             child: node for node in ast.walk(self.tree) for child in ast.iter_child_nodes(node)
         }
@@ -141,3 +143,13 @@ def _answer_lines(source: str) -> Iterator[int]:
             inside = marker[1] == "BEGIN"
         elif inside or re.search(r"#\s*SOLUTION( NO PROMPT)?\s*$", line):
             yield number
+
+
+def _with_magics_blank(source: str) -> str:
+    """An edit needs its place in the cell's own text, so a line with a magic gets none."""
+    unchanged = set(enumerate(code_to_read(source).split("\n")))
+    lines = source.split("\n")
+    for index, line in enumerate(lines):
+        if (index, line) not in unchanged:
+            lines[index] = ""
+    return "\n".join(lines)

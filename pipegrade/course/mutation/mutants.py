@@ -16,6 +16,7 @@ from pipegrade.course.mutation.formulas import formula_changes, ignored_paramete
 from pipegrade.course.mutation.pipelines import shared_steps, step_changes
 from pipegrade.course.mutation.variables import answer_variables, other_rows, reused_answers
 from pipegrade.routes.nbgrader import without_markers
+from pipegrade.runner.worker.names import words
 
 
 @dataclass
@@ -70,10 +71,6 @@ def make_mutants(draft: Draft) -> list[Mutant]:
                 mutants.append(Mutant(question.name, name, cell, source, change))
             earlier += answers
     return mutants
-
-
-def words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text))
 
 
 def _changes(code: Code, known: set[str]) -> Iterator[Change]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from pipegrade.course.mutation.code import Change, Code, Located, called_name, is_column_list, label
+from pipegrade.runner.worker.names import mentioned_names, own_names
 
 CLASSIFIER = r".*Classifier|Logistic.*|.*SVC|.*NB|.*DiscriminantAnalysis"
 REGRESSOR = r".*Regress(or|ion)|Ridge.*|Lasso.*|ElasticNet.*|.*SVR"
@@ -42,16 +43,13 @@ def shared_steps(code: Code, nodes: list[Located]) -> Iterator[Change]:
     for function in code.tree.body:
         if not isinstance(function, ast.FunctionDef):
             continue
-        local = {node.arg for node in ast.walk(function) if isinstance(node, ast.arg)}
-        local |= {name.id for name in _names(function) if isinstance(name.ctx, ast.Store)}
-        steps = [
-            node
-            for node in nodes
-            if _makes_object(node)
-            and function in code.ancestors(node)
-            and called_name(code.parents[node]) == "make_pipeline"
-            and not local & {name.id for name in _names(node)}
-        ]
+        local, steps = own_names(function), []
+        for node in nodes:
+            if not _makes_object(node) or function not in code.ancestors(node):
+                continue
+            is_step = called_name(code.parents[node]) == "make_pipeline"
+            if is_step and local.isdisjoint(mentioned_names(node)):
+                steps.append(node)
         if steps:
             last = steps[-1]
             decorated = [code.span(each)[0] - len("@") for each in function.decorator_list]
@@ -138,7 +136,3 @@ def _is_model(step: ast.expr) -> bool:
 
 def _makes_object(node: ast.AST) -> bool:
     return called_name(node)[:1].isupper()
-
-
-def _names(node: ast.AST) -> list[ast.Name]:
-    return [part for part in ast.walk(node) if isinstance(part, ast.Name)]

@@ -9,8 +9,18 @@ from typing import Any
 from pipegrade.course.build.notebooks import as_bytes
 from pipegrade.course.build.outline import QuestionBlock
 from pipegrade.course.build.stages import Draft
-from pipegrade.course.mutation.mutants import Mutant, words
+from pipegrade.course.mutation.mutants import Mutant
 from pipegrade.lab import Lab
+from pipegrade.runner.worker.names import (
+    Piece,
+    bound_names,
+    changed_in_place,
+    mentioned_names,
+    parse_plain,
+    receiver_names,
+    slice_for,
+    words,
+)
 
 # Otter takes every `test_case` in a file's namespace for a test, so the others are deleted.
 # A test that imports pipegrade runs in the judge, as the checks must.
@@ -27,6 +37,7 @@ def test_until_the_first_loss(env):
     for case in _cases:
         case.call_func(env)
 """
+_CHANGING_CALL = re.compile(r"\.(fit|set_\w+|append|extend|update|insert|pop|remove|seed)\(")
 
 
 def lab_for(lab: Lab, question: QuestionBlock, short: bool, leaks: bool = False) -> Lab:
@@ -34,9 +45,10 @@ def lab_for(lab: Lab, question: QuestionBlock, short: bool, leaks: bool = False)
     test = lab.tests[question.name]
     functions = {case.function: case for case in question.cases if case.function}
     if short and functions and "pipegrade" in test:
-        costly = [
-            f for f, case in functions.items() if case.points or question.config.all_or_nothing
-        ]
+        costly = []
+        for function, case in functions.items():
+            if case.points or question.config.all_or_nothing:
+                costly.append(function)
         # A test of leakage runs the notebook again, so it comes last unless it is the likeliest.
         costly.sort(key=lambda function: ("leakage" in ast.unparse(function)) != leaks)
         test += ONE_TEST.format(
@@ -66,35 +78,32 @@ def notebook_for(
 
 
 def _empty_unneeded(cells: list[dict[str, Any]], answers: list[int], needed: set[str]) -> None:
-    """Walk back from the answer, and keep each cell that may set a name that is needed later."""
-    for number, cell in reversed(list(enumerate(cells))):
+    """Keep the answer, and each cell that may set a name that is needed later."""
+    pieces = []
+    for number, cell in enumerate(cells):
         if cell["cell_type"] != "code":
             continue
         source = "".join(cell["source"])
-        try:
-            nodes = list(ast.walk(ast.parse(source)))
-        except SyntaxError:  # a cell with magics
-            needed |= words(source)
+        tree = parse_plain(source)
+        if tree is None:  # a cell with magics
+            pieces.append(Piece(number, words(source), is_always_needed=True))
             continue
-        given_by_name = {"load", "split"} & {*cell["metadata"].get("tags", [])}
-        if number in answers or given_by_name or needed & _names_set(nodes):
-            needed |= {node.id for node in nodes if isinstance(node, ast.Name)}
-        else:
-            cell["source"] = ""
+        is_given = not {"load", "split"}.isdisjoint(cell["metadata"].get("tags", []))
+        is_kept = is_given or number in answers
+        reads, writes = mentioned_names(tree), _names_set(tree)
+        pieces.append(Piece(number, reads, writes, is_always_needed=is_kept))
+    kept = {piece.code for piece in slice_for(needed, pieces)}
+    for piece in pieces:
+        if piece.code not in kept:
+            cells[piece.code]["source"] = ""
 
 
-def _names_set(nodes: list[ast.AST]) -> set[str]:
-    names = set()
-    for node in nodes:
-        if isinstance(node, ast.FunctionDef | ast.ClassDef):
-            names.add(node.name)
-        elif isinstance(node, ast.alias):
-            names.add(node.asname or node.name.partition(".")[0])
-        elif isinstance(getattr(node, "ctx", None), ast.Store) or _changes_in_place(node):
-            names.update(re.findall(r"^\w+", ast.unparse(node)))
+def _names_set(tree: ast.Module) -> set[str]:
+    """Also give what the cell's functions set, since any later cell may call them."""
+    names = changed_in_place(ast.walk(tree))
+    for node in ast.walk(tree):
+        if isinstance(node, ast.stmt):
+            names |= bound_names(node)
+        if isinstance(node, ast.Expr) and _CHANGING_CALL.search(ast.unparse(node)):
+            names |= receiver_names(node)
     return names
-
-
-def _changes_in_place(node: ast.AST) -> bool:
-    changing = r"\.(fit|set_\w+|append|extend|update|insert|pop|remove|seed)\(|inplace=True"
-    return isinstance(node, ast.Expr) and bool(re.search(changing, ast.unparse(node)))

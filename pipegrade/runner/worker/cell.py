@@ -5,7 +5,6 @@ import asyncio
 import contextlib
 import copy
 import inspect
-import re
 import sys
 from dataclasses import dataclass, field
 from types import FrameType
@@ -14,16 +13,14 @@ from typing import Any
 from pipegrade.runner.worker import statements, tracebacks
 from pipegrade.runner.worker.failures import Names
 from pipegrade.runner.worker.given_cells import GivenCell
+from pipegrade.runner.worker.magics import code_to_run
+from pipegrade.runner.worker.names import bound_names, changed_names, read_names
 from pipegrade.runner.worker.recorder.rewriting import Rewriter
 from pipegrade.runner.worker.student_code import caller_of
 
 _MOST_ERRORS = 20
 _MOST_PASSES = 200
 """Past this many errors inside blocks, a loop such as `while True: input()` is ended."""
-# These magics only measure or hide what the code does, so the code runs without them.
-_WRAPPING_CELL_MAGIC = re.compile(r"\A(\s*)%%(time|capture|prun)\b.*")
-_WRAPPING_LINE_MAGIC = re.compile(r"^([ \t]*(?:[\w, ]+= *)?)%time +", re.MULTILINE)
-_LEADING_LINES = re.compile(r"\A(?:[ \t]*\n|[ \t]*#.*\n(?=(?:[ \t]*(?:#.*)?\n)*+%%))*+")
 
 _guarded: list[ast.stmt] = []
 """Every statement inside a block or a function, in all cells so far."""
@@ -57,7 +54,7 @@ class RunningCell:
             self.record(error)
             tree = ast.Module([], [])
         _lines_with_a_handler[self._file] = statements.lines_with_a_handler(tree)
-        assigned = statements.bound_names(tree) if self.given else set()
+        assigned = bound_names(tree) if self.given else set()
         for statement in tree.body:
             if self.last is not None and statements.position(statement) > self.last:
                 break
@@ -144,12 +141,7 @@ class RunningCell:
             self.shell.recorder.top_level.note_failure(statement, variables, error)
 
     def _parse(self) -> ast.Module:
-        """Keep every line where the student wrote it."""
-        source = _WRAPPING_LINE_MAGIC.sub(r"\1", self.source)
-        body = _LEADING_LINES.sub("", source)
-        body = _LEADING_LINES.sub("", _WRAPPING_CELL_MAGIC.sub("", body))
-        blank_lines = "\n" * (source.count("\n") - body.count("\n"))
-        code = blank_lines + self.shell.transform_cell(body)
+        code = code_to_run(self.source, self.shell.transform_cell)
         self._file = self.shell.compile.cache(code, self.number)
         tracebacks.CELLS[self._file] = self.number, self.source.split("\n")
         if not (self.ran or self.given):
@@ -185,7 +177,7 @@ class RunningCell:
 
 
 def _names(statement: ast.stmt) -> Names:
-    return Names(statements.read_names(statement), statements.changed_names(statement))
+    return Names(read_names(statement), changed_names(statement))
 
 
 def _register(statement: ast.stmt) -> int:

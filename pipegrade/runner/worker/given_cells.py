@@ -7,8 +7,8 @@ import io
 from collections.abc import Callable
 from typing import Any
 
+from pipegrade.runner.worker.names import bound_names
 from pipegrade.runner.worker.recorder.rewriting import Rewriter
-from pipegrade.runner.worker.statements import bound_names
 
 
 class GivenCell:

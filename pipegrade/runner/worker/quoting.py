@@ -9,8 +9,14 @@ import re
 import textwrap
 from typing import Any
 
+from pipegrade.runner.worker.names import (
+    Piece,
+    changed_names,
+    read_names,
+    receiver_names,
+    slice_for,
+)
 from pipegrade.runner.worker.origins import Position
-from pipegrade.runner.worker.statements import changed_names, read_names
 from pipegrade.runner.worker.tracebacks import CELLS
 
 MOST_LINES = 6
@@ -67,15 +73,15 @@ def value_returned_at(position: Position, mentioning: str = "") -> Place:
 
 
 def _first_line_needed(returned: ast.stmt, earlier: list[Any]) -> int:
-    first, needed = returned.lineno, read_names(returned)
-    for statement in reversed(earlier):
-        changed = changed_names(statement)
-        if isinstance(statement, ast.Expr):  # such as `values.append(value)`
-            changed = set(re.findall(r"^(\w+)\.", ast.unparse(statement)))
-        if changed & needed:
-            first = statement.lineno
-            needed |= read_names(statement)
-    return first
+    pieces = []
+    for statement in earlier:
+        if isinstance(statement, ast.Expr):
+            changed = receiver_names(statement)
+        else:
+            changed = changed_names(statement)
+        pieces.append(Piece(statement.lineno, read_names(statement), changed))
+    needed = slice_for(read_names(returned), pieces)
+    return needed[0].code if needed else returned.lineno
 
 
 def _function_at(tree: ast.AST, position: Position) -> Any:

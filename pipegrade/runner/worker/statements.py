@@ -1,15 +1,15 @@
-"""A cell's code as statements: parsing it, the names that each one uses, and guarding each one."""
+"""A cell's code as statements: parsing it around its errors, and guarding each one."""
 
 import ast
 import re
 from collections.abc import Callable, Iterator
 
+from pipegrade.runner.worker.names import SCOPES, own_nodes
+
 STARTS, PASSES_OVER = "__pipegrade_starts__", "__pipegrade_passes_over__"
 """The built-in names through which guarded code calls the shell."""
 _LONGEST_STATEMENT = 12
 _MOST_SYNTAX_ERRORS = 10
-_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
-_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)
 _LEAVING = (ast.Return, ast.Raise, ast.Assert, ast.Yield, ast.YieldFrom)
 _UNGUARDED = (ast.Global, ast.Nonlocal, ast.Pass, ast.Break, ast.Continue)
@@ -24,15 +24,20 @@ def parse_around_errors(code: str) -> tuple[ast.Module, list[SyntaxError]]:
     """Parse the code with `pass` in place of each statement that has a syntax error."""
     lines, errors = code.split("\n"), list[SyntaxError]()
     while error := _syntax_error(lines):
-        shorter = (
-            candidate
-            for candidate, last in _without_statement_at(lines, error.lineno or 1)
-            if not (later := _syntax_error(candidate)) or (later.lineno or 0) > last + 1
-        )
-        lines, errors = next(shorter, []), [*errors, error]
+        errors.append(error)
+        lines = _without_error_at(lines, error.lineno or 1)
         if not lines or len(errors) > _MOST_SYNTAX_ERRORS:
             raise errors[0]
     return ast.parse("\n".join(lines)), errors
+
+
+def _without_error_at(lines: list[str], line: int) -> list[str]:
+    """Blank the fewest lines that leave no error up to their end. Give no lines if none do."""
+    for candidate, last in _without_statement_at(lines, line):
+        later = _syntax_error(candidate)
+        if later is None or (later.lineno or 0) > last + 1:
+            return candidate
+    return []
 
 
 def _syntax_error(lines: list[str]) -> SyntaxError | None:
@@ -51,65 +56,6 @@ def _without_statement_at(lines: list[str], line: int) -> Iterator[tuple[list[st
             yield [*lines[:start], *blank, *lines[start + length :]], start + length - 1
 
 
-def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
-    """Walk the code, but not into functions, classes and comprehensions."""
-    yield node
-    if not isinstance(node, _SCOPES + _COMPREHENSIONS):
-        for child in ast.iter_child_nodes(node):
-            yield from own_nodes(child)
-
-
-def bound_names(code: ast.AST) -> set[str]:
-    """Give the names that the code assigns, imports or defines in its own scope."""
-    names = set()
-    for node in own_nodes(code):
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-            names.add(node.id)
-        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-            names.add(node.name)
-        elif isinstance(node, ast.alias):
-            names.add(node.asname or node.name.partition(".")[0])
-    return names
-
-
-def read_names(code: ast.AST) -> set[str]:
-    """Give the names that the code takes from outside, without its functions' own variables."""
-    if isinstance(code, ast.Name):
-        return set() if isinstance(code.ctx, ast.Store) else {code.id}
-    children = list(ast.iter_child_nodes(code))
-    names = set().union(*map(read_names, children))
-    if isinstance(code, ast.AugAssign) and isinstance(code.target, ast.Name):
-        names.add(code.target.id)
-    if isinstance(code, _SCOPES + _COMPREHENSIONS) and not isinstance(code, ast.ClassDef):
-        arguments = getattr(code, "args", ast.Pass())
-        local = {node.arg for node in ast.walk(arguments) if isinstance(node, ast.arg)}
-        names -= local.union(*map(bound_names, children))
-        names |= read_names(arguments)
-    return names
-
-
-def changed_names(statement: ast.stmt) -> set[str]:
-    """Give the names that the statement binds, assigns into, changes in place or fits."""
-    names = bound_names(statement)
-    for node in own_nodes(statement):
-        if isinstance(node, ast.Attribute) and node.attr.startswith("fit"):
-            names |= read_names(node.value)
-    for changed in _changed_objects(statement):
-        names |= _root_of(changed)
-    return names
-
-
-def changed_through_a_chain(statement: ast.stmt) -> set[str]:
-    """Give the names of which the statement changes a part of a part, as in `a[b][c] = 0`."""
-    names = set()
-    for changed in _changed_objects(statement):
-        if isinstance(changed, ast.Attribute) and changed.attr in ("loc", "iloc", "at", "iat"):
-            changed = changed.value
-        if isinstance(changed, ast.Subscript | ast.Attribute):
-            names |= _root_of(changed)
-    return names
-
-
 def may_fit(statement: ast.stmt) -> bool:
     """Say whether the statement calls a `fit` method or a cross-validation."""
     for node in own_nodes(statement):
@@ -118,43 +64,6 @@ def may_fit(statement: ast.stmt) -> bool:
             if name == "fit" or name.startswith("cross_val"):
                 return True
     return False
-
-
-def assignment_to(name: str, source: str) -> tuple[int, int] | None:
-    """Give the first and the last line of the last statement that assigns or defines the name."""
-    try:
-        module = ast.parse(re.sub(r"(?m)^(\s*)[%!].*", r"\1pass", source))
-    except (SyntaxError, ValueError):
-        return None
-    found = None
-    for node in ast.walk(module):
-        if isinstance(node, ast.FunctionDef | ast.ClassDef) and node.name == name:
-            lines = node.lineno, node.lineno
-        elif isinstance(node, ast.stmt) and not hasattr(node, "body") and name in bound_names(node):
-            lines = node.lineno, node.end_lineno or node.lineno
-        else:
-            continue
-        found = max(found or lines, lines)
-    return found
-
-
-def _changed_objects(statement: ast.stmt) -> Iterator[ast.expr]:
-    for node in own_nodes(statement):
-        if (isinstance(node, ast.Subscript) and not isinstance(node.ctx, ast.Load)) or (
-            isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
-        ):
-            yield node.value
-        elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
-            keywords = [keyword.arg for keyword in node.keywords]
-            if "inplace" in keywords:
-                yield node.func.value
-
-
-def _root_of(node: ast.expr) -> set[str]:
-    """Give `table` for `table.loc[rows]`."""
-    while isinstance(node, ast.Attribute | ast.Subscript):
-        node = node.value
-    return {node.id} if isinstance(node, ast.Name) else set()
 
 
 def lines_with_a_handler(tree: ast.AST) -> set[int]:
@@ -180,8 +89,8 @@ def guard_inside(
 
     One that runs at most `once` also says when it starts, so that it can be left out alone.
     """
-    once = once and not isinstance(node, _SCOPES + _LOOPS)
-    in_function = in_function or isinstance(node, _SCOPES)
+    once = once and not isinstance(node, SCOPES + _LOOPS)
+    in_function = in_function or isinstance(node, SCOPES)
     for field in ("body", "orelse", "finalbody", "handlers", "cases"):
         children = getattr(node, field, [])
         for index, child in enumerate(children):

@@ -9,6 +9,12 @@ from typing import Any
 import pandas as pd
 
 from pipegrade.runner.worker import statements
+from pipegrade.runner.worker.names import (
+    bound_names,
+    changed_names,
+    changed_through_a_chain,
+    read_names,
+)
 from pipegrade.runner.worker.recorder import containers
 from pipegrade.runner.worker.recorder.context import Context
 from pipegrade.runner.worker.recorder.notes import Event
@@ -27,13 +33,13 @@ class TopLevel:
 
     @contextlib.contextmanager
     def running(self, statement: ast.stmt, key: str) -> Iterator[None]:
-        reads, writes = statements.read_names(statement), statements.changed_names(statement)
+        reads, writes = read_names(statement), changed_names(statement)
         for name in list(reads):
             reads |= self._read_when_called.get(name, set())
         if any(isinstance(node, _DEFINITIONS) for node in ast.walk(statement)):
             self._read_when_called |= dict.fromkeys(writes, reads)
         if isinstance(statement, ast.For):
-            reads = reads - statements.bound_names(statement.target)
+            reads = reads - bound_names(statement.target)
         is_assignment = isinstance(statement, ast.Assign)
         event = self._event = self._context.notes.add(
             "statement",
@@ -41,7 +47,7 @@ class TopLevel:
             cell=self._context.cell,
             position=statements.position(statement),
             reads=sorted(reads),
-            binds=sorted(statements.bound_names(statement)) if is_assignment else [],
+            binds=sorted(bound_names(statement)) if is_assignment else [],
             chained=_CHAINS_FAIL and self._changes_through_a_chain(statement),
         )
         self._changed, began = set(), time.monotonic()
@@ -69,7 +75,7 @@ class TopLevel:
             event.setdefault("lost_fit", error)
         if not error.get("environment_error"):
             return  # it failed for its author too
-        for name in statements.changed_names(statement):
+        for name in changed_names(statement):
             for value in containers.items_of(variables.get(name)):
                 if self._context.lineage.rows_of(value):
                     event.setdefault("unfinished", error)
@@ -77,5 +83,5 @@ class TopLevel:
 
     def _changes_through_a_chain(self, statement: ast.stmt) -> bool:
         """Since pandas 3, `table[column].fillna(0, inplace=True)` leaves the table as it was."""
-        names = statements.changed_through_a_chain(statement)
+        names = changed_through_a_chain(statement)
         return any(isinstance(self._namespace.get(name), pd.DataFrame) for name in names)
