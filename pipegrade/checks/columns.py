@@ -121,10 +121,13 @@ def _other_cause(answer: Answer, widths: dict[str, int]) -> _Cause:
     lost = [name for name in widths if not widths[name]]
     transformers = [step for step in steps.singles if not step.is_model]
     step = next(filter(changes_width, reversed(transformers)), None)
-    if step and step.given and step.result and not (lost and step.result.width > step.given.width):
-        message = f"`{step.name}` turns {step.given.width} into {step.result.width}. {message}"
-        return _Cause(message, hint, steps.place_of_step(step))
-    groups = [step for step in steps.all if step.layout == "groups" and changes_width(step)]
-    return _Cause(
-        message, hint, steps.place_of_step(groups[0]) if groups else steps.place_of_whole()
-    )
+    if step and step.given and step.result:
+        # A step that adds columns doesn't explain an input that has none.
+        adds_columns = step.result.width > step.given.width
+        if not (lost and adds_columns):
+            change = f"`{step.name}` turns {step.given.width} into {step.result.width}."
+            return _Cause(f"{change} {message}", hint, steps.place_of_step(step))
+    for step in steps.all:
+        if step.layout == "groups" and changes_width(step):
+            return _Cause(message, hint, steps.place_of_step(step))
+    return _Cause(message, hint, steps.place_of_whole())

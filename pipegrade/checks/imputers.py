@@ -183,9 +183,13 @@ def _drowns_others(answer: Answer, column: str, wide: str, step: float, unit: fl
     """Whether `step` in `wide` counts for more than all the narrow columns together."""
     train = probes.split_for(answer).train
     rows = train.rows
-    near = {name: typical(rows[name]) for name in probes.observe_table(answer)[0].varied}
-    narrow = [name for name in near if not is_continuous(rows[name]) and rows[name].nunique() > 1]
-    unlike = near | {name: rows[name].value_counts().index[1] for name in narrow}
+    # `near` is a typical row, and `unlike` differs from it in every narrow column.
+    near, unlike = {}, {}
+    for name in probes.observe_table(answer)[0].varied:
+        near[name] = unlike[name] = typical(rows[name])
+        is_narrow = not is_continuous(rows[name]) and rows[name].nunique() > 1
+        if is_narrow:
+            unlike[name] = rows[name].value_counts().index[1]
     far = {wide: rows[wide].quantile(0.95)}
     low, high = rows[column].quantile([0.1, 0.9])
     groups = [

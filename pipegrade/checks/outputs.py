@@ -51,13 +51,18 @@ def is_test_output(table: Answer, transformer: Answer) -> None:
 def _is_output(table: Answer, transformer: Answer, training: bool) -> None:
     usual, output = probes.features(transformer)
     table.require()
-    given, expected = _numbers(table), output[usual.train if training else usual.test]
+    given = _numbers(table)
+    expected = output[usual.train if training else usual.test]
     if _same(given, expected):
         return
-    split, source = probes.split_for(transformer), table.data.split[0 if training else 1]
-    part = split.train if training else split.test
+    split = probes.split_for(transformer)
+    if training:
+        part, source = split.train, table.data.split[0]
+    else:
+        part, source = split.test, table.data.split[1]
     refitted = transformer.seen("fit_transform", None, rows=part.rows, labels=part.labels).features
-    if training and _same(given, refitted):  # some encoders cross-fit their own training rows
+    fitted_again = _same(given, refitted)
+    if training and fitted_again:  # some encoders cross-fit their own training rows
         return
     if given is not None and _same_but_for_chance(given, transformer, part):
         return
@@ -67,9 +72,10 @@ def _is_output(table: Answer, transformer: Answer, training: bool) -> None:
         rows = np.arange(len(part.rows)) if training else twin.alike
         if old is None or new is None or min(len(old), len(new)) < len(part.rows):
             raise Incomparable("it has other rows")
-        return [] if _same(old[rows], new[rows]) else [twin.in_variable(table)]
+        if _same(old[rows], new[rows]):
+            return []
+        return [twin.in_variable(table)]
 
-    fitted_again = _same(given, refitted)
     if fitted_again or _in_step(given, expected):
         verdict = uses.dependence_on_test_rows(table, compare)
         if fitted_again and not isinstance(verdict, Leaks):

@@ -83,7 +83,10 @@ def reports_cv_score(
     model.require("model")
     reported = _number(number, measure)
     whole = raw_part(data, np.arange(len(data.table)))
-    part = whole if rows == "all" else model.split.train
+    if rows == "all":
+        part, where = whole, "all rows"
+    else:
+        part, where = model.split.train, "the training rows"
     if groups and groups_of(data, part, groups) is None:
         model.work.request_review(
             f"{number.label} could not be checked: the training rows' groups can't be told."
@@ -112,7 +115,6 @@ def reports_cv_score(
         draws = [actual, *(mean_score(part, seed=seed) for seed in _SEEDS)]
         if abs(reported - np.mean(draws)) < _DEVIATIONS * np.std(draws):
             return
-    where = "the training rows" if rows == "train" else "all rows"
     what = f"{model.label} {has(measure, actual)} in that cross-validation on {where}"
     with contextlib.suppress(Failure):
         if groups and _is_close(reported, mean_score(part, grouped=False)):

@@ -95,10 +95,8 @@ def score_at_least(
         raise failure
     sign = measure.sign
     answer.measure(measure.title, sign * score, sign * least, higher_is_better=sign > 0)
-    goal = f"it should reach {least:g}"
-    if sign < 0:
-        goal = f"it should be at most {-least:g}"
     if not score >= least:
+        goal = _goal(measure, least)
         seen = f"In cross-validation, {answer.label} {has(measure, score)}, and {goal}."
         _raise_earlier_cause(answer)
         unscaled = _unscaled_cause(answer, whole, lambda part: cross_validate(part) >= least)
@@ -108,14 +106,7 @@ def score_at_least(
         hint = "Check the settings of its last step." + _HINTS.get(measure.title, "")
         raise _low_score(answer, measure, seen, hint)
     if own is not None and _is_badly_fitted(answer, measure, own, least, slack or 0):
-        if parted := outside.parted_from_labels(answer.work, answer.split, data):
-            raise answer.failure_for(parted)
-        _raise_earlier_cause(answer)
-        seen = f"As you fitted it, {answer.label} {has(measure, own)} on the test rows, and {goal}."
-        hint = "Its steps are good. Fit it on the training rows and their labels."
-        steps = answer.follow(answer.split.test.rows)
-        place = steps.place_of_fit(steps.model) if steps.model else None
-        raise _low_score(answer, measure, seen, hint, place)
+        _raise_badly_fitted(answer, measure, own, least)
 
 
 def _whole_table(answer: Answer) -> Part:
@@ -287,3 +278,22 @@ def _low_score(
 ) -> Failure:
     title = f"{answer.label} scores too low" if metric.sign > 0 else f"{answer.label} errs too much"
     return answer.failure(_CODES.get(metric.title, "low-score"), title, message, hint, place=place)
+
+
+def _raise_badly_fitted(answer: Answer, measure: Metric, own: float, least: float) -> None:
+    """The steps are good enough, but not as the student fitted them."""
+    if parted := outside.parted_from_labels(answer.work, answer.split, answer.data):
+        raise answer.failure_for(parted)
+    _raise_earlier_cause(answer)
+    goal = _goal(measure, least)
+    seen = f"As you fitted it, {answer.label} {has(measure, own)} on the test rows, and {goal}."
+    hint = "Its steps are good. Fit it on the training rows and their labels."
+    steps = answer.follow(answer.split.test.rows)
+    place = steps.place_of_fit(steps.model) if steps.model else None
+    raise _low_score(answer, measure, seen, hint, place)
+
+
+def _goal(measure: Metric, least: float) -> str:
+    if measure.sign < 0:
+        return f"it should be at most {-least:g}"
+    return f"it should reach {least:g}"

@@ -50,7 +50,7 @@ def reshapes_before_scaling(answer: Answer, column: str) -> None:
         return
     at, slopes = _slopes(curve)
     often_nan = np.isnan(curve.outputs).mean() > 0.2
-    if not often_nan and (len(slopes) < _FEWEST_SLOPES or _spread(np.log(slopes)) < 0.02):
+    if not often_nan and _is_straight(slopes):
         return  # a straight line, perhaps clipped, or bins
     if _is_log1p(curve):
         return  # the commonest answer needs no refit: its 1 is in the column's own unit
@@ -59,17 +59,14 @@ def reshapes_before_scaling(answer: Answer, column: str) -> None:
     grid = table.rows.iloc[table.varied[column]]
 
     def ignores(change: Callable[[pd.Series], pd.Series], tolerance: float) -> bool:
-        rows, changed = (
-            part.assign(**{column: change(part[column])}) for part in (grid, train.rows)
-        )
+        rows = grid.assign(**{column: change(grid[column])})
+        changed = train.rows.assign(**{column: change(train.rows[column])})
         output = answer.observe(rows, fit=(changed, train.labels)).features
         if output is None or output.shape[1] <= curve.output:
             return False
         margin = tolerance * np.nanstd(curve.outputs[np.isfinite(curve.outputs)])
-        return (
-            np.isclose(output[:, curve.output], curve.outputs, 0, margin, equal_nan=True).mean()
-            > 0.9
-        )
+        is_close = np.isclose(output[:, curve.output], curve.outputs, 0, margin, equal_nan=True)
+        return is_close.mean() > 0.9
 
     def with_stray_low_value(values: pd.Series) -> pd.Series:
         return values.mask(np.arange(len(values)) == 0, low - width / 4)
@@ -85,9 +82,9 @@ def reshapes_before_scaling(answer: Answer, column: str) -> None:
     elif not ignores_origin or not ignores(with_stray_low_value, 0.1):
         return
     steps = answer.steps_for(column)
-    mistake = common_mistakes.scaled_first(column, steps) or common_mistakes.wrong_order(
-        column, steps
-    )
+    mistake = common_mistakes.scaled_first(column, steps)
+    if mistake is None:
+        mistake = common_mistakes.wrong_order(column, steps)
     raise answer.failure_for(mistake, plot_prepared(column, prepared_values(answer, curve)))
 
 
@@ -124,6 +121,10 @@ def _slopes(curve: probes.Curve) -> tuple[np.ndarray, np.ndarray]:
 def _spread(values: np.ndarray) -> float:
     """Without the extremes, which may straddle a kink."""
     return float(np.subtract(*np.quantile(values, [0.85, 0.15])))
+
+
+def _is_straight(slopes: np.ndarray) -> bool:
+    return len(slopes) < _FEWEST_SLOPES or _spread(np.log(slopes)) < 0.02
 
 
 def _is_log1p(curve: probes.Curve) -> bool:

@@ -11,6 +11,7 @@ from pipegrade.errors import UserError
 from pipegrade.text import printable
 
 if TYPE_CHECKING:
+    from pipegrade.lab import Lab
     from pipegrade.marks.class_options import GivenOptions
 
 NEEDS_A_PERSON = 1
@@ -77,29 +78,15 @@ def _grade(
 ) -> int:
     from pipegrade.audit_question import with_audit_question
     from pipegrade.batch.place import check_place
-    from pipegrade.batch.terminal import say
-    from pipegrade.judge.otter_settings import refused_settings
-    from pipegrade.judge.stock_otter import is_stock, read_stock_zip
-    from pipegrade.lab import find_lab, outdated_warning
+    from pipegrade.judge.stock_otter import read_stock_zip
+    from pipegrade.lab import find_lab
     from pipegrade.marks.folder import ROSTER_NAME
-    from pipegrade.runner.child import require_unix
 
-    if container and address is not None:
-        raise UserError(
-            "--container grades on this machine and --scheduler on others. Give only one of them."
-        )
-    if address == "":
-        raise UserError("--scheduler is empty. Give an address such as tcp://HOST:8786.")
-    if not (container or address):
-        require_unix()
+    _check_where_to_grade(container, address)
     lab = with_audit_question(read_stock_zip(Path(name)) or find_lab(name))
-    if warning := outdated_warning(lab):
-        say(f"Warning: {warning}")
-    for key, problem in refused_settings(lab.config).items():
-        # Otter writes many settings of its own into a zip, which change no score.
-        if key == "plugins" or not is_stock(lab):
-            say(f"Warning: {problem}")
-    if submissions and (out / ROSTER_NAME).exists() and submissions.resolve() == out.resolve():
+    _warn_about(lab)
+    has_results = (out / ROSTER_NAME).exists()
+    if has_results and submissions and submissions.resolve() == out.resolve():
         submissions = None
     check_place(out, submissions)
     if container:
@@ -112,3 +99,30 @@ def _grade(
 
     grades = grade_class(lab, submissions, out, jobs, address, given)
     return NEEDS_A_PERSON if grades.attention else 0
+
+
+def _check_where_to_grade(container: bool, address: str | None) -> None:
+    from pipegrade.runner.child import require_unix
+
+    if container and address is not None:
+        raise UserError(
+            "--container grades on this machine and --scheduler on others. Give only one of them."
+        )
+    if address == "":
+        raise UserError("--scheduler is empty. Give an address such as tcp://HOST:8786.")
+    if not (container or address):
+        require_unix()
+
+
+def _warn_about(lab: "Lab") -> None:
+    from pipegrade.batch.terminal import say
+    from pipegrade.judge.otter_settings import refused_settings
+    from pipegrade.judge.stock_otter import is_stock
+    from pipegrade.lab import outdated_warning
+
+    if warning := outdated_warning(lab):
+        say(f"Warning: {warning}")
+    for key, problem in refused_settings(lab.config).items():
+        # Otter writes many settings of its own into a zip, which change no score.
+        if key == "plugins" or not is_stock(lab):
+            say(f"Warning: {problem}")

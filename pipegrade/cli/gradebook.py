@@ -11,7 +11,8 @@ from pipegrade.cli.options import DueOption, GroupsOption, LatePenaltyOption
 from pipegrade.errors import UserError
 
 if TYPE_CHECKING:
-    from pipegrade.marks.gradebook import Gradebook
+    from pipegrade.marks.classes import ClassGrades
+    from pipegrade.marks.gradebook import Gradebook, Outcome
 
 _STORED = ("marks.csv", "marks.log", "grades.csv", "class.json", "options.json")
 
@@ -49,7 +50,7 @@ def gradebook(
     from pipegrade.files import write_atomically
     from pipegrade.marks.class_options import GivenOptions, read_options, save_options
     from pipegrade.marks.folder import locked, read_roster
-    from pipegrade.marks.gradebook import HEADINGS, NEEDING_A_PERSON, PENDING, Gradebook
+    from pipegrade.marks.gradebook import NEEDING_A_PERSON, PENDING, Gradebook
     from pipegrade.marks.worksheet import read_worksheet, worksheet_warnings
     from pipegrade.reports.update import write_reports
     from pipegrade.text import printable
@@ -68,7 +69,9 @@ def gradebook(
                 options = options.model_copy(update={"worksheet": rows})
             save_options(results, options)
             grades = write_reports(results)
-        factor = target / most if target and most else None
+        factor = None
+        if target and most:
+            factor = target / most
         outcome = book.fill(grades.grades, factor, partial)
         write_atomically(out, book.to_bytes())
     except UserError as error:
@@ -77,10 +80,29 @@ def gradebook(
         cause = f"{error.filename or out}: {error.strerror or error}"
         raise UserError(f"{printable(cause)}. Put that right, and run this again.") from None
 
+    scaling = f", scaled from {most:g} to {target:g} points" if factor else ""
+    _say_filled(book, outcome, grades, scaling)
+    for warning in grades.warnings + worksheet_warnings(options.worksheet, roster.students):
+        say(f"Warning: {warning}")
+    if not target and book.points and not math.isclose(book.points, most):
+        say(f"Warning: the column is out of {book.points:g} and the lab of {most:g}. Use --scale?")
+    if outcome.lists[PENDING]:
+        say(_how_to_finish(results, grades))
+    say(f"Gradebook: {out}")
+    for advice in book.upload_advice(outcome):
+        say(advice)
+    say(f"Feedback: {results / 'feedback.zip'}")
+    needs_a_person = any(map(outcome.lists.get, NEEDING_A_PERSON))
+    raise typer.Exit(NEEDS_A_PERSON if needs_a_person else 0)
+
+
+def _say_filled(book: "Gradebook", outcome: "Outcome", grades: "ClassGrades", scaling: str) -> None:
+    from pipegrade.batch.terminal import say
+    from pipegrade.marks.gradebook import HEADINGS
+
     say(
         f"Filled {outcome.filled} of {len(grades.grades)} students into {book.label!r}, "
-        f"matched by {' and '.join(outcome.matched_by)}"
-        + (f", scaled from {most:g} to {target:g} points." if factor else ".")
+        f"matched by {' and '.join(outcome.matched_by)}{scaling}."
     )
     if grades.late_rule:
         say(grades.late_rule)
@@ -88,19 +110,14 @@ def gradebook(
         say(f"{heading} ({len(outcome.lists[heading])})")
         for line in outcome.lists[heading]:
             say(f"  {line}")
-    for warning in grades.warnings + worksheet_warnings(options.worksheet, roster.students):
-        say(f"Warning: {warning}")
-    if not target and book.points and not math.isclose(book.points, most):
-        say(f"Warning: the column is out of {book.points:g} and the lab of {most:g}. Use --scale?")
-    if outcome.lists[PENDING]:
-        partial_helps = any(grade.waiting_for and not grade.is_held for grade in grades.grades)
-        other_way = ", or add --partial" if partial_helps else ""
-        say(f"Finish with `pipegrade mark {results}` and run this again{other_way}.")
-    say(f"Gradebook: {out}")
-    for advice in book.upload_advice(outcome):
-        say(advice)
-    say(f"Feedback: {results / 'feedback.zip'}")
-    raise typer.Exit(NEEDS_A_PERSON if any(map(outcome.lists.get, NEEDING_A_PERSON)) else 0)
+
+
+def _how_to_finish(results: Path, grades: "ClassGrades") -> str:
+    advice = f"Finish with `pipegrade mark {results}` and run this again"
+    for grade in grades.grades:
+        if grade.waiting_for and not grade.is_held:
+            return f"{advice}, or add --partial."
+    return f"{advice}."
 
 
 def _target(book: "Gradebook", scale: bool, scale_to: float | None) -> float | None:

@@ -53,14 +53,16 @@ def verify(
     if only and not mutate:
         raise UserError("--only chooses among mutants. Add --mutate, or leave it out.")
 
-    if mutate and len(environments or []) > 1:
+    chosen_environments = environments or []
+    if mutate and len(chosen_environments) > 1:
         raise UserError("--mutate works in one environment. Give --environment once.")
+
+    job_count = jobs or default_jobs()
 
     def action(source: Source) -> bool:
         if mutate:
-            return mutate_lab(
-                draft_lab(source), only or [], jobs or default_jobs(), *(environments or [])
-            )
-        return verify_lab(source, jobs or default_jobs(), environments or [])
+            return mutate_lab(draft_lab(source), only or [], job_count, *chosen_environments)
+        return verify_lab(source, job_count, chosen_environments)
 
-    raise typer.Exit(0 if for_each_lab(labs or [], action) else 1)
+    if not for_each_lab(labs or [], action):
+        raise typer.Exit(1)

@@ -39,8 +39,10 @@ class GradedAnswer:
 
 def answer_table(answers: list[GradedAnswer]) -> Iterator[str]:
     """Questions that don't fit beside each other go into a further table."""
-    questions = {name: q.cases for name, q in answers[0].result.questions.items()}
-    widths = {name: max(len(name) + 1, 2 * len(cases)) + 1 for name, cases in questions.items()}
+    questions, widths = {}, {}
+    for name, question in answers[0].result.questions.items():
+        questions[name] = question.cases
+        widths[name] = max(len(name) + 1, 2 * len(question.cases)) + 1
     room = max(LEAST_NAME_WIDTH, WIDTH - sum(widths.values()) - SCORE_WIDTH)
     left = min(room, max(len(graded.answer.name) for graded in answers) + 2)
     yield f"{answers[0].result.lab}   . passed   x failed   ! failed, and should have passed"

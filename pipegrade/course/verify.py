@@ -30,9 +30,7 @@ def verify_lab(source: Source, jobs: int = 1, environments: Sequence[str] = ()) 
     Without any, all are graded in the course's main environment, and the right ones in the others.
     """
     draft = draft_lab(source)
-    if changed := draft.differences():
-        path, problem = next(iter(changed.items()))
-        raise UserError(f"{path} is {problem}. Run: pipegrade build {source.name}")
+    _require_built(draft)
     known = [KnownAnswer(SOLUTION, f"The solution of {source.name}"), *read_answers(source.folder)]
     _require_known_questions(known, list(draft.lab.tests))
     right = [answer for answer in known if not answer.expect]
@@ -48,13 +46,16 @@ def verify_lab(source: Source, jobs: int = 1, environments: Sequence[str] = ()) 
                     raise unavailable(name)
                 say(f"warning: the environment {name} can't be built, so it is NOT verified.")
                 continue
-            found = [line for graded in answers for line in verdict_problems(graded)]
+            found: list[str] = []
+            for graded in answers:
+                found += verdict_problems(graded)
             if is_first:
                 found += untried_tests(answers, short_path(source.folder / "answers"))
                 _say_tables(answers)
             say(f"In the environment {name}: {count(len(answers), 'notebook')} graded.")
-            prefix = f"in {name}: " if len(names) > 1 else ""
-            problems += [prefix + line for line in found]
+            if len(names) > 1:
+                found = [f"in {name}: {line}" for line in found]
+            problems += found
     _say_outcome(source.name, problems, right=len(right) - 1, wrong=len(known) - len(right))
     return not problems
 
@@ -70,6 +71,12 @@ def _say_outcome(lab: str, problems: list[str], right: int, wrong: int) -> None:
         say(f"FAILED {line}")
     outcome = count(len(problems), "problem") if problems else "passed"
     say(f"{lab}: {outcome}, with the solution, {right} right and {wrong} wrong answers.")
+
+
+def _require_built(draft: Draft) -> None:
+    if changed := draft.differences():
+        path, problem = next(iter(changed.items()))
+        raise UserError(f"{path} is {problem}. Run: pipegrade build {draft.source.name}")
 
 
 def _require_known_questions(answers: list[KnownAnswer], questions: list[str]) -> None:

@@ -100,9 +100,8 @@ def _read_layout(path: Path, lab_name: str, stack: ExitStack, out: Path | None =
     ignored: dict[str, str] = {}
     items = list_path(path, ignored, stack)
     if items is not None and path.is_dir():
-        if out and path.resolve() in out.resolve().parents:
-            results = f"{out.resolve().relative_to(path.resolve()).as_posix()}/"
-            items = [item for item in items if not item.path.startswith(results)]
+        if out:
+            items = _outside_of(out, path, items)
         if len(items) == 1 and items[0].open and zipfile.is_zipfile(path / items[0].path):
             zipped = _read_layout(path / items[0].path, lab_name, stack)
             if len(zipped.entries) > 1:
@@ -181,18 +180,33 @@ def lms_layout(items: list[Item], lab_name: str, ignored: dict[str, str]) -> Dow
     return None
 
 
+def _outside_of(out: Path, folder: Path, items: list[Item]) -> list[Item]:
+    """Leave out the results, if they are written inside the folder of submissions."""
+    out, folder = out.resolve(), folder.resolve()
+    if folder not in out.parents:
+        return items
+    results = f"{out.relative_to(folder).as_posix()}/"
+    return [item for item in items if not item.path.startswith(results)]
+
+
 def _with_added_work(
     system: str, entries: list[Entry], items: list[Item], lab_name: str, ignored: dict[str, str]
 ) -> Download:
     """Work that a TA has added to a download, such as a notebook sent by mail, is graded too."""
     known = {*ignored}
     for entry in entries:
-        known.update(entry.student.files, (item.origin for item in entry.items))
-    rest = [item for item in items if item.origin not in known and (item.open or item.problem)]
+        known.update(entry.student.files)
+        known.update(item.origin for item in entry.items)
+    rest = []
+    for item in items:
+        has_content = item.open or item.problem
+        if has_content and item.origin not in known:
+            rest.append(item)
     for name, own in by_top_name(rest).items():
         is_download = name.lower().endswith(".zip") and NAMES_A_CLASS.search(name)
         if not plain_folder.holds_work(own) or is_download:
-            ignored |= {item.origin: f"not named as in a {system} download" for item in own}
+            for item in own:
+                ignored[item.origin] = f"not named as in a {system} download"
             continue
         for added in plain_folder.find_entries(own, lab_name, ignored):
             added.student.lms_id, added.student.added = "", True

@@ -42,14 +42,21 @@ class Release:
         self.cells = notebook.cells
         self.given_code = {*_code_lines(notebook), *LEFT_BLANK}
         self.lines = set(plain_lines(self.cells))
-        self.prose = set(plain_lines([cell for cell in self.cells if cell.kind != "code"]))
-        self.code_tags = {tag for cell in self.cells if cell.kind == "code" for tag in cell.tags}
+        self.prose: set[str] = set()
+        self.code_tags: set[str] = set()
+        for cell in self.cells:
+            if cell.kind == "code":
+                self.code_tags.update(cell.tags)
+            else:
+                self.prose.update(plain_lines([cell]))
         self.long_lines = {line for line in self.lines if len(line) >= 20}
         answer_code = "\n".join(cell.source for cell in self.cells if self._is_answer(cell))
         assigned = defined_names(answer_code.splitlines(), blanks_count=True)
-        tests = [test for name, test in lab.tests.items() if name != AUDIT_QUESTION]
-        self.asked = [assigned & words(test) for test in tests]
+        self.asked: list[set[str]] = []
         """For each question, the names that its answer must define."""
+        for name, test in lab.tests.items():
+            if name != AUDIT_QUESTION:
+                self.asked.append(assigned & words(test))
         self.names: set[str] = set().union(*self.asked)
 
     def _is_answer(self, cell: Cell) -> bool:

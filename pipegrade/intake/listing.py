@@ -133,14 +133,20 @@ def without_results(items: list[Item], ignored: dict[str, str]) -> list[Item]:
     """Leave out the results that an earlier run wrote among the submissions."""
     for roster in [item for item in items if base_name(item.path) == "class.json"]:
         folder = roster.path.removesuffix("class.json")
-        paths = [item.path for item in inside(items, folder)]
-        if not any(map(RESULT.fullmatch, paths)):
-            continue
-        if any(NOTEBOOK.search(path) for path in paths if not path.startswith(BESIDE_RESULTS)):
-            # A student has tried the grader in their own folder.
-            left_out = tuple(folder + name for name in BESIDE_RESULTS)
-        else:
-            left_out = (folder,)
-        ignored |= {_shown(name) or "./": RESULTS for name in left_out}
-        items = [item for item in items if not item.path.startswith(left_out)]
+        if left_out := _results_in(folder, items):
+            for name in left_out:
+                ignored[_shown(name) or "./"] = RESULTS
+            items = [item for item in items if not item.path.startswith(left_out)]
     return items
+
+
+def _results_in(folder: str, items: list[Item]) -> tuple[str, ...]:
+    """Give what the paths of the results begin with, in a folder that has a `class.json`."""
+    paths = [item.path for item in inside(items, folder)]
+    if not any(map(RESULT.fullmatch, paths)):
+        return ()
+    for path in paths:
+        if NOTEBOOK.search(path) and not path.startswith(BESIDE_RESULTS):
+            # A student has tried the grader in their own folder.
+            return tuple(folder + name for name in BESIDE_RESULTS)
+    return (folder,)

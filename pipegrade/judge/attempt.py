@@ -9,7 +9,7 @@ from pipegrade.judge.cases import judge_question
 from pipegrade.judge.handout import cell_facts
 from pipegrade.judge.otter_settings import apply_scoring
 from pipegrade.lab import Lab
-from pipegrade.results import Graded, Result, WrittenAnswer
+from pipegrade.results import Graded, QuestionResult, Result, WrittenAnswer
 from pipegrade.runner.run import Cells, Run
 from pipegrade.runner.settings import RunSettings
 from pipegrade.runner.work import PipedWork, Reruns
@@ -18,18 +18,16 @@ from pipegrade.submission import Submission
 
 
 def grade_once(lab: Lab, submission: Submission, settings: RunSettings, result: Result) -> Graded:
-    cells = _code_cells(submission)
-    skipped = illustrations.needless(cells, lab.release)
-    cells = [(number, source) for number, source in cells if number not in skipped]
-    # Only pipegrade's checks ask about rows, so for other tests the code runs as it was written.
-    orders = Orders() if any("pipegrade" in test for test in lab.tests.values()) else None
-    files, facts = submission.files | lab.files, cell_facts(submission, lab)
-    run = Run(cells, files, settings, orders=orders, facts=facts)
+    all_cells = _code_cells(submission)
+    skipped = illustrations.needless(all_cells, lab.release)
+    cells = [(number, source) for number, source in all_cells if number not in skipped]
+    run = _new_run(cells, lab, submission, settings)
     reruns: Reruns = {}
-    positions = {
-        question.name: _check_position(cells, question.name) for question in lab.autograded
-    }
-    works = {position: PipedWork(run, reruns) for position in positions.values()}
+    positions, works = {}, {}
+    for question in lab.autograded:
+        position = _check_position(cells, question.name)
+        positions[question.name] = position
+        works[position] = PipedWork(run, reruns)
     judged = {}
     try:
         for name in sorted(positions, key=positions.__getitem__):
@@ -45,14 +43,14 @@ def grade_once(lab: Lab, submission: Submission, settings: RunSettings, result: 
 
     scoring_notes = apply_scoring(judged, lab)
     result.file, result.protections = submission.filename, run.protections
-    result.questions = {name: judged[name] for name in positions}
-    result.score = round(sum(question.score for question in judged.values()), 6)
-    for question in lab.written:
-        answer = submission.written.get(question.name, "")
-        result.written[question.name] = WrittenAnswer(max_score=question.points, answer=answer)
+    _fill_in_answers(result, lab, submission, judged)
     result.notes = scoring_notes + remarks.notes(submission, run)
-    lost_at = [positions[name] for name, each in judged.items() if each.score < each.max_score]
-    untested = [reason for work in works.values() for reason in work.review_reasons]
+    lost_at, untested = [], []
+    for name, judgement in judged.items():
+        if judgement.score < judgement.max_score:
+            lost_at.append(positions[name])
+    for work in works.values():
+        untested += work.review_reasons
     failed_cells = {number for number, _ in run.errors()}
     reasons = [
         *submission.review,
@@ -69,6 +67,25 @@ def grade_once(lab: Lab, submission: Submission, settings: RunSettings, result: 
     result.reasons = remarks.each_reason_once(reasons)
     result.status = "review" if reasons else "graded"
     return Graded(result, remarks.executed_notebook(submission, run, skipped))
+
+
+def _new_run(cells: Cells, lab: Lab, submission: Submission, settings: RunSettings) -> Run:
+    # Only pipegrade's checks ask about rows, so for other tests the code runs as it was written.
+    uses_checks = any("pipegrade" in test for test in lab.tests.values())
+    orders = Orders() if uses_checks else None
+    files = submission.files | lab.files
+    return Run(cells, files, settings, orders=orders, facts=cell_facts(submission, lab))
+
+
+def _fill_in_answers(
+    result: Result, lab: Lab, submission: Submission, judged: dict[str, QuestionResult]
+) -> None:
+    """The questions were judged in the notebook's order, and are stored in the lab's."""
+    result.questions = {question.name: judged[question.name] for question in lab.autograded}
+    result.score = round(sum(question.score for question in judged.values()), 6)
+    for question in lab.written:
+        answer = submission.written.get(question.name, "")
+        result.written[question.name] = WrittenAnswer(max_score=question.points, answer=answer)
 
 
 def _machine_may_be_to_blame(run: Run, late: bool, needs_review: bool) -> bool:

@@ -42,16 +42,24 @@ def judge_question(name: str, lab: Lab, work: PipedWork) -> QuestionResult:
     file = otter_files.load(name, source)
     with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(io.StringIO()):
         env = PipedEnv(work)
-        needed = [case for case in file.test_cases if _is_needed(case, file, lab)]
-        cases = [_run(case, source, lab, env) for case in needed]
+        cases = []
+        for case in file.test_cases:
+            if _is_needed(case, file, lab):
+                cases.append(_run(case, source, lab, env))
     failed = [case for case in cases if not case.passed]
     most = sum(case.points for case in cases)
-    lost = most if failed and file.all_or_nothing else sum(case.points for case in failed)
-    costly = [case.finding for case in failed if case.points or file.all_or_nothing]
+    lost = sum(case.points for case in failed)
+    if failed and file.all_or_nothing:
+        lost = most
+    findings = []
+    for result in failed:
+        costs_points = result.points or file.all_or_nothing
+        if costs_points and result.finding:
+            findings.append(result.finding)
     return QuestionResult(
         score=round(most - lost, 6),
         max_score=round(most, 6),
-        findings=_each_once([finding for finding in costly if finding]),
+        findings=_each_once(findings),
         cases=cases,
     )
 

@@ -3,12 +3,13 @@
 import functools
 import json
 from dataclasses import dataclass
+from typing import Any
 
 from pipegrade.intake.likeness import ANSWER_TAG
 from pipegrade.lab import Lab
 from pipegrade.runner.run import CellFacts
 from pipegrade.runner.worker.names import bound_in, parse_plain, words
-from pipegrade.submission import Submission
+from pipegrade.submission import Cell, Submission
 
 ILLUSTRATION_TAG = "illustration"
 REQUIREMENTS_TAG = "requirements"
@@ -66,33 +67,52 @@ def code_lines(sources: list[str]) -> set[str]:
 
 def cell_facts(submission: Submission, lab: Lab | None = None) -> dict[int, CellFacts]:
     """Give the facts for each code cell, by its number. Without a lab, no cell is given."""
-    versions = _versions_of_given_cells(submission, read_handout(lab.release)) if lab else {}
-    seed_variable = lab and (lab.config.model_extra or {}).get("seed_variable")
-    variables = ((seed_variable, lab.config.seed),) if lab and seed_variable else ()
-    return {
-        number: CellFacts(cell.ran, cell.printed, versions.get(number), variables)
-        for number, cell in enumerate(submission.cells, 1)
-        if cell.kind == "code"
-    }
+    versions: dict[int, tuple[str, list[str]]] = {}
+    variables: tuple[tuple[str, Any], ...] = ()
+    if lab:
+        versions = _versions_of_given_cells(submission, read_handout(lab.release))
+        if seed_variable := (lab.config.model_extra or {}).get("seed_variable"):
+            variables = ((seed_variable, lab.config.seed),)
+    facts = {}
+    for number, cell in _code_cells(submission).items():
+        facts[number] = CellFacts(cell.ran, cell.printed, versions.get(number), variables)
+    return facts
+
+
+def _code_cells(submission: Submission) -> dict[int, Cell]:
+    return {number: cell for number, cell in enumerate(submission.cells, 1) if cell.kind == "code"}
 
 
 def _versions_of_given_cells(
     submission: Submission, handout: Handout
 ) -> dict[int, tuple[str, list[str]]]:
-    """A version has the given cell's tag, or else is the first cell to bind one of its names."""
-    cells = {n: cell for n, cell in enumerate(submission.cells, 1) if cell.kind == "code"}
+    """For each changed given cell, give the handout's source, and its names that are in use."""
+    cells = _code_cells(submission)
     unchanged = {cell.source.strip() for cell in cells.values()}
     used = words("\n".join(unchanged))
     versions: dict[int, tuple[str, list[str]]] = {}
-    for given in (given for given in handout.given if given.source not in unchanged):
-        shared_tags = (other.tags for other in handout.given if other is not given)
-        own_tags = given.tags.difference(*shared_tags)
-        tagged = [n for n, cell in cells.items() if not own_tags.isdisjoint(cell.tags)]
-        binding = [n for n, cell in cells.items() if given.new_names & bound_in(cell.source)]
-        for number in tagged or binding[:1]:
+    for given in handout.given:
+        if given.source in unchanged:
+            continue
+        for number in _cells_like(given, handout, cells):
             if handout.asked.isdisjoint(bound_in(cells[number].source)):
                 # One cell of the student's may stand for several given ones.
                 source, names = versions.get(number, ("", []))
                 names = sorted({*names, *(bound_in(given.source) & used)})
                 versions[number] = f"{source}\n{given.source}", names
     return versions
+
+
+def _cells_like(given: _Given, handout: Handout, cells: dict[int, Cell]) -> list[int]:
+    """A version has the given cell's tag, or else is the first cell to bind one of its names."""
+    own_tags = set(given.tags)
+    for other in handout.given:
+        if other is not given:
+            own_tags -= other.tags
+    tagged = [number for number, cell in cells.items() if not own_tags.isdisjoint(cell.tags)]
+    if tagged:
+        return tagged
+    for number, cell in cells.items():
+        if given.new_names & bound_in(cell.source):
+            return [number]
+    return []

@@ -112,7 +112,8 @@ def apply_scoring(judged: dict[str, QuestionResult], lab: Lab) -> list[Note]:
     threshold = lab.config.score_threshold
     questions = [question for question in lab.autograded if question.name != AUDIT_QUESTION]
     most = sum(judged[question.name].max_score for question in questions)
-    if not most or (threshold is None and lab.config.points_possible is None):
+    has_no_rule = threshold is None and lab.config.points_possible is None
+    if has_no_rule or not most:
         return []
     share = round(sum(judged[question.name].score for question in questions) / most, 9)
     for question in questions:

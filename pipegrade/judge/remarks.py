@@ -37,12 +37,7 @@ def notes(submission: Submission, run: Run) -> list[Note]:
 
 def failures_before_a_loss(run: Run, position: int) -> list[str]:
     """Name what failed only here in the first `position` cells, from the first failure on."""
-    numbers = {number for number, _ in run.cells[:position]}
-    errors = []
-    for number, error in run.errors():
-        is_harmless = error.type == STOPPED and _is_idle_scratch(run, number)
-        if number in numbers and not is_harmless:
-            errors.append((number, error))
+    errors = _errors_before(run, position)
     # A given cell that was mended has cost nothing, unless something failed after it.
     mended = set()
     while errors and errors[-1][1].mended:
@@ -60,6 +55,15 @@ def failures_before_a_loss(run: Run, position: int) -> list[str]:
             f"machine: {where} ({error.summary[:200]})."
         )
     return reasons[:_MOST_REASONS]
+
+
+def _errors_before(run: Run, position: int) -> list[tuple[int, CodeError]]:
+    cells, errors = dict(run.cells[:position]), []
+    for number, error in run.errors():
+        is_harmless = error.type == STOPPED and _is_idle_scratch(run, number)
+        if number in cells and not is_harmless:
+            errors.append((number, error))
+    return errors
 
 
 def _is_idle_scratch(run: Run, number: int) -> bool:

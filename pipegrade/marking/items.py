@@ -77,13 +77,17 @@ class Tabs:
 
 def _items_by_tab(live: LiveGrades, hand_in: HandIn) -> dict[str, MarkingItem]:
     grades = live.grades_of(hand_in)
-    is_open = _awaits_a_choice(live, hand_in) or any(grade.attention for grade in grades)
+    is_open = _awaits_a_choice(live, hand_in)
+    needed_a_person, is_late = bool(live.choosers.get(hand_in)), False
+    for grade in grades:
+        is_open |= bool(grade.attention)
+        needed_a_person |= bool(grade.reasons)
+        is_late |= bool(grade.lateness.text)
     whole = MarkingItem([hand_in], is_open)
     items = {EVERYONE: whole}
-    needed_a_person = live.choosers.get(hand_in) or any(grade.reasons for grade in grades)
     if is_open or needed_a_person:
         items[NEED_A_PERSON] = whole
-    if any(grade.lateness.text for grade in grades):
+    if is_late:
         items[LATE] = whole
     verdict = live.grades.verdicts.get(hand_in.id)
     if verdict is None or not grades:

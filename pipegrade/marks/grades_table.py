@@ -26,14 +26,17 @@ def grades_table(lab: Manifest, grades: list[StudentGrade]) -> bytes:
 
 def _row(lab: Manifest, grade: StudentGrade) -> list[str]:
     student = grade.student
+    most = sum(question.points for question in lab.questions)
+    most_autograded = sum(question.points for question in lab.questions if not question.manual)
+    parts = [PENDING if part.pending else _cell(part.points) for part in grade.parts]
     return [
         escape_formulas(student.id),
         *map(sheet_text, [student.name, student.email, grade.status]),
         _cell(grade.autograded),
-        _cell(sum(question.points for question in lab.questions if not question.manual)),
-        *(PENDING if part.pending else _cell(part.points) for part in grade.parts),
+        _cell(most_autograded),
+        *parts,
         PENDING if grade.is_pending else _cell(grade.total),
-        _cell(sum(question.points for question in lab.questions)),
+        _cell(most),
         {True: "yes", False: "no", None: ""}[grade.lateness.late],
         sheet_text(grade.submitted_at),
         sheet_text(" ".join(grade.attention)),

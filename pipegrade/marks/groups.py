@@ -100,7 +100,7 @@ class Groups:
         for hand_in in self.hand_ins:
             student = hand_in.student
             # The number of a Moodle group's folder may also be a participant's.
-            is_listed = not self._is_moodle and any(loose(i) in listed for i in _ids(student))
+            is_listed = not self._is_moodle and not listed.isdisjoint(map(loose, _ids(student)))
             has_moodle_name = self._is_moodle and bool(student.name)
             group = self._names.one(student.name)
             if not (group or is_listed or has_moodle_name):

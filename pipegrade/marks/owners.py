@@ -87,16 +87,16 @@ class Owners:
                     f"name, or {person.student.id!r}."
                 )
         if person:
+            is_alone = True
             if said:
                 is_alone = said == "alone"
             elif hand_in:
                 # A row that a TA adds is for the member whom it names.
                 is_alone = was_shared(hand_in) and not is_ours
-            else:
-                is_alone = True
             if is_alone or question == SUBMISSION:
                 return Key(person.student.id, question, "alone")
-            hand_in = hand_in or person.default
+            if hand_in is None:
+                hand_in = person.default
         return Key(hand_in.id, question) if hand_in else None
 
     def knows(self, key: Key) -> bool:

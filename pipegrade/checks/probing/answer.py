@@ -263,16 +263,26 @@ class Answer:
         if "NotFittedError" in error.bases and not self._steps:
             place = self.work.place_of(self.name)
             return self.failure_for(raising.never_fitted(self.label, error, place), error=error)
-        if error.type != STOPPED and not error.cell and self._is_estimator():
-            tried = real_rows(self.split) if rows is None else rows
-            train = self.split.train
-            for given in ((tried, None), (train.rows, train.labels)):
-                steps = self.follow(*given)
-                is_same = steps.error is not None and steps.error.type == error.type
-                if is_same and (mistake := raising.failing_step(steps, error)):
-                    return self.failure_for(mistake, error=error)
+        is_from_library = error.type != STOPPED and not error.cell
+        if is_from_library and (failure := self._failing_step(error, rows)):
+            return failure
         message = f"{self.label} fails {when}, so what it does could not be judged."
         return self.failure("error", f"{self.label} fails", message, hint_for(error), error=error)
+
+    def _failing_step(self, error: CodeError, rows: pd.DataFrame | None) -> Failure | None:
+        """Find the step that raises this error, when it is used or else when it is fitted."""
+        if not self._is_estimator():
+            return None
+        if rows is None:
+            rows = real_rows(self.split)
+        train = self.split.train
+        for given in ((rows, None), (train.rows, train.labels)):
+            steps = self.follow(*given)
+            if steps.error is None or steps.error.type != error.type:
+                continue
+            if mistake := raising.failing_step(steps, error):
+                return self.failure_for(mistake, error=error)
+        return None
 
     def _cell_failed(self, error: CodeError) -> Failure:
         error = self._first_cause(error)

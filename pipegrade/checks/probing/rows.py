@@ -90,10 +90,13 @@ def _from_variables(work: Work, data: Data) -> Split | None:
 def _from_values(encoded: bytes, data: Data) -> Split | None:
     """Most questions and most students share one split, and so the tables made from it."""
     values = codec.decode(encoded)
-    if all(isinstance(rows, pd.Series) for rows in values[:2]) and len(data.features) == 1:
+    are_columns = all(isinstance(rows, pd.Series) for rows in values[:2])
+    if are_columns and len(data.features) == 1:
         values[:2] = [rows.to_frame(data.features[0]) for rows in values[:2]]
     sides = find.as_sides(values)
-    if sides is None or sides.are_arrays or sides.train_labels is None or sides.test_labels is None:
+    if sides is None or sides.are_arrays:
+        return None
+    if sides.train_labels is None or sides.test_labels is None:
         return None
     train, test = sides.train, sides.test
     if set(train) != set(test) or len(train) < _FEWEST_TRAINING_ROWS:
@@ -102,9 +105,7 @@ def _from_values(encoded: bytes, data: Data) -> Split | None:
     renamed = _renamed(train, train_ids, data)
     names = {own: name for name, own in renamed.items()}
     train, test = train.rename(columns=names), test.rename(columns=names)
-    # With some columns gone and others new, the name has been reused for the prepared rows.
-    prepared = set(data.features) - set(train) and set(train) - set(data.table)
-    if prepared or set(train).isdisjoint(data.features):
+    if not _are_raw_columns(set(train), data):
         return None
     return Split(
         Part(train, sides.train_labels, None if UNKNOWN in train_ids else train_ids),
@@ -112,6 +113,14 @@ def _from_values(encoded: bytes, data: Data) -> Split | None:
         "variables",
         renamed,
     )
+
+
+def _are_raw_columns(columns: set[str], data: Data) -> bool:
+    """With some columns gone and others new, the name has been reused for the prepared rows."""
+    gone, new = set(data.features) - columns, columns - set(data.table)
+    if gone and new:
+        return False
+    return not columns.isdisjoint(data.features)
 
 
 def _renamed(rows: pd.DataFrame, ids: np.ndarray, data: Data) -> dict[str, Any]:

@@ -291,16 +291,23 @@ def _check_line_markers(cell: NotebookNode) -> None:
         raise mistake(cell, f"this cell has {str(error).partition(' in [')[0]}.") from None
 
 
-def _check_tests(question: QuestionBlock, outline: Outline, mistakes: Mistakes) -> None:
+def _check_test_names(question: QuestionBlock, mistakes: Mistakes) -> None:
     seen: dict[str, Case] = {}
     for case in question.cases:
-        if case.function and (first := seen.setdefault(case.function.name, case)) is not case:
+        if case.function is None:
+            continue
+        first = seen.setdefault(case.function.name, case)
+        if first is not case:
             mistakes.add(
                 case.cell,
                 f"two tests are named {case.function.name}, so otter would lose the one at "
                 f"{place(first.cell)}. Rename one of them.",
                 case.function.lineno,
             )
+
+
+def _check_tests(question: QuestionBlock, outline: Outline, mistakes: Mistakes) -> None:
+    _check_test_names(question, mistakes)
     if not (outline.is_well_nested and question.is_clear):
         return
     stated = question.config.points

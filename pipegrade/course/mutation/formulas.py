@@ -90,16 +90,10 @@ def ignored_parameters(code: Code, nodes: list[Located]) -> Iterator[Change]:
         if not isinstance(call, ast.Call) or called_name(call) not in functions:
             continue
         function = functions[called_name(call)]
-        given = dict(zip((each.arg for each in function.args.args), call.args, strict=False))
-        given |= {keyword.arg: keyword.value for keyword in call.keywords if keyword.arg}
-        for name, value in given.items():
-            uses = [
-                node
-                for node in nodes
-                if isinstance(node, ast.Name) and node.id == name
-                if function in code.ancestors(node)
-            ]
-            if uses and isinstance(value, ast.Constant) and (function, name) not in done:
+        for name, value in _arguments(call, function).items():
+            if not isinstance(value, ast.Constant) or (function, name) in done:
+                continue
+            if uses := _uses_in(function, name, code, nodes):
                 done.add((function, name))
                 edits = [code.edit(use, code.text(value)) for use in uses]
                 yield Change(uses[0], f"{name} is always {label(value)}", edits)
@@ -140,3 +134,24 @@ def _leave_out_call(code: Code, call: ast.Call) -> Iterator[Change]:
         inner = call.func.value
     if inner:
         yield Change(call, f"leave out {name}()", [code.edit(call, code.operand(inner))])
+
+
+def _arguments(call: ast.Call, function: ast.FunctionDef) -> dict[str, ast.expr]:
+    """Give the value that the call passes for each parameter."""
+    given = {}
+    for parameter, value in zip(function.args.args, call.args, strict=False):
+        given[parameter.arg] = value
+    for keyword in call.keywords:
+        if keyword.arg:
+            given[keyword.arg] = keyword.value
+    return given
+
+
+def _uses_in(
+    function: ast.FunctionDef, name: str, code: Code, nodes: list[Located]
+) -> list[ast.Name]:
+    uses = []
+    for node in nodes:
+        if isinstance(node, ast.Name) and node.id == name and function in code.ancestors(node):
+            uses.append(node)
+    return uses

@@ -46,8 +46,9 @@ def mutate_lab(draft: Draft, only: list[str], jobs: int, environment: str | None
 
     not_caught = survivors + [mutant for mutant in everything if mutant not in mutants]
     _say_idle_patterns(accepted, not_caught, everything, short_path(path))
+    mutated = {mutant.question for mutant in everything}
     for name in draft.lab.tests:
-        if not only and not any(mutant.question == name for mutant in everything):
+        if not only and name not in mutated:
             say(f"note: no mutant could be made of {name}. Give it known wrong answers instead.")
     say(
         f"{draft.lab.name}: {count(len(mutants), 'mutant')}, {len(caught)} caught, "

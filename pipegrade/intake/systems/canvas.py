@@ -115,13 +115,24 @@ def _entry(
     first_names = {f"{lab_name}.ipynb", *(upload.item.path for upload in uploads)}
     versions = defaultdict(list)
     for upload in uploads:
-        path, unnumbered = upload.item.path, REUPLOAD.sub("", upload.item.path)
-        # A module must get its name back for the notebook to import it.
-        suffix = REUPLOAD.search(path)
-        renamed = unnumbered in first_names or path.endswith(".py") or (suffix and suffix["uuid"])
-        versions[unnumbered if renamed else path].append(upload.item)
+        versions[_original_path(upload.item.path, first_names)].append(upload.item)
+    items = []
     for path, (*earlier, latest) in versions.items():
-        ignored |= {item.origin: f"replaced by {latest.origin}" for item in earlier}
+        items.append(latest.at(path))
+        for item in earlier:
+            ignored[item.origin] = f"replaced by {latest.origin}"
         if earlier:
             student.notes.append(f"Took the latest of {len(earlier) + 1} uploads of `{path}`.")
-    return Entry(student, [items[-1].at(path) for path, items in versions.items()])
+    return Entry(student, items)
+
+
+def _original_path(path: str, first_names: set[str]) -> str:
+    """Take off the suffix that Canvas gives a file that is uploaded again."""
+    suffix = REUPLOAD.search(path)
+    if suffix is None:
+        return path
+    unnumbered = REUPLOAD.sub("", path)
+    # A module must get its name back for the notebook to import it.
+    if unnumbered in first_names or path.endswith(".py") or suffix["uuid"]:
+        return unnumbered
+    return path

@@ -175,7 +175,10 @@ def _name(step: Any) -> str:
 
 def _describe(call: _Call, calls: list[_Call], column: str, elsewhere: set[Origin]) -> Any:
     step, origin, fit = call.step, origin_of(call.step), last_fit_of(call.step)
-    siblings = [other for other in calls if other.step is not step]
+    is_used_twice = False
+    if origin:
+        others = [origin_of(other.step) for other in calls if other.step is not step]
+        is_used_twice = origin in others
     return {
         "name": _name(step),
         "layout": _layout(step),
@@ -189,7 +192,7 @@ def _describe(call: _Call, calls: list[_Call], column: str, elsewhere: set[Origi
         "returned": call.returned and quoting.value_returned_at(call.returned, column),
         "fitted": fit and quoting.call_at(fit.position),
         "fit_order": fit.order if fit else -1,
-        "is_used_twice": bool(origin) and any(origin_of(each.step) == origin for each in siblings),
+        "is_used_twice": is_used_twice,
         "is_used_elsewhere": origin in elsewhere,
     }
 
