@@ -182,25 +182,32 @@ def read_lab(course: Path, name: str, settings_from: Path | None = None) -> Lab:
     return unpack_lab(packed | {CONFIG_NAME: config.model_dump_json().encode()}, course)
 
 
+def _packed_files(packed: dict[str, bytes]) -> dict[str, bytes]:
+    files = {}
+    for path, content in packed.items():
+        # A zip carries our own source there, the one place that stock otter keeps.
+        if path.startswith("files/") and not path.startswith("files/pipegrade/"):
+            files[path.removeprefix("files/")] = content
+    return files
+
+
 def unpack_lab(packed: dict[str, bytes], origin: Path) -> Lab:
     try:
         manifest = Manifest.model_validate_json(packed[MANIFEST_NAME])
-        names = [question.name for question in manifest.questions if not question.manual]
-        files = {
-            path.removeprefix("files/"): content
-            for path, content in packed.items()
-            # A zip carries our own source there, the one place that stock otter keeps.
-            if path.startswith("files/") and not path.startswith("files/pipegrade/")
-        }
+        autograded = [question for question in manifest.questions if not question.manual]
+        files = _packed_files(packed)
         hidden_files = {path: files.pop(path) for path in manifest.hidden_files}
         config = parse_config(packed[CONFIG_NAME], f"{origin}: {CONFIG_NAME}")
         config = config.with_settings(manifest.settings)
-        points = config.scaled({q.name: q.points for q in manifest.questions if not q.manual})
+        points = config.scaled({question.name: question.points for question in autograded})
         for question in manifest.questions:
             question.points = points.get(question.name, question.points)
+        tests = {}
+        for question in autograded:
+            tests[question.name] = packed[f"tests/{question.name}.py"].decode()
         return Lab(
             manifest=manifest,
-            tests={name: packed[f"tests/{name}.py"].decode() for name in names},
+            tests=tests,
             files=files,
             release=packed[PACKED_RELEASE].decode(),
             config=config,

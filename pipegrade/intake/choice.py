@@ -203,7 +203,10 @@ def _why_none(candidates: list[Candidate], files: list[File], release: Release) 
         for file in files:
             if problem := wrong_format(file):
                 return problem
-    coded = [each for each in notebooks or candidates if each.notebook.code.strip()]
+    coded = []
+    for candidate in notebooks or candidates:
+        if candidate.notebook.code.strip():
+            coded.append(candidate)
     hand_in = f"Hand in the `{release.name}.ipynb` that you worked in."
     for candidate in coded:
         name = candidate.file.name

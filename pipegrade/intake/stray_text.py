@@ -38,10 +38,16 @@ def _stray_text(
     cells: list[Cell], release: Release, places: list[QuestionPlace], answers: dict[str, str]
 ) -> dict[int, str]:
     """Give the text by the number of its cell."""
-    prompts = tuple(line for place in places for line in place.prompt)
-    answered = {plain(line) for answer in answers.values() for line in answer.splitlines()}
-    known = release.lines | answered
-    from_release = [at for at, cell in enumerate(cells) if release.prose & {*plain_lines([cell])}]
+    prompts: tuple[str, ...] = ()
+    for place in places:
+        prompts += tuple(place.prompt)
+    known = set(release.lines)
+    for answer in answers.values():
+        known.update(map(plain, answer.splitlines()))
+    from_release = []
+    for position, cell in enumerate(cells):
+        if not release.prose.isdisjoint(plain_lines([cell])):
+            from_release.append(position)
     found = {}
     for position, cell in enumerate(cells):
         was_code = not release.code_tags.isdisjoint(set(cell.tags) - {ANSWER_TAG})

@@ -103,13 +103,15 @@ def nothing_answered(
     submission: Submission, lab: Lab, judged: dict[str, QuestionResult]
 ) -> list[str]:
     """An untouched handout is mostly the wrong file, or one that wasn't saved."""
-    findings = [finding for question in judged.values() for finding in question.findings]
-    if not findings:
+    codes, has_points = set[str](), False
+    for question in judged.values():
+        codes.update(finding.code for finding in question.findings)
+        has_points |= bool(question.score)
+    if not codes:
         return []
-    all_missing = all(finding.code == "missing" for finding in findings)
-    no_points = not any(question.score for question in judged.values())
+    is_all_missing = codes == {"missing"} and not has_points
     code = [cell.source for cell in submission.cells if cell.kind == "code"]
-    if (all_missing and no_points) or code_lines(code) <= read_handout(lab.release).code_lines:
+    if is_all_missing or code_lines(code) <= read_handout(lab.release).code_lines:
         return [
             "No question with tests is answered. This may be the untouched handout, or a notebook "
             "that wasn't saved, so ask whether it is the right file."

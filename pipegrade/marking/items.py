@@ -58,15 +58,19 @@ class Tabs:
             return Tab(name, label, question, items, shows_progress)
 
         lab = self._live.grades.roster.lab
-        questions = [tab(f"q-{each.name}", each.name, each, each.manual) for each in lab.questions]
+        written, autograded = [], []
+        for question in lab.questions:
+            question_tab = tab(f"q-{question.name}", question.name, question, question.manual)
+            if question.manual:
+                written.append(question_tab)
+            else:
+                autograded.append(question_tab)
+        students = [tab(NEED_A_PERSON, "Need a person", None, True)]
         late = tab(LATE, "Late", None, False)
-        return [
-            *(each for each in questions if each.shows_progress),
-            tab(NEED_A_PERSON, "Need a person", None, True),
-            *([late] if late.items else []),
-            tab(EVERYONE, "Everyone", None, False),
-            *(each for each in questions if not each.shows_progress),
-        ]
+        if late.items:
+            students.append(late)
+        students.append(tab(EVERYONE, "Everyone", None, False))
+        return written + students + autograded
 
     def _items_of(self, hand_in: HandIn) -> dict[str, MarkingItem]:
         version = self._live.version_of_last_change(hand_in)

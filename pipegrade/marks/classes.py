@@ -186,6 +186,17 @@ class ClassGrades:
                 grade.reasons = ["Not graded yet. Run the same `pipegrade grade` command again."]
             self.by_student[person.student.id] = grade
 
+    def _note_ambiguity(self, grade: StudentGrade, person: Person) -> None:
+        """Several submissions could count for the person, unless a TA has chosen one."""
+        hand_in = self.marks.counted[person]
+        choice = self.record.mark(Key(person.student.id, SUBMISSION, "alone"))
+        if hand_in is None or hand_in.id != choice.typed:
+            grade.ambiguity = person.ambiguity
+        elif choice.changed and not choice.in_conflict:
+            grade.ambiguity = f"{person.ambiguity} They have changed since one was chosen."
+        if choice.in_conflict:
+            grade.unconfirmed[SUBMISSION] = choice
+
     def _unmarked_grade(self, person: Person) -> StudentGrade:
         hand_in = self.marks.counted[person]
         grade = StudentGrade(
@@ -207,13 +218,7 @@ class ClassGrades:
         if partners != person.student.partners:
             grade.student = person.student.model_copy(update={"partners": partners})
         if person.ambiguity:
-            choice = self.record.mark(Key(person.student.id, SUBMISSION, "alone"))
-            if hand_in is None or hand_in.id != choice.typed:
-                grade.ambiguity = person.ambiguity
-            elif choice.changed and not choice.in_conflict:
-                grade.ambiguity = f"{person.ambiguity} They have changed since one was chosen."
-            if choice.in_conflict:
-                grade.unconfirmed[SUBMISSION] = choice
+            self._note_ambiguity(grade, person)
         return grade
 
     def _with_marks(self, blank: StudentGrade, hand_in: HandIn, person: Person) -> StudentGrade:

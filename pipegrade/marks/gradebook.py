@@ -63,9 +63,7 @@ class Gradebook:
         self.column = _find_column(table, column)
         self.label = table.header[self.column]
         self._ids = [_find_column(table, id_column)] if id_column else id_columns(table, system)
-        self._points_row = next(
-            (row for row in table.body[:3] if POINTS_ROW in map(folded, row.cells)), None
-        )
+        self._points_row = _find_points_row(table)
         read_only = self._points_row and folded(self._points_row[self.column]) == "(read only)"
         if read_only or self.column in self._ids:
             raise UserError(f"{self.label!r} is not a column for grades. {_listing(table)}")
@@ -209,9 +207,7 @@ class Gradebook:
         """The column's own, else the other cells', else the one that goes with the delimiter."""
         own = [row[self.column] for row in self.table.body]
         for cells in (own, [cell for row in self.table.body for cell in row.cells]):
-            numbers = [cell for cell in cells if not _THOUSANDS.fullmatch(cell)]
-            marks = [match[1] for cell in numbers if (match := re.fullmatch(r"\d+([.,])\d+", cell))]
-            if marks:
+            if marks := _decimal_marks_in(cells):
                 return max(".,", key=marks.count)
         return "," if self.table.delimiter == ";" else "."
 
@@ -240,12 +236,33 @@ def _rounded(points: float) -> float:
     return float(Decimal(f"{points:.8f}").quantize(Decimal("0.01"), ROUND_HALF_UP))
 
 
+def _find_points_row(table: Table) -> Row | None:
+    for row in table.body[:3]:
+        if POINTS_ROW in map(folded, row.cells):
+            return row
+    return None
+
+
+def _decimal_marks_in(cells: list[str]) -> list[str]:
+    marks = []
+    for cell in cells:
+        number = re.fullmatch(r"\d+([.,])\d+", cell)
+        if number and not _THOUSANDS.fullmatch(cell):
+            marks.append(number[1])
+    return marks
+
+
 def _fitting(labels: list[str], name: str) -> list[int]:
     """The labels that are the name, or else that are the name with an LMS's suffix."""
-    wanted, plain = folded(name), [folded(label) for label in labels]
-    return [at for at, label in enumerate(plain) if label and label == wanted] or [
-        at for at, label in enumerate(plain) if label and _SUFFIX.sub("", label) == wanted
-    ]
+    wanted, exact, suffixed = folded(name), [], []
+    for at, label in enumerate(map(folded, labels)):
+        if not label:
+            continue
+        if label == wanted:
+            exact.append(at)
+        elif _SUFFIX.sub("", label) == wanted:
+            suffixed.append(at)
+    return exact or suffixed
 
 
 def _find_column(table: Table, name: str) -> int:

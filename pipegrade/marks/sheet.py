@@ -165,18 +165,18 @@ class MarkSheet:
         return log.step(max(numbers, default=1)).revision
 
     def _key_of(self, row: Row) -> Key | None:
-        typed, asked, said, ref = (
-            self.file.get(row, column) for column in ("student", "question", "for", "ref")
-        )
-        question, said = self._questions.get(folded(asked)), folded(said)
+        typed, ref = self.file.get(row, "student"), self.file.get(row, "ref")
+        asked, said = self.file.get(row, "question"), folded(self.file.get(row, "for"))
+        question = self._questions.get(folded(asked))
+        name = question or asked
         with self.naming(row):
             if said not in ("", "group", "alone", "rubric"):
                 raise ValueError(f"`for` is {said!r}. Write group, alone or rubric, or empty it.")
             if said == "rubric":
-                key: Key | None = self._key_of_item(typed, question or asked)
+                key: Key | None = self._key_of_item(typed, name)
             else:
                 owners = self.rules.owners
-                key = owners.key(typed, Ref.parse(ref), question or asked, said, self.was_shared)
+                key = owners.key(typed, Ref.parse(ref), name, said, self.was_shared)
         if key and question:
             return key
         if not ref or any(self.file.get(row, column) for column in ENTERED):

@@ -59,11 +59,16 @@ class Table:
     def refusal(self, row: Row, problem: str) -> UserError:
         return UserError(f"{self.path}, line {row.line}: {problem}")
 
+    def _is_quoted(self, raw: str) -> bool:
+        """An empty cell follows the header, if that is all in quotes."""
+        if raw:
+            return raw.startswith('"')
+        return all(cell.startswith('"') for cell in self.header.raw if cell)
+
     def put(self, row: Row, column: int, value: str) -> None:
         row.raw += [""] * (max(column + 1, len(self.header.raw)) - len(row.raw))
-        all_quoted = all(cell.startswith('"') for cell in self.header.raw if cell)
-        quoted = row.raw[column].startswith('"') or (all_quoted and not row.raw[column])
-        if quoted or any(special in value for special in f'{self.delimiter}"\r\n'):
+        has_special = not set(value).isdisjoint(f'{self.delimiter}"\r\n')
+        if has_special or self._is_quoted(row.raw[column]):
             value = '"' + value.replace('"', '""') + '"'
         row.raw[column] = value
         if not value.isascii() and not self.encoding.lower().startswith("utf"):

@@ -212,12 +212,17 @@ def _group_column(table: Table, identifier: int, handed_in: Sequence[Student]) -
         # A person's name follows their number, and must never make a match.
         if column == identifier + 1 and column not in table.columns_named(*GROUP_LABELS):
             continue
-        cells = [(letters(row[column]), participant_number(row[identifier])) for row in table.body]
-        named = [cell for cell in cells if cell[0] in names]
-        # A person's folder has their own number, and a group's has it only by chance.
-        as_groups = sum(cell not in people for cell in named)
-        if 2 * as_groups >= len(named) > most:
-            best, most = column, len(named)
+        named = as_groups = 0
+        for row in table.body:
+            name = letters(row[column])
+            if name not in names:
+                continue
+            named += 1
+            # A person's folder has their own number, and a group's has it only by chance.
+            if (name, participant_number(row[identifier])) not in people:
+                as_groups += 1
+        if 2 * as_groups >= named > most:
+            best, most = column, named
     return best
 
 

@@ -46,15 +46,15 @@ def mutate_lab(draft: Draft, only: list[str], jobs: int, environment: str | None
 
     not_caught = survivors + [mutant for mutant in everything if mutant not in mutants]
     _say_idle_patterns(accepted, not_caught, everything, short_path(path))
-    mutated = {mutant.question for mutant in everything}
-    for name in draft.lab.tests:
-        if not only and name not in mutated:
-            say(f"note: no mutant could be made of {name}. Give it known wrong answers instead.")
-    say(
-        f"{draft.lab.name}: {count(len(mutants), 'mutant')}, {len(caught)} caught, "
+    if not only:
+        _say_unmutated(draft, everything)
+    counts = (
+        f"{count(len(mutants), 'mutant')}, {len(caught)} caught, "
         f"{len(survivors) - len(unexplained)} acceptable, {len(unexplained)} unexplained"
-        + (f", {len(unscored)} not graded." if unscored else ".")
     )
+    if unscored:
+        counts += f", {len(unscored)} not graded"
+    say(f"{draft.lab.name}: {counts}.")
     return not unexplained and not unscored
 
 
@@ -104,6 +104,13 @@ def _chosen(mutants: list[Mutant], only: list[str]) -> list[Mutant]:
                 "you like, a space and a part of a mutant's name."
             )
     return [m for m in mutants if not only or any(_covers(pattern, m) for pattern in patterns)]
+
+
+def _say_unmutated(draft: Draft, mutants: list[Mutant]) -> None:
+    mutated = {mutant.question for mutant in mutants}
+    for name in draft.lab.tests:
+        if name not in mutated:
+            say(f"note: no mutant could be made of {name}. Give it known wrong answers instead.")
 
 
 def _grade(draft: Draft, mutants: list[Mutant], jobs: int, environment: str | None) -> list[Result]:

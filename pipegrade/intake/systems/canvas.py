@@ -34,11 +34,14 @@ class Upload:
 
 
 def find_entries(items: list[Item], lab_name: str, ignored: dict[str, str]) -> list[Entry]:
-    readings = [found for item in items if (found := _readings(item, lab_name))]
-    uploads = defaultdict(list)
+    readings = []
+    for item in items:
+        if found := _readings(item, lab_name):
+            readings.append(found)
+    uploads, matched = defaultdict(list), []
     for upload in _likeliest(readings):
         uploads[upload.user, upload.name].append(upload)
-    matched = [upload.item for own in uploads.values() for upload in own]
+        matched.append(upload.item)
     # In `s001_7_9_lab.ipynb` the numbers are no ids, since all students share them.
     distinct = len({user for user, _ in uploads}) * 2 > len(uploads)
     if not (distinct and is_most_of(matched, items)):

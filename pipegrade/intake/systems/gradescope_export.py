@@ -46,11 +46,13 @@ def _instant(submission: dict[str, Any]) -> float:
 
 
 def _submitters(key: str, submission: dict[str, Any]) -> Iterator[Student]:
-    submitted_at, history = str(submission.get("created_at", "")), submission.get("history") or []
+    submitted_at = str(submission.get("created_at", ""))
+    history = submission.get("history")
     for position, person in enumerate(submission.get("submitters") or [{}]):
         name, sid, email = (str(person.get(field, "")) for field in ("name", "sid", "email"))
+        made_up_id = f"{key}-{position + 1}" if position else key
         student = Student(
-            id=sid or email or (f"{key}-{position + 1}" if position else key),
+            id=sid or email or made_up_id,
             lms_id=sid,
             name=name,
             email=email,
@@ -111,7 +113,8 @@ def _value(event: Any, events: Iterator[Any], anchors: dict[str, Any], top: bool
     if isinstance(event, yaml.AliasEvent):
         return anchors.get(event.anchor or "", "")
     if isinstance(event, yaml.ScalarEvent):
-        value = "" if event.value in ("~", "null") and not event.style else event.value.strip()
+        is_null = event.value in ("~", "null") and not event.style
+        value = "" if is_null else event.value.strip()
     else:
         value = [] if isinstance(event, yaml.SequenceStartEvent) else {}
         while not isinstance(child := next(events), yaml.CollectionEndEvent):
