@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from pipegrade.runner.worker import absent_libraries
+from pipegrade.runner.worker import absent_imports, absent_libraries
 from pipegrade.runner.worker.absent_libraries import AbsentLibraryError, is_placeholder
 
 START = """\
@@ -21,7 +21,7 @@ def run(monkeypatch):
     used = set()
     monkeypatch.setattr(builtins, "__import__", builtins.__import__)
     monkeypatch.setattr(absent_libraries, "_listeners", [])
-    absent_libraries.install(used.add)
+    absent_imports.install(used.add)
 
     def run(*cells):
         names = {"__name__": "__main__", "used": used}

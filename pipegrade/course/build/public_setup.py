@@ -16,7 +16,8 @@ from nbformat import NotebookNode
 from pipegrade.checks import quick
 from pipegrade.course.build.master import parse
 from pipegrade.course.build.mistakes import Mistakes
-from pipegrade.course.build.outline import Case, Outline
+from pipegrade.course.build.outline import Outline
+from pipegrade.course.build.question_blocks import Case
 from pipegrade.routes.nbgrader_tests import HELPERS_MODULE
 from pipegrade.runner.worker.names import Piece, bound_names, mentioned_names, slice_for
 

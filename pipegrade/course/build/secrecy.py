@@ -12,8 +12,9 @@ from otter.assign.solutions import OTTER_INCLUDE_TAG, replace_solutions
 from pipegrade.course.build.allowances import QUOTED_CODE, how_to_allow
 from pipegrade.course.build.master import PUBLIC_SETUP_TAG, SETUP_TAG, has_tag
 from pipegrade.course.build.mistakes import Mistakes, place
-from pipegrade.course.build.outline import Outline, QuestionBlock
+from pipegrade.course.build.outline import Outline
 from pipegrade.course.build.public_setup import Helpers
+from pipegrade.course.build.question_blocks import QuestionBlock
 from pipegrade.course.build.testfiles import as_file
 
 # Shorter statements, such as `k = 5`, turn up elsewhere by chance.

@@ -11,8 +11,9 @@ from otter.test_files import ExceptionTestFile, OKTestFile
 
 from pipegrade.course.build.master import SETUP_TAG, parse
 from pipegrade.course.build.mistakes import Mistakes, mistake
-from pipegrade.course.build.outline import Case, Outline, QuestionBlock
+from pipegrade.course.build.outline import Outline
 from pipegrade.course.build.public_setup import Helpers
+from pipegrade.course.build.question_blocks import Case, QuestionBlock
 
 # What otter itself defines in a test file.
 RESERVED = {"name", "points", "all_or_nothing", "test_case", "OK_FORMAT"}

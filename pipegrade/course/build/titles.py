@@ -5,7 +5,8 @@ from collections import Counter
 
 from nbformat import NotebookNode
 
-from pipegrade.course.build.outline import Outline, QuestionBlock
+from pipegrade.course.build.outline import Outline
+from pipegrade.course.build.question_blocks import QuestionBlock
 
 _FENCED = re.compile(r"(?ms)^```.*?^```")
 _HEADING = re.compile(r"(?m)^(#{2,6}) +(.+)")

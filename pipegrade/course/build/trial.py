@@ -13,7 +13,8 @@ from pipegrade.course.build.allowances import POINTS_FOR_BLANK, how_to_allow
 from pipegrade.course.build.master import SETUP_TAG
 from pipegrade.course.build.mistakes import mistake, place
 from pipegrade.course.build.notebooks import as_bytes
-from pipegrade.course.build.outline import Case, Outline
+from pipegrade.course.build.outline import Outline
+from pipegrade.course.build.question_blocks import Case
 from pipegrade.errors import UserError
 from pipegrade.judge.hidden_files import among_files
 from pipegrade.lab import Lab

@@ -7,7 +7,7 @@ import re
 from typing import Any
 
 from pipegrade.course.build.notebooks import as_bytes
-from pipegrade.course.build.outline import QuestionBlock
+from pipegrade.course.build.question_blocks import QuestionBlock
 from pipegrade.course.build.stages import Draft
 from pipegrade.course.mutation.mutants import Mutant
 from pipegrade.lab import Lab

@@ -4,8 +4,6 @@ What a model is given can be seen without training it. So a placeholder takes an
 another placeholder. It never becomes data: whatever asks for its values gets `AbsentLibraryError`.
 """
 
-import ast
-import builtins
 import dis
 import inspect
 import linecache
@@ -19,7 +17,6 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from pipegrade.runner.worker import offline_libraries
 from pipegrade.runner.worker.student_code import is_student_code
 
 _MOST_TIMES_TRUE = 100
@@ -51,70 +48,9 @@ def library_of(placeholder: "Placeholder") -> str:
     return placeholder._path.partition(".")[0]
 
 
-def install(on_use: Callable[[str], None]) -> None:
-    """From now on, student code that imports an absent library gets a placeholder.
-
-    `on_use` gets a library's name whenever one of its placeholders is called. Placeholders stay
-    out of `sys.modules`, so a real library that looks for an optional one still finds none.
-    """
+def listen(on_use: Callable[[str], None]) -> None:
+    """`on_use` gets a library's name whenever one of its placeholders is called."""
     _listeners.append(on_use)
-    real_import = builtins.__import__
-
-    def import_or_placeholder(
-        name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
-    ) -> Any:
-        frame = sys._getframe(1)
-        if level or not is_student_code(frame.f_code.co_filename):
-            return real_import(name, globals, locals, fromlist, level)
-        try:
-            module = real_import(name, globals, locals, fromlist, level)
-        except ModuleNotFoundError as error:
-            if not _is_whole_library(error.name or "", name) or _expects_failure(frame):
-                raise
-        else:
-            offline_libraries.adapt(name.partition(".")[0], on_use)
-            return module
-        placeholder = _placeholder(name if fromlist else name.partition(".")[0])
-        if fromlist and "*" in fromlist:
-            frame.f_globals["__builtins__"] = _NamesFromStar(placeholder)
-        return placeholder
-
-    builtins.__import__ = import_or_placeholder
-
-
-def _is_whole_library(missing: str, imported: str) -> bool:
-    """A part that an installed library lacks is a matter of versions, and stays an error."""
-    if not f"{imported}.".startswith(f"{missing}."):
-        return False
-    parent = sys.modules.get(missing.rpartition(".")[0])
-    return getattr(parent, "__file__", None) is None
-
-
-def _expects_failure(frame: FrameType) -> bool:
-    """The author of an import under a `try` has provided for a library that is absent."""
-    try:
-        tree = ast.parse("".join(linecache.getlines(frame.f_code.co_filename)))
-    except (SyntaxError, ValueError):
-        return False
-    for node in ast.walk(tree):
-        if not isinstance(node, ast.Try) or not node.handlers:
-            continue
-        if node.lineno <= frame.f_lineno < node.handlers[0].lineno:
-            return True
-    return False
-
-
-class _NamesFromStar(dict[str, Any]):
-    """The built-in names. After `from absent import *`, any other name may be that library's."""
-
-    def __init__(self, module: "Placeholder") -> None:
-        super().__init__(vars(builtins))
-        self._module = module
-
-    def __missing__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise KeyError(name)
-        return getattr(self._module, name)
 
 
 class _Classifier(ClassifierMixin, BaseEstimator):
@@ -145,13 +81,13 @@ class Placeholder:
             return self._path.rpartition(".")[2]
         if name.startswith("_") and name != "__version__":
             raise AttributeError(name)
-        return _placeholder(f"{self._path}.{name}")
+        return placeholder_for(f"{self._path}.{name}")
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
         self._note_use()
         if len(arguments) == 1 and not options and _is_definition(arguments[0]):
             return arguments[0]
-        return _placeholder(self._path)
+        return placeholder_for(self._path)
 
     def __mro_entries__(self, _: Any) -> tuple[type]:
         return (type("Placeholder", (Placeholder,), {"_path": self._path}),)
@@ -215,7 +151,7 @@ class Placeholder:
         raise self._no_values()
 
     def _another(self, *_: Any, **__: Any) -> "Placeholder":
-        return _placeholder(self._path)
+        return placeholder_for(self._path)
 
     __array_ufunc__ = __array_function__ = _another
 
@@ -290,7 +226,7 @@ for _name in [*_OPERATORS, *(f"r{name}" for name in _OPERATORS), *_OTHER_OPERATI
     setattr(Placeholder, f"__{_name}__", Placeholder._another)
 
 
-def _placeholder(path: str) -> Placeholder:
+def placeholder_for(path: str) -> Placeholder:
     placeholder = Placeholder()
     placeholder._path = path
     return placeholder

@@ -11,7 +11,7 @@ from typing import Any
 import joblib
 
 from pipegrade.runner.worker import (
-    absent_libraries,
+    absent_imports,
     codec,
     confine,
     library_caches,
@@ -87,7 +87,7 @@ class Worker:
         if orders.audit:
             outdated.restore_old_names()
             joblib.parallel_config(backend="sequential")  # each run would start processes anew
-            absent_libraries.install(recorder.note_absent_library)
+            absent_imports.install(recorder.note_absent_library)
             # A script may find its data by its own path, and parse its command line.
             sys.argv = [self.shell.user_ns.setdefault("__file__", os.path.abspath("script.py"))]
 
