@@ -147,8 +147,10 @@ class Locator:
         earlier = self._of_parts(reads, order) + returned
         if self._learns_from_held_out_rows(step):
             return returned + earlier if returned else earlier + own
-        if reads or earlier or not has_held_out:
+        if reads or earlier:
             return earlier
+        if not has_held_out:  # it was given something that can't be looked into
+            return self._in_same_statement(order)
         # It was given the same for the other rows, and so it has mixed the held-out ones in.
         is_call = step.kind in ("call", "method")
         if "selection" in step.facts:

@@ -5,6 +5,7 @@ have passed every filter. So sound code runs as before, and treats all other row
 """
 
 import contextlib
+import re
 import warnings
 from typing import Any
 
@@ -19,7 +20,7 @@ UNSEEN = "~unseen~"
 """A new category. It sorts last, so that it leaves the codes of the others alone."""
 MOST_LEVELS = 12
 """A column of numbers with more distinct values is continuous."""
-_FEWEST_LEVELS_OF_A_COUNT = 6
+_FEWEST_LEVELS_OF_A_COUNT, _FEWEST_WORDS_OF_PROSE = 6, 4
 
 
 def altered(table: Any, ids: np.ndarray, orders: Orders) -> Any:
@@ -29,7 +30,8 @@ def altered(table: Any, ids: np.ndarray, orders: Orders) -> Any:
         return table
     frame = containers.as_frame(table).copy()
     for position, (name, column) in enumerate(frame.items()):
-        with contextlib.suppress(TypeError, ValueError):  # such as a column of lists
+        # A column of lists, say, stays as it is.
+        with contextlib.suppress(TypeError, ValueError), warnings.catch_warnings(action="ignore"):
             if name == orders.target:
                 new = _with_other_labels(column, is_altered, orders.reach)
             else:
@@ -44,7 +46,7 @@ def far_off(rows: pd.Series, column: pd.Series) -> pd.Series:
     if _is_continuous(known):
         top = np.sort(known.to_numpy())[-max(2, len(known) // 10) :]
         values = np.random.default_rng(len(known.unique())).choice(top, len(rows))
-    elif known.nunique() > 1 and column.dtype.kind not in "mM":
+    elif 1 < known.nunique() <= len(known) / 2 and column.dtype.kind not in "mM":
         values = np.repeat(known.value_counts().index[1:2].to_numpy(), len(rows))
     else:
         return rows
@@ -64,41 +66,56 @@ def _altered_column(
     present = column.notna().to_numpy()
     rows = np.flatnonzero(is_altered & present)
     held_out, others = column[is_held_out & present], column[~is_held_out & present]
-    if not len(rows) or (column.dtype.kind in "iu" and column.is_unique):
-        return column  # such numbers are keys
-    if (later := _later_date(column)) is not None:
-        latest = np.flatnonzero(column == column.iloc[later[0]])
-        row = latest[-1] if is_altered[latest[-1]] else rows[-1]
-        return _with(column, [row], [later[1]]) if reach >= Reach.BEYOND_RANGE else column
-    if _is_prose(column):
-        longer = [f"{text} {column.dropna().iloc[0]}" for text in column.iloc[rows]]
-        return _with(column, rows, longer)
-    is_group = column.dtype.kind != "f" and 2 * column.nunique() < len(column)
-    if is_group and len(others) and not held_out.isin(others).any():
-        return column  # the split goes by it
+    if not len(rows) or _tells_rows_apart(column, held_out, others):
+        return column
+    if (dates := _as_dates(column)) is not None:
+        return _with_later_date(column, dates, rows) if reach >= Reach.BEYOND_RANGE else column
+    if _is_text(column) and 2 * column.nunique() > len(column):
+        return _with_longer_texts(column, rows, reach)
 
     # Each value keeps its first row, so that an encoder lists the same values in the same order.
     repeats = rows[column.duplicated().to_numpy()[rows]]
     changed = column
     if _is_continuous(column):
-        values = np.sort(held_out.to_numpy())
-        tenth, chance = max(2, len(values) // 10), np.random.default_rng(position)
-        if column.dtype.kind == "f":
-            changed = _with(column, rows, chance.choice(values[-tenth:], len(rows)))
-        else:
-            # Whole numbers may name groups. A row that moves to a lower one stays behind its rows
-            # in any sort, where a lag would otherwise look back at it.
-            lower = np.minimum(column.to_numpy()[rows], chance.choice(values[:tenth], len(rows)))
-            changed = _with(column, rows, lower)
+        changed = _with(column, rows, _extreme_values(column.iloc[rows], held_out, position))
     elif reach > Reach.CONTINUOUS_ONLY and len(repeats):
         levels = sorted(held_out.unique(), key=None if _is_number(column) else str)
-        has_first = (column.iloc[repeats] == levels[0]).all()
-        level = levels[min(int(has_first), len(levels) - 1)]
-        changed = _with(column, repeats, [level] * len(repeats))
-    new = _new_values(column, reach)
+        if (column.iloc[repeats] == levels[0]).all():
+            levels = levels[::-1]
+        changed = _with(column, repeats, [levels[0]] * len(repeats))
     # Each column gets its new values in rows of its own, so that no row is strange in all.
-    places = (repeats if len(repeats) else rows)[::-1]
+    new, places = _new_values(column, reach), (repeats if len(repeats) else rows)[::-1]
     return _with(changed, places[(2 * position + np.arange(len(new))) % len(places)], new)
+
+
+def _tells_rows_apart(column: pd.Series, held_out: pd.Series, others: pd.Series) -> bool:
+    """Say whether the column is a key, or names the groups that the split goes by."""
+    if column.dtype.kind in "iu" and column.is_unique:
+        return True
+    is_group = column.dtype.kind not in "fM" and 2 * column.nunique() < len(column)
+    return is_group and len(others) > 0 and not held_out.isin(others).any()
+
+
+def _extreme_values(old: pd.Series, held_out: pd.Series, seed: int) -> np.ndarray:
+    values, chance = np.sort(held_out.to_numpy()), np.random.default_rng(seed)
+    tenth = max(2, len(values) // 10)
+    if old.dtype.kind == "f":
+        return chance.choice(values[-tenth:], len(old))
+    # Whole numbers may name groups. A row that moves to a lower group stays behind that group's
+    # rows in a sort, so no lag of theirs looks back at it. Categories move down for this too.
+    return np.minimum(old.to_numpy(), chance.choice(values[:tenth], len(old)))
+
+
+def _with_longer_texts(column: pd.Series, rows: np.ndarray, reach: int) -> pd.Series:
+    """More words move a vocabulary and its weights. A name keeps its form, so it can be parsed."""
+    texts = column.dropna()
+    if texts.str.count(" ").mean() >= _FEWEST_WORDS_OF_PROSE:
+        return _with(column, rows, column.iloc[rows] + f" {texts.iloc[0]}")
+    if reach == Reach.NEW_CATEGORIES:
+        return _with(column, rows, column.iloc[rows] + UNSEEN)
+    # Rows that share a text, such as a ticket, come to share another.
+    repeats = rows[column.duplicated().to_numpy()[rows]]
+    return _with(column, repeats, [column.iloc[rows].min()] * len(repeats))
 
 
 def _new_values(column: pd.Series, reach: int) -> list[Any]:
@@ -114,11 +131,7 @@ def _new_values(column: pd.Series, reach: int) -> list[Any]:
     if _is_number(known) and reach >= Reach.NEW_COUNTS:
         fewest = 3 if reach == Reach.NEW_CATEGORIES else _FEWEST_LEVELS_OF_A_COUNT
         return [known.max() + 1] if known.nunique() >= fewest else []
-    if reach == Reach.NEW_CATEGORIES and _is_text(known):
-        # Free text, such as a name, keeps its form, so that code which parses it still runs.
-        stem = known.iloc[0] if 2 * known.nunique() > len(known) else ""
-        return [f"{stem}{UNSEEN}"]
-    return []
+    return [UNSEEN] if reach == Reach.NEW_CATEGORIES and _is_text(known) else []
 
 
 def _with_other_labels(column: pd.Series, is_altered: np.ndarray, reach: int) -> pd.Series:
@@ -133,19 +146,25 @@ def _with_other_labels(column: pd.Series, is_altered: np.ndarray, reach: int) ->
     return _with(column, rows, levels[(levels.get_indexer(old) + 1) % len(levels)])
 
 
-def _later_date(column: pd.Series) -> tuple[int, Any] | None:
-    """For a column of dates, give the position of the latest, and a date that is a week later."""
-    week = pd.Timedelta(days=7)
+def _as_dates(column: pd.Series) -> pd.Series | None:
     if column.dtype.kind == "M":
-        return int(column.argmax()), column.max() + week
-    if not _is_text(column):
-        return None
-    with warnings.catch_warnings(action="ignore"):
-        spelling = guess_datetime_format(column.dropna().iloc[0])
-        if spelling is None or "%m" not in spelling.replace("%b", "%m").replace("%B", "%m"):
-            return None
-        dates = pd.to_datetime(column, format=spelling, errors="coerce")
-    return int(dates.argmax()), (dates.max() + week).strftime(spelling)
+        return column
+    spelling = _spelling_of_dates(column)
+    return pd.to_datetime(column, format=spelling, errors="coerce") if spelling else None
+
+
+def _spelling_of_dates(column: pd.Series) -> str | None:
+    spelling = guess_datetime_format(column.dropna().iloc[0]) if _is_text(column) else None
+    return spelling if re.search("%[mbB]", spelling or "") else None
+
+
+def _with_later_date(column: pd.Series, dates: pd.Series, rows: np.ndarray) -> pd.Series:
+    """Only the latest of these rows moves, so a table that is sorted by its dates stays so."""
+    latest = rows[::-1][dates.iloc[rows[::-1]].argmax()]
+    later = dates.max() + pd.Timedelta(days=7)
+    if column.dtype.kind != "M":
+        later = later.strftime(_spelling_of_dates(column))
+    return _with(column, [latest], [later])
 
 
 def _with(column: pd.Series, rows: Any, values: Any) -> pd.Series:
@@ -166,10 +185,3 @@ def _is_continuous(column: pd.Series) -> bool:
 def _is_text(column: pd.Series) -> bool:
     is_category = isinstance(column.dtype, pd.CategoricalDtype)
     return not is_category and pd.api.types.infer_dtype(column, skipna=True) == "string"
-
-
-def _is_prose(column: pd.Series) -> bool:
-    """More words in such a column move a vocabulary and its weights. Names are shorter."""
-    if not _is_text(column) or 2 * column.nunique() < len(column):
-        return False
-    return bool(column.dropna().str.count(" ").mean() >= 4)

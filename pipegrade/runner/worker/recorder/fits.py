@@ -106,7 +106,7 @@ def _note_model(operation: Operation, context: Context) -> Event:
 
 def _fit_with_more_votes(operation: Operation, context: Context) -> Any:
     changed = summaries.changed_columns(operation, context)
-    if "model" in operation.facts:
+    if operation.name == "fit":
         shorter = hurrying.with_fewer_rows(operation, context, *_table_and_labels(operation))
         if shorter:
             return operation.run_on(shorter, context.lineage)
