@@ -31,9 +31,14 @@ def needed_statements(
 def needless_statements(record: Record, keys: Iterable[str]) -> tuple[tuple[int, int], ...]:
     """Give the cell and the position of each statement that a rerun may leave out."""
     needed = {statement.key for statement in needed_statements(record, keys)}
-    found, is_after_the_last = [], True
-    for statement in reversed(record.statements):
-        is_after_the_last &= statement.key not in needed
-        if is_after_the_last or (statement.key not in needed and statement.seconds > _SLOW):
+    found, unmade = [], set[str]()
+    for statement in record.statements:
+        # What comes after the last needed statement is left out, as is what would only fail.
+        is_costly = statement.seconds > _SLOW or statement.reads & unmade or not needed
+        if statement.key not in needed and is_costly and not (needed and statement.imports):
             found.append((statement.cell, statement.position))
+            unmade |= statement.writes
+        else:
+            unmade -= statement.binds
+        needed.discard(statement.key)
     return tuple(found)

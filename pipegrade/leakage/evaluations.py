@@ -113,13 +113,14 @@ def _by_splits(record: Record) -> list[Evaluation]:
 def _without_fits(record: Record) -> list[Evaluation]:
     """For a model without `fit`, the uses are the tables of either side that code computes with."""
     tables = [table for table in record.of("table") if table.ids]
-    candidates = [test for _, _, test in record.splits()[:1]]
-    candidates += [record.ids(table) for table in reversed(tables) if table.scored]
-    for held_out in map(each_once, candidates):
+    candidates = [split.sides[1] for split, _, _ in record.splits()[:1]]
+    candidates += [table.ids for table in reversed(tables) if table.scored]
+    for name in dict.fromkeys(candidates):
+        held_out = each_once(record.array(name))
         rows, training, test = as_set(held_out), [], []
         for table in tables:
             own = record.row_set(table)
-            if own.isdisjoint(rows) and 2 * len(own) >= len(rows):
+            if own.isdisjoint(rows) and len(own) >= len(rows):
                 training.append(table)
             # A score by hand may well take the mean of the test labels, which is one column.
             elif own == rows and (table.is_wide or table.scored):

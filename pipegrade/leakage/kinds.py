@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from pipegrade.leakage.locate import Origin
 from pipegrade.leakage.verdicts import Leak
-from pipegrade.results import Finding
+from pipegrade.results import Finding, Worth
 from pipegrade.runner.work import CodePlace
 from pipegrade.runner.worker.recorder.orders import COLUMN
 
@@ -67,7 +67,7 @@ WORDS = {
     ),
     "cut-by-rank": Words(
         "Rows are dropped by their rank among all rows",
-        "This line keeps some of {rows}.",
+        "This line picks rows by their rank among {rows}.",
         "Which training rows stay then depends on the test rows, and hard test rows are gone.",
         "Split first, and drop rows from {train} only.",
     ),
@@ -147,11 +147,8 @@ def finding_for(leak: Leak, train: str, table_length: int = 0) -> Finding:
         rows = f"{all_of}{leak.rows} rows, and {leak.held_out} of them are test rows"
     call = f"`{leak.call}`" if leak.call.isidentifier() and leak.call[0] != "_" else "This line"
     sentences = [words.what.format(call=call, rows=rows, held_out=leak.held_out), words.why]
-    if worth := leak.worth:
-        sentences.append(
-            f"The {worth.metric} is {worth.with_leak:.3g}; without the leak it is "
-            f"{worth.without_leak:.3g}."
-        )
+    if leak.worth:
+        sentences.append(_both_scores(leak.worth))
     return Finding(
         code="leakage",
         kind=leak.kind,
@@ -161,6 +158,13 @@ def finding_for(leak: Leak, train: str, table_length: int = 0) -> Finding:
         worth=leak.worth,
         **leak.place._asdict(),
     )
+
+
+def _both_scores(worth: Worth) -> str:
+    own, repaired = f"{worth.with_leak:.3g}", f"{worth.without_leak:.3g}"
+    if own == repaired:
+        return f"Here the {worth.metric} is {own} with the leak and without, so no score shows it."
+    return f"The {worth.metric} is {own}; without the leak it is {repaired}."
 
 
 def _counts(origin: Origin) -> tuple[int, int]:

@@ -90,6 +90,8 @@ class Statement(BaseModel):
     seconds: float = 0
     effect: bool = False
     """It wrote a file."""
+    imports: bool = False
+    """It is an import, which may be slow, and may have effects that its names don't show."""
     chained: bool = False
     """It changes a table through a chain of subscripts, which this pandas ignores."""
     unfinished: CodeError | None = None

@@ -95,7 +95,9 @@ class Survey:
             return Untested("Its time has run out.")
         whole, uses.twin = uses.twin, uses.twin._replace(leave_out=leave_out)
         left_out = set(leave_out)
-        run = [each for each in self._record.statements if (each.cell, each.position) not in left_out]
+        run = [
+            each for each in self._record.statements if (each.cell, each.position) not in left_out
+        ]
         if sum(statement.seconds for statement in run) > _SLOW:
             uses.twin = uses.twin._replace(trace=True)  # a trace costs less than one more run
         if work.rerun(uses.twin).new_errors():

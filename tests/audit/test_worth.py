@@ -41,16 +41,26 @@ SCRIPTS = {
     ),
     "feature selection": (
         [NOISE, "X = SelectKBest().fit_transform(X, y)", SPLIT, LOSS],
-        [NOISE, SPLIT, "step = SelectKBest().fit(X, y)"]
-        + ["X, X_test = map(step.transform, (X, X_test))", LOSS],
+        [
+            NOISE,
+            SPLIT,
+            "step = SelectKBest().fit(X, y)",
+            "X, X_test = map(step.transform, (X, X_test))",
+            LOSS,
+        ],
     ),
     "oversampling": (
         [COPY, "X, y = X[rows], y[rows]", SPLIT, F1],
         [SPLIT, COPY, "X, y = X[rows], y[rows]", F1],
     ),
     "a second fit": (
-        [SPLIT, "step = MinMaxScaler()", "X = step.fit_transform(X)"]
-        + ["X_test = step.fit_transform(X_test)", LOSS],
+        [
+            SPLIT,
+            "step = MinMaxScaler()",
+            "X = step.fit_transform(X)",
+            "X_test = step.fit_transform(X_test)",
+            LOSS,
+        ],
         [
             SPLIT,
             "step = MinMaxScaler().fit(X)",

@@ -107,12 +107,14 @@ def _note_pick(operation: Operation, context: Context, value: Any) -> None:
 
 def _note_tables(operation: Operation, context: Context) -> None:
     """For a model without `fit`: note the tables that are computed with, and those compared."""
-    if operation.visit > 1 or operation.site.kind in ("value", "return", "attribute", "store"):
+    if operation.visit > 2 or operation.site.kind in ("value", "return", "store"):
         return
     columns = [table.rows.ids for table in operation.tables if containers.width(table.value) == 1]
     is_comparison = len(columns) == 2 and np.array_equal(columns[0], columns[1])
+    is_row_by_row = operation.site.kind == "item" and operation.visit == 2
+    is_absent = is_placeholder(operation.function) or is_placeholder(operation.owner)
     is_scored = (
-        is_comparison or is_placeholder(operation.function) or is_placeholder(operation.owner)
+        is_comparison or is_absent or (is_row_by_row and np.isscalar(operation.arguments[1]))
     )
     for number, table in enumerate(operation.tables):
         described = context.describe(operation, table.rows.ids, rows=table.value)

@@ -48,6 +48,7 @@ class TopLevel:
             position=statements.position(statement),
             reads=sorted(reads),
             binds=sorted(bound_names(statement)) if is_assignment else [],
+            imports=isinstance(statement, ast.Import | ast.ImportFrom),
             chained=_CHAINS_FAIL and self._changes_through_a_chain(statement),
         )
         self._changed, began = set(), time.monotonic()
