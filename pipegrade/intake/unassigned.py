@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from pipegrade.intake.archive import File, unpack
 from pipegrade.intake.download import list_path
@@ -115,7 +115,7 @@ def _read(name: str, item: Item, share: Share, guess_tables: bool) -> Found:
 
 
 def _seen_from(code: Item, files: list[Item]) -> list[Item]:
-    """Give each file its path from the code's folder. One outside it keeps only its own name."""
+    """Give each file its path from the code's folder. One outside it gets each likely path."""
     home = folder_of(code.path)
     below, outside = [], []
     for file in files:
@@ -124,10 +124,22 @@ def _seen_from(code: Item, files: list[Item]) -> list[Item]:
         if file.path.startswith(home):
             below.append(file.at(file.path.removeprefix(home)))
         else:
-            outside.append(file.at(base_name(file.path)))
+            outside += [file.at(path) for path in _likely_paths(file.path)]
     # Of several outside with one name, none is known to be this notebook's.
-    counts = Counter(base_name(file.path) for file in below + outside)
+    counts = Counter(base_name(file.path) for file in below)
+    counts += Counter(file.path for file in below if "/" in file.path)
+    counts += Counter(file.path for file in outside)
     return below + [file for file in outside if counts[file.path] == 1]
+
+
+def _likely_paths(path: str) -> list[str]:
+    """`src/tools.py` may be imported as `tools` or as `src.tools`."""
+    name, package = base_name(path), PurePosixPath(path).parent.name
+    if not name.endswith(".py") or not package.isidentifier():
+        return [name]
+    if name in ("__init__.py", f"{package}.py"):
+        return [f"{package}/{name}"]
+    return [name, f"{package}/{name}"]
 
 
 def _needed_files(name: str, code: str, files: list[Item], guess_tables: bool) -> dict[str, bytes]:

@@ -89,7 +89,13 @@ def test_one_file_of_an_unpacked_download_has_only_its_students_files(tmp_path):
 def test_the_folders_of_one_project_belong_together(tmp_path, given):
     files = {"notebooks/alice.py": WANTS_ALL, "src/helper.py": b"'more.csv'", "more.csv": b""}
     write_tree(tmp_path, files | {"data/raw/data.csv": DATA})
-    assert sorted(files_of_alice(tmp_path / given)) == ["data.csv", "helper.py", "more.csv"]
+    expected = ["data.csv", "helper.py", "more.csv", "src/helper.py"]
+    assert sorted(files_of_alice(tmp_path / given)) == expected
+
+
+def test_a_module_does_not_hide_the_package_of_the_same_name(tmp_path):
+    write_tree(tmp_path, {"notebooks/alice.py": b"import src.src", "src/src.py": b""})
+    assert list(files_of_alice(tmp_path)) == ["src/src.py"]
 
 
 def test_a_single_file(tmp_path):
