@@ -24,7 +24,11 @@ def code_to_run(source: str, transform_cell: Callable[[str], str]) -> str:
     body = _LEADING_LINES.sub("", source)
     body = _LEADING_LINES.sub("", _WRAPPING_CELL_MAGIC.sub("", body))
     blank_lines = "\n" * (source.count("\n") - body.count("\n"))
-    return blank_lines + transform_cell(body)
+    code = transform_cell(body)
+    has_lost_lines = code.rstrip().count("\n") < body.rstrip().count("\n")
+    if has_lost_lines and not body.lstrip().startswith("%%"):
+        code = transform_cell(code_to_read(body))
+    return blank_lines + code
 
 
 def code_to_read(source: str) -> str:
