@@ -81,11 +81,11 @@ def _first_run(code: AuditedCode, orders: Orders) -> PipedWork:
 def _outcome(
     code: AuditedCode, work: PipedWork, orders: Orders, since: int, give_way: bool
 ) -> AuditOutcome:
-    record, run = record_of(work), work.run
+    record = record_of(work)
     since = min(since, last_cell_with_a_use(record))
     evaluations = find_evaluations(record, since)
     keys = [event.statement for each in evaluations for event in each.events]
-    errors = [error for cell, error in run.errors() if cell >= since]
+    errors = [error for cell, error in work.run.errors() if cell >= since]
     needed = needed_statements(record, keys)
     reason, environment_matters = untested.why_incomplete(
         record, errors, needed, since, code.stand_in
@@ -95,16 +95,20 @@ def _outcome(
     for event in record.of("stand-in"):
         if _stem(event.key) != _stem(code.stand_in or ""):
             outcome.stood_in.append(event.key)
-    if give_way and environment_matters:
-        return outcome
+    if not (give_way and environment_matters):
+        survey = Survey(work, orders)
+        survey.find_all(evaluations, since)
+        _add_results(outcome, survey, work)
+    return outcome
 
-    survey = Survey(work, orders)
-    survey.find_all(evaluations, since)
+
+def _add_results(outcome: AuditOutcome, survey: Survey, work: PipedWork) -> None:
+    run, reason = work.run, outcome.why_untested
     if run.position < len(run.cells) or (survey.why_untested and run.settings.out_of_time):
         seconds = run.settings.limits.total_seconds
         reason = f"It needs more than its {seconds:g} seconds. Give it more with --seconds."
     outcome.why_untested, outcome.notes = reason or survey.why_untested, survey.notes
-    lengths = {source.count for source in record.of("source")}
+    lengths = {source.count for source in record_of(work).of("source")}
     for leak in survey.leaks:
         length = leak.rows if leak.rows in lengths else 0
         outcome.findings.append(finding_for(leak, "the training rows", length))
@@ -112,7 +116,6 @@ def _outcome(
         message = f"There may be more leaks, since not all could be tested. {outcome.why_untested}"
         outcome.notes.append(Note(message=message))
         outcome.why_untested = ""
-    return outcome
 
 
 def _stem(name: str) -> str:

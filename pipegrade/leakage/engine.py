@@ -41,32 +41,28 @@ class Uses(ABC):
 
 
 def find_leaks(original: Work, uses: Uses) -> Verdict:
+    """Try the boldest twin first, and milder ones for as long as there is no verdict."""
     verdict: Verdict = _NO_LINE
+    is_unexplained = False  # A milder twin doesn't clear what a bolder one has found.
     for reach in range(uses.twin.reach, Reach.NONE, -1):
         orders = uses.twin._replace(reach=reach)
         try:
-            # The twin convicts. Sound work ends here, after one more run.
-            twin = original.rerun(orders)
-            if not uses.differences(original, twin):
-                if not uses.is_altered(original, twin):
-                    raise Incomparable("the rows that are scored stay the same")
-                return verdict if _is_unexplained(verdict) else Clean()
-
+            # Sound work ends here, after one more run.
+            if _twin_agrees(original, uses, orders):
+                return _NO_LINE if is_unexplained else Clean()
             # Both runs are made again, with a trace. That also rules out chance.
             control = original.rerun(orders._replace(reach=Reach.NONE, trace=True))
             twin = original.rerun(orders._replace(trace=True))
             differences = uses.differences(control, twin)
             if not differences:
-                return Clean()
+                return _NO_LINE if is_unexplained else Clean()
             if uses.differences(original, control):
                 return _BY_CHANCE
         except Incomparable as reason:
-            verdict = (
-                verdict if isinstance(verdict, Clean) else _untested(original.rerun(orders), reason)
-            )
+            if not isinstance(verdict, Clean):
+                verdict = _untested(original.rerun(orders), reason)
             continue
 
-        # The record locates.
         origins = Locator(control, twin).origins_of(differences, uses.is_leak)
         if leaking := [origin for origin in origins if uses.is_leak(origin)]:
             return Leaks(leaks_at(leaking, uses.twin.target, uses.by_folds))
@@ -78,16 +74,17 @@ def find_leaks(original: Work, uses: Uses) -> Verdict:
         elif twin.new_errors():
             verdict = _untested(twin, Incomparable("it comes out differently"))
         else:
-            verdict = Unexplained(_NO_LINE.reason)
+            verdict, is_unexplained = _NO_LINE, True
     return verdict
 
 
-class Unexplained(Untested):
-    """A milder twin that finds nothing doesn't clear what a bolder one has found."""
-
-
-def _is_unexplained(verdict: Verdict) -> bool:
-    return isinstance(verdict, Unexplained)
+def _twin_agrees(original: Work, uses: Uses, orders: Orders) -> bool:
+    twin = original.rerun(orders)
+    if uses.differences(original, twin):
+        return False
+    if not uses.is_altered(original, twin):
+        raise Incomparable("the rows that are scored stay the same")
+    return True
 
 
 def _untested(twin: Work, reason: Incomparable) -> Untested:

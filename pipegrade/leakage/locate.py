@@ -4,7 +4,7 @@ A part of a value that differs is known by its two digests, one from each run. I
 latest step that wrote this pair without having read it, however the value travelled since.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -175,13 +175,12 @@ class Locator:
         is_an_input = results <= set(step.reads.values()) & set(twin.reads.values())
         if is_an_input or step.facts & {"calls a score", "search"}:
             return is_an_input or "calls a score" in step.facts or "model" in step.facts
-        kinds = [
-            (first or second or " ")[0] for first, second in self._differing(step, "reads").values()
-        ]
+        # A digest's first character says what kind of value it stands for.
+        reads = self._differing(step, "reads").values()
+        kinds = [(first or second or " ")[0] for first, second in reads]
         weighs_several = FRACTIONS in kinds or len(kinds) - kinds.count(ROWS) > 1
-        return weighs_several and not any(
-            each.startswith((FRACTION, FRACTIONS, ROWS)) for each in results
-        )
+        may_be_a_score = any(each.startswith((FRACTION, FRACTIONS, ROWS)) for each in results)
+        return weighs_several and not may_be_a_score
 
     def _in_same_statement(self, now: int) -> list[Origin]:
         """A list, a text or a `not` is no step. What went into it was worked out just before."""
@@ -210,9 +209,8 @@ class Locator:
         handled |= {step.statement for step in self._twin_steps if pair[1] in _digests(step)}
         # In a loop, a later round may be the one that has gone another way.
         own = self._steps[now].statement if now < len(self._steps) else ""
-        later = [
-            order for order in range(now, len(self._steps)) if self._steps[order].statement == own
-        ]
+        ahead = range(now, len(self._steps))
+        later = [order for order in ahead if self._steps[order].statement == own]
         for order in [*range(now - 1, -1, -1), *later]:
             step = self._steps[order]
             if step.kind != "decision" or step.statement not in handled:
@@ -247,13 +245,14 @@ def _relevant(step: Step, reads: Pairs, column: str) -> Pairs:
     if not column or is_positional:
         return reads
     # Of a table or a statistic that has a column of this name, only that column counts.
+    widths = Counter(map(_owner, step.reads))
     having = {_owner(name) for name in step.reads if _column(name) == column}
-    having = {owner for owner in having if sum(_owner(name) == owner for name in step.reads) > 1}
-    return {
-        name: pair
-        for name, pair in reads.items()
-        if _owner(name) not in having or _column(name) == column
-    }
+    relevant = {}
+    for name, pair in reads.items():
+        has_the_column = _owner(name) in having and widths[_owner(name)] > 1
+        if not has_the_column or _column(name) == column:
+            relevant[name] = pair
+    return relevant
 
 
 def _chosen_at(step: Step, order: int, origin: Origin) -> Origin:

@@ -75,9 +75,8 @@ class ModelUses(Uses):
             counts = not (evaluation.may_choose or evaluation.repeated)
         elif origin.part in _OF_TEST_ROWS:
             # A lag, or a mean within one patient, may well join test rows with each other.
-            is_within_test_rows = (
-                kind == "all-rows-statistic" and "summary" not in origin.step.facts
-            )
+            is_summary = "summary" in origin.step.facts
+            is_within_test_rows = kind == "all-rows-statistic" and not is_summary
             counts = evaluation.scored and not is_within_test_rows and kind != "category-list"
         else:
             counts = kind != "category-list" and not origin.is_counted
@@ -93,30 +92,32 @@ class ModelUses(Uses):
         kept = []
         for event in events:
             is_probe = event.fit in honest and rounds[event.kind, event.path, event.fit] > 1
-            own = found[event.key + event.kind]
-            kept += [
-                each for each in own if not (is_probe and each.part in (*_OF_TEST_ROWS, "score"))
-            ]
+            left_out = (*_OF_TEST_ROWS, "score") if is_probe else ()
+            kept += [each for each in found[event.key + event.kind] if each.part not in left_out]
         return kept
 
     def _other_choices(self, runs: "_Runs") -> list[Difference]:
         """Find the places that hold one candidate in the first run, and another in the second."""
-        found, candidates = [], self._candidates
-        latest = [
-            {(event.kind, event.path): event for event in record.of("pick", "predict", "threshold")}
-            for record in (runs.first, runs.second)
-        ]
+        found = []
+        first, second = _latest_by_place(runs.first), _latest_by_place(runs.second)
         for event in self.choices:
-            own, other = (each.get((event.kind, event.path)) for each in latest)
-            if own is None or other is None:
-                continue
-            mine, theirs = [*own.values, own.fit], [*other.values, other.fit]
-            is_ranking = candidates & set(mine) == candidates & set(theirs)
-            pairs = zip(mine, theirs, strict=False)
-            is_other = not is_ranking and any(a != b and {a, b} <= candidates for a, b in pairs)
-            if is_other or (event.kind == "threshold" and own.values != other.values):
+            own, other = first.get((event.kind, event.path)), second.get((event.kind, event.path))
+            if own and other and self._holds_another(own, other):
                 found.append(Difference("choice", (own.key, other.key)))
         return found
+
+    def _holds_another(self, own: Event, other: Event) -> bool:
+        if own.kind == "threshold" and own.values != other.values:
+            return True
+        mine, theirs = [*own.values, own.fit], [*other.values, other.fit]
+        if self._candidates & set(mine) == self._candidates & set(theirs):
+            return False  # it ranks them all, and picks none
+        pairs = zip(mine, theirs, strict=False)
+        return any(a != b and {a, b} <= self._candidates for a, b in pairs)
+
+
+def _latest_by_place(record: Record) -> dict[tuple[str, str], Event]:
+    return {(event.kind, event.path): event for event in record.of("pick", "predict", "threshold")}
 
 
 class _Runs:
@@ -153,10 +154,8 @@ class _Runs:
 
     def _changes(self, own: Event, other: Event, table: str) -> int:
         """Count the unaltered rows that differ."""
-        first, second = (
-            self.first.array(getattr(own, table)),
-            self.second.array(getattr(other, table)),
-        )
+        first = self.first.array(getattr(own, table))
+        second = self.second.array(getattr(other, table))
         ids, other_ids = self._ids(own, other)
         if len(first) != len(ids) or len(second) != len(other_ids):
             return 0

@@ -19,12 +19,12 @@ def find_overlaps(record: Record, evaluations: list[Evaluation], since: int) -> 
     scored = _scored_predictions(record)
     # A model that is also scored on other rows only has its training score shown.
     tested = {event.fit for event, fit in scored if not _shared_rows(record, event, fit)}
+    has_test_rows = bool(tested or record.of("cross-validation"))
     for event, fit in scored:
-        if event.cell >= since and fit.key not in tested:
-            leak = _overlap(
-                record, event, fit, has_test_rows=bool(tested or record.of("cross-validation"))
-            )
-            found += [leak] if leak else []
+        if event.cell < since or fit.key in tested:
+            continue
+        if leak := _overlap(record, event, fit, has_test_rows):
+            found.append(leak)
     return list({leak.place: leak for leak in found}.values())
 
 
@@ -50,10 +50,10 @@ def _scored_predictions(record: Record) -> list[tuple[Event, Event]]:
 
 
 def _overlap(record: Record, event: Event, fit: Event, has_test_rows: bool) -> Leak | None:
+    if record.row_set(event) >= record.row_set(fit):
+        return None  # it is a training score
     ids, training = record.ids(event), record.ids(fit)
     shared = _shared_rows(record, event, fit)
-    if record.row_set(event) >= record.row_set(fit):
-        return None
     for _, train_side, test_side in record.splits():
         if not np.array_equal(np.sort(test_side), np.sort(ids)):
             continue

@@ -2,10 +2,12 @@
 
 import contextlib
 
+import pytest
+
 from pipegrade import checks
 from pipegrade.config import Limits
 from pipegrade.runner.otter_env import PipedEnv
-from pipegrade.runner.run import Run
+from pipegrade.runner.run import CellFacts, Run
 from pipegrade.runner.settings import RunSettings
 from pipegrade.runner.work import PipedWork
 from tests.checks.helpers import FLATS, finding
@@ -29,12 +31,14 @@ scaler = StandardScaler(
 
 
 @contextlib.contextmanager
-def answers(*cells):
-    files = {"flats.csv": FLATS.to_csv(index=False).encode()}
-    run, reruns = Run(list(enumerate(cells, 1)), files, RunSettings(Limits(), 42, [*files])), {}
+def answers(*cells, task=TASK, others=None):
+    files = {"flats.csv": FLATS.to_csv(index=False).encode()} | (others or {})
+    numbered, settings = list(enumerate(cells, 1)), RunSettings(Limits(), 42, [*files])
+    facts = {number: CellFacts(ran=True) for number, _ in numbered}
+    run, reruns = Run(numbered, files, settings, facts=facts), {}
     try:
         run.advance(len(cells))
-        yield TASK.answers(PipedEnv(PipedWork(run, reruns)), "filler", "scaler"), reruns
+        yield task.answers(PipedEnv(PipedWork(run, reruns)), "filler", "scaler"), reruns
     finally:
         for each in (run, *reruns.values()):
             each.close()
@@ -82,3 +86,43 @@ filler = make_column_transformer((SimpleImputer(), names)).fit(X_train)"""
     with answers(LOAD, AT_RANDOM, fit) as ((filler, _), _):
         checks.no_leakage(filler)
     assert filler.work.review_reasons == []
+
+
+@pytest.mark.parametrize("value", ["{}['age'].median()", "{}.describe()"])
+def test_a_plain_value(value):
+    fit = f"filler = {value.format('X_train')}\nscaler = {value.format('X')}"
+    with answers(LOAD, AT_RANDOM, fit) as ((sound, leaking), _):
+        checks.no_leakage(sound)
+        found = finding(checks.no_leakage, leaking)
+    assert sound.work.review_reasons == []
+    assert (found.kind, found.cell, found.line) == ("all-rows-statistic", 3, 2)
+
+
+def test_a_table_that_is_no_csv_file():
+    load = LOAD.replace('read_csv("flats.csv")', 'read_json("flats.json")')
+    fit = "filler = SimpleImputer().fit(X_train)\nscaler = StandardScaler().fit(X)"
+    task = checks.Task(FLATS, target="sold", features=["age", "rooms"])
+    others = {"flats.json": FLATS.to_json().encode()}
+    with answers(load, AT_RANDOM, fit, task=task, others=others) as ((sound, leaking), _):
+        checks.no_leakage(sound)
+        found = finding(checks.no_leakage, leaking)
+    assert sound.work.review_reasons == []
+    assert (found.kind, found.cell, found.line) == ("fit-on-test", 3, 2)
+
+
+@pytest.mark.parametrize(
+    ("failing", "needs_a_person"),
+    [("flats.fillna(flats.mean(), inplace=True)", True), ("flats.plot.absent()", False)],
+)
+def test_a_statement_that_fails_may_take_its_leak_with_it(failing, needs_a_person):
+    with answers(LOAD, failing, AT_RANDOM, FIT) as ((filler, _), _):
+        checks.no_leakage(filler)
+    assert bool(filler.work.review_reasons) == needs_a_person
+
+
+def test_a_leak_in_the_students_own_module_is_shown_at_its_call():
+    module = b"def clean(table):\n    return table.fillna({'age': table['age'].mean()})\n"
+    cleaning = "from tools import clean\nflats = clean(flats)"
+    with answers(LOAD, cleaning, AT_RANDOM, FIT, others={"tools.py": module}) as ((filler, _), _):
+        found = finding(checks.no_leakage, filler)
+    assert (found.cell, found.line) == (2, 2)

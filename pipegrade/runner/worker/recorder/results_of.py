@@ -1,5 +1,6 @@
 """Running any other operation, and handing the ids of its rows on to its results."""
 
+import operator
 from dataclasses import replace
 from typing import Any
 
@@ -34,24 +35,22 @@ def follow_rows(operation: Operation, context: Context) -> Any:
         result = _same_duplicates(operation, context, result)
     if is_table(result):
         result = _with_rows(operation, context, result, operation.key)
-    elif type(result) in (list, tuple):
-        result = (
-            type(result)(_each_with_rows(operation, context, result))
-            if operation.is_call
-            else result
-        )
+    elif type(result) in (list, tuple) and operation.is_call:
+        result = _each_with_rows(operation, context, result)
     elif _may_stand_for_tables(result) and result is not operation.owner:
         context.lineage.remember(result, Holder(operation.tables, operation))
     operation.result = result
     return result
 
 
-def _each_with_rows(operation: Operation, context: Context, results: Any) -> list[Any]:
+def _each_with_rows(operation: Operation, context: Context, results: Any) -> Any:
+    """The list stays the same object, since the code may hold it under another name too."""
     followed = list(results)
     for number, result in enumerate(containers.items_of(results)):
         if is_table(result):
             followed[number] = _with_rows(operation, context, result, f"{operation.key}.{number}")
-    return followed
+    is_unchanged = all(map(operator.is_, followed, results))
+    return results if is_unchanged else type(results)(followed)
 
 
 def _with_rows(operation: Operation, context: Context, result: Any, key: str) -> Any:
@@ -95,9 +94,8 @@ def _pinned_result(
         rows = lineage.picked(parent.rows, natural, place)
         return result, replace(rows, copied_at=parent.rows.copied_at)
     operation.facts.add("selection")
-    [positions] = pinned(operation, context, parent, [natural], _picking(operation), key) or [
-        natural
-    ]
+    sides = pinned(operation, context, parent, [natural], _picking(operation), key)
+    positions = sides[0] if sides else natural
     rows = lineage.picked(parent.rows, positions, place)
     if np.array_equal(positions, natural):
         return result, rows

@@ -80,9 +80,9 @@ def resample(operation: Operation, context: Context) -> Any:
         rows = replace(rows, ids=np.where(ids == UNKNOWN, MADE_UP, ids))
         if added > 0 or MADE_UP in rows.ids:
             rows = replace(rows, copied_at=place)
-        if containers.row_count(results[1]) != len(
-            ids
-        ):  # its rows were pinned, and so its labels are
+        # Where its rows were pinned, its labels have to follow them.
+        may_be_pinned = context.orders.is_twin and (ids >= 0).all()
+        if may_be_pinned or containers.row_count(results[1]) != len(ids):
             results = (results[0], _labels_of(operation.arguments[1], parent, ids))
     for result in results:
         context.lineage.remember(result, rows)
