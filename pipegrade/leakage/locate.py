@@ -129,7 +129,7 @@ class Locator:
         key = (order, f"{_column(written)} {part[:1]}")
         if key not in self._found:
             self._found[key] = []
-            found = self._explain(step, order, _column(written))
+            found = self._explain(step, order, written)
             if "count" in step.facts:
                 found = [replace(each, is_counted=True) for each in found]
             if self._may_choose(step, written):
@@ -137,12 +137,12 @@ class Locator:
             self._found[key] = found
         return self._found[key]
 
-    def _explain(self, step: Step, order: int, column: str) -> list[Origin]:
+    def _explain(self, step: Step, order: int, written: str) -> list[Origin]:
         own = [Origin(step, order)]
         has_held_out = any(held_out for _, held_out in step.counts)
         if "score" in step.facts and has_held_out:
             return own
-        reads = _relevant(step, self._differing(step, "reads"), column)
+        reads = _relevant(step, self._differing(step, "reads"), _column(written))
         returned = self._of_parts(self._differing(step, "returned"), order)
         earlier = self._of_parts(reads, order) + returned
         if self._learns_from_held_out_rows(step):
@@ -150,13 +150,19 @@ class Locator:
         if reads or earlier:
             return earlier
         if not has_held_out:  # it was given something that can't be looked into
-            return self._in_same_statement(order)
+            return (
+                [] if self._was_written_before(order, written) else self._in_same_statement(order)
+            )
         # It was given the same for the other rows, and so it has mixed the held-out ones in.
         is_call = step.kind in ("call", "method")
         if "selection" in step.facts:
             others = self._differing(step, "reads")
             return self._of_parts(others, order) if others else own
         return own if is_call or "listing" in step.facts else []
+
+    def _was_written_before(self, order: int, written: str) -> bool:
+        pair = self._differing(self._steps[order], "writes").get(written, (None, None))
+        return any(earlier < order for earlier, _ in self._writers.get(pair, []))
 
     def _learns_from_held_out_rows(self, step: Step) -> bool:
         """A statistic or a fit leaks even if its rows have been leaked into before."""

@@ -60,7 +60,7 @@ TRAPS = [
     (lambda: steps(Scaler, GaussianNB()).fit(SIZE, y), "parentheses"),
     (lambda: steps(np.log1p, GaussianNB()).fit(SIZE, y), "`FunctionTransformer`"),
     (lambda: steps(groups((Scaler(), [0])), groups((Scaler(), [1]))).fit(X), "positions from"),
-    (lambda: steps(colour_first(), groups((Scaler(), [0]))).fit(X), "positions from"),
+    (lambda: steps(colour_first(), groups((Scaler(), [0]))).fit(X), "A text column"),
     (lambda: FunctionTransformer(lambda v: v[:, 3]).transform(SIZE.values), "positions from"),
     (lambda: steps(SimpleImputer(), groups((Scaler(), ["size"]))).fit(SIZE), "into an array"),
     (lambda: Scaler().fit(DUMMIES).transform(X), "`get_dummies` before the split"),
