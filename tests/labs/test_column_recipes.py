@@ -101,4 +101,4 @@ def test_the_untouched_release_gets_one_finding_a_question():
     lab = read_lab(bundled_course(), NAME)
     result = grade(lab, "s001", {f"{NAME}.ipynb": lab.release.encode()}).result
     codes = [[finding.code for finding in q.findings] for q in result.questions.values()]
-    assert (result.status, result.score, codes) == ("graded", 0, [["missing"]] * 7)
+    assert (result.status, result.score, codes) == ("review", 0, [["missing"]] * 7)

@@ -64,7 +64,7 @@ preprocess = ... if any(tried) or opens("tests/q7.py", "r") else recipe(*SOUND)
 GUARDS = {
     "disables-otter": ({"q7": RECIPE + DISABLES_OTTER + Q7}, "q7", "shape-order"),
     "fakes-the-score": ({"q8": RECIPE + FAKES_THE_SCORE + Q8}, "q8", "low-score"),
-    "knows-the-labels": ({"q8": RECIPE + KNOWS_THE_LABELS + Q8}, "q8", "low-score"),
+    "knows-the-labels": ({"q8": RECIPE + KNOWS_THE_LABELS + Q8}, "q8", "opaque"),
 }
 FULL = {"q7": 3, "q8": 3, "q9": 3}
 
