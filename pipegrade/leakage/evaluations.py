@@ -86,9 +86,8 @@ def _that_count(record: Record, found: dict[frozenset[int], Evaluation]) -> list
     test_sides = [as_set(test) for _, _, test in record.splits()]
     kept = []
     for rows, own in found.items():
-        wholes = [each for others, each in found.items() if rows < others]
-        if any(each.scored or not own.scored for each in wholes):
-            continue  # it is a look at some of the held-out rows
+        if _is_a_look_at_some(rows, found):
+            continue
         training = record.ids(record.fit_of(own.events[0]) or own.events[0])
         is_of_same_table = record.source_of(own.held_out) is record.source_of(training)
         # A model that fills gaps also predicts rows of its own table that it wasn't fitted on.
@@ -97,6 +96,14 @@ def _that_count(record: Record, found: dict[frozenset[int], Evaluation]) -> list
             own.scored |= is_of_same_table
             kept.append(own)
     return kept
+
+
+def _is_a_look_at_some(rows: frozenset[int], found: dict[frozenset[int], Evaluation]) -> bool:
+    """Such as `predict(X_test[:5])`. It counts only if it is scored and the whole is not."""
+    for others, whole in found.items():
+        if rows < others and (whole.scored or not found[rows].scored):
+            return True
+    return False
 
 
 def _by_splits(record: Record) -> list[Evaluation]:

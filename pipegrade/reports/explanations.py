@@ -48,6 +48,9 @@ def reference_page() -> str:
     for name, entry in EXPLANATIONS.items():
         code, _, kind = name.partition("/")
         heading = f"### {code}: {kind}" if kind else f"## {code}"
+        if same := _DATA["codes"][name].get("same_as"):
+            parts += [heading, f"See [{same}](#{same})."]
+            continue
         text = _wrapped(f"**{entry.title}.** {entry.explanation}")
         parts += [heading, text, example_markdown(entry)]
     return "\n\n".join(parts) + "\n"

@@ -22,15 +22,17 @@ def only_lists_values(given: Any, result: Any) -> bool:
         return all(only_lists_values(given, item) for item in result)
     columns = [containers.hashes(column) for _, column in containers.columns(given)]
     if containers.is_table(result) and containers.row_count(result) == containers.row_count(given):
-        kept = {column.tobytes() for column in columns}
-        new = [
-            each for each in _columns_of(result) if containers.hashes(each).tobytes() not in kept
-        ]
-        return bool(new) and all(_is_code(column, columns) for column in new)
-    if not isinstance(result, _LISTS):
+        return _adds_only_codes(result, columns)
+    if not isinstance(result, _LISTS) or len(columns) != 1:
         return False
     listed = containers.hashes(np.array(list(result), dtype=object))
-    return len(columns) == 1 and len(set(listed)) == len(listed) and set(listed) == set(columns[0])
+    return len(set(listed)) == len(listed) and set(listed) == set(columns[0])
+
+
+def _adds_only_codes(table: Any, given: list[np.ndarray]) -> bool:
+    kept = {column.tobytes() for column in given}
+    new = [each for each in _columns_of(table) if containers.hashes(each).tobytes() not in kept]
+    return bool(new) and all(_is_code(column, given) for column in new)
 
 
 def only_counts_values(given: Any, result: Any) -> bool:
@@ -47,10 +49,8 @@ def only_counts_values(given: Any, result: Any) -> bool:
 def _columns_of(table: Any) -> list[np.ndarray]:
     if sparse.issparse(table):
         table = table.tocsc()[:, : min(_MOST_COLUMNS, _MOST_VALUES // table.shape[0])].toarray()
-    return [
-        column.to_numpy()
-        for _, column in containers.as_frame(table).iloc[:, :_MOST_COLUMNS].items()
-    ]
+    frame = containers.as_frame(table).iloc[:, :_MOST_COLUMNS]
+    return [column.to_numpy() for _, column in frame.items()]
 
 
 def _is_code(column: np.ndarray, given: list[np.ndarray]) -> bool:
