@@ -104,6 +104,6 @@ def test_the_authoring_guide_works_as_written(from_wheel, tmp_path):
         said += run(from_wheel / program, *arguments, cwd=tmp_path)
     assert "week-3: passed, with the solution, 2 right and 3 wrong answers." in said
     assert "at least 0.75" in said
-    assert "The public checks flag 2 of 3 wrong answers" in said
+    assert "The public checks flag 3 of 3 wrong answers" in said
     assert ", 0 unexplained." in said
     assert built_labs(tmp_path) == ["week-3"]
