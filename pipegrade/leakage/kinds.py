@@ -121,6 +121,11 @@ def kind_of(origin: Origin, target: str | None = None, by_folds: bool = False) -
     return "test-statistic" if held_out == rows else "all-rows-statistic"
 
 
+def may_join_test_rows(origin: Origin, kind: str) -> bool:
+    """A lag, or a mean within one patient, may well join test rows with each other."""
+    return kind == "all-rows-statistic" and "summary" not in origin.step.facts
+
+
 def leaks_at(origins: list[Origin], target: str | None, by_folds: bool) -> list[Leak]:
     """Give one leak for each place."""
     leaks: dict[tuple[int | None, int | None, str], Leak] = {}

@@ -150,9 +150,9 @@ class Locator:
         if reads or earlier:
             return earlier
         if not has_held_out:  # it was given something that can't be looked into
-            return (
-                [] if self._was_written_before(order, written) else self._in_same_statement(order)
-            )
+            if self._was_written_before(order, written):
+                return []
+            return self._in_same_statement(order)
         # It was given the same for the other rows, and so it has mixed the held-out ones in.
         is_call = step.kind in ("call", "method")
         if "selection" in step.facts:
@@ -179,8 +179,10 @@ class Locator:
         twin = self._twins[step.key]
         results = {step.writes.get(written) or ROWS, twin.writes.get(written) or ROWS}
         is_an_input = results <= set(step.reads.values()) & set(twin.reads.values())
-        if is_an_input or step.facts & {"calls a score", "search"}:
-            return is_an_input or "calls a score" in step.facts or "model" in step.facts
+        if is_an_input or "calls a score" in step.facts:
+            return True
+        if "search" in step.facts:
+            return "model" in step.facts
         # A digest's first character says what kind of value it stands for.
         reads = self._differing(step, "reads").values()
         kinds = [(first or second or " ")[0] for first, second in reads]
@@ -243,10 +245,8 @@ def _pairs(first: dict[str, str], second: dict[str, str]) -> Pairs:
 
 def _relevant(step: Step, reads: Pairs, column: str) -> Pairs:
     """Leave out what a step reads that can't bear on this column of its result."""
-    if step.facts & {"fit", "search"}:
-        # A fit starts afresh, whatever the model had learned before.
-        stale = [name for name in reads if name.endswith((".learned", ".fit")) and "()" not in name]
-        reads = {name: pair for name, pair in reads.items() if name not in stale}
+    if step.facts & {"fit", "search"}:  # a fit starts afresh
+        reads = {name: pair for name, pair in reads.items() if not _was_learned_before(name)}
     is_positional = column.isdigit() and "selection" not in step.facts
     if not column or is_positional:
         return reads
@@ -259,6 +259,10 @@ def _relevant(step: Step, reads: Pairs, column: str) -> Pairs:
         if not has_the_column or _column(name) == column:
             relevant[name] = pair
     return relevant
+
+
+def _was_learned_before(name: str) -> bool:
+    return name.endswith((".learned", ".fit")) and "()" not in name
 
 
 def _chosen_at(step: Step, order: int, origin: Origin) -> Origin:

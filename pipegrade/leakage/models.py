@@ -6,7 +6,7 @@ import numpy as np
 
 from pipegrade.leakage.engine import Incomparable, Uses
 from pipegrade.leakage.evaluations import Evaluation
-from pipegrade.leakage.kinds import kind_of
+from pipegrade.leakage.kinds import kind_of, may_join_test_rows
 from pipegrade.leakage.locate import Difference, Origin
 from pipegrade.leakage.record import Event, Record, record_of
 from pipegrade.runner.work import Work
@@ -74,9 +74,7 @@ class ModelUses(Uses):
         elif kind == "chosen-by-test":
             counts = not (evaluation.may_choose or evaluation.repeated)
         elif origin.part in _OF_TEST_ROWS:
-            # A lag, or a mean within one patient, may well join test rows with each other.
-            is_summary = "summary" in origin.step.facts
-            is_within_test_rows = kind == "all-rows-statistic" and not is_summary
+            is_within_test_rows = may_join_test_rows(origin, kind)
             counts = evaluation.scored and not is_within_test_rows and kind != "category-list"
         else:
             counts = kind != "category-list" and not origin.is_counted

@@ -11,7 +11,7 @@ from pipegrade.checks.probing.sides import HeldOut
 from pipegrade.leakage import worth
 from pipegrade.leakage.dependencies import needed_statements
 from pipegrade.leakage.engine import DISTURBED, UNREADABLE, Incomparable, Uses, find_leaks
-from pipegrade.leakage.kinds import finding_for, kind_of
+from pipegrade.leakage.kinds import finding_for, kind_of, may_join_test_rows
 from pipegrade.leakage.locate import Difference, Origin
 from pipegrade.leakage.overlap import copied_rows
 from pipegrade.leakage.record import each_once, record_of
@@ -68,9 +68,8 @@ class AnswerUses(Uses):
         if kind != "chosen-by-test" and self._has_rows_of_an_earlier_split(origin):
             self.saw_earlier_split = True
             return False
-        # A lag, or a mean within one patient, may well join test rows with each other.
-        is_within_test_rows = kind == "all-rows-statistic" and "summary" not in origin.step.facts
-        return not origin.is_counted and not (origin.part == "test" and is_within_test_rows)
+        is_within_test_rows = origin.part == "test" and may_join_test_rows(origin, kind)
+        return not origin.is_counted and not is_within_test_rows
 
     def _has_rows_of_an_earlier_split(self, origin: Origin) -> bool:
         """Then today's test rows may have been the answer's honest training rows."""

@@ -113,9 +113,8 @@ def _note_tables(operation: Operation, context: Context) -> None:
     is_comparison = len(columns) == 2 and np.array_equal(columns[0], columns[1])
     is_row_by_row = operation.site.kind == "item" and operation.visit == 2
     is_absent = is_placeholder(operation.function) or is_placeholder(operation.owner)
-    is_scored = (
-        is_comparison or is_absent or (is_row_by_row and np.isscalar(operation.arguments[1]))
-    )
+    reads_one_row = is_row_by_row and np.isscalar(operation.arguments[1])
+    is_scored = is_comparison or is_absent or reads_one_row
     for number, table in enumerate(operation.tables):
         described = context.describe(operation, table.rows.ids, rows=table.value)
         event = context.note("table", operation, scored=is_scored, **described)

@@ -35,7 +35,7 @@ def by_labels(table: Any, parent: Any) -> np.ndarray | None:
     """Give each row's position in `parent`, if the values there bear its label out."""
     if not (is_pandas(table) and is_pandas(parent) and parent.index.is_unique):
         return None
-    is_short = len(table) < _FEWEST_ROWS and len(table) > 0 and not has_labels(table)
+    is_short = 0 < len(table) < _FEWEST_ROWS and not has_labels(table)
     if is_short or table.index.names != parent.index.names:
         return None
     positions = parent.index.get_indexer(table.index)
@@ -65,13 +65,9 @@ def by_values(table: Any, parent: Any) -> np.ndarray | None:
         return None
     own, theirs = [], []
     for column, other in zip(*_shared_columns(table, parent), strict=True):
-        # A column that has been changed since is of no help.
-        if (
-            np.isin(
-                containers.hashes(column[1][:_SAMPLED_ROWS]), containers.hashes(other[1])
-            ).mean()
-            > 0.9
-        ):
+        sample = containers.hashes(column[1][:_SAMPLED_ROWS])
+        share_found = np.isin(sample, containers.hashes(other[1])).mean()
+        if share_found > 0.9:  # a column that has been changed since is of no help
             own.append(column)
             theirs.append(other)
     if own and has_labels(table) and is_pandas(parent) and table.index.isin(parent.index).all():
