@@ -6,7 +6,8 @@ READY := .venv/.ready
 
 demo: $(READY)  ## Grade a small example class
 	$(BIN)/python examples/make_class.py demo/submissions
-	$(BIN)/pipegrade grade titanic demo/submissions --out demo/results || [ $$? = 1 ]
+	@# These notebooks are our own, so they may run where nothing confines them.
+	PIPEGRADE_UNCONFINED=1 $(BIN)/pipegrade grade titanic demo/submissions --out demo/results || [ $$? = 1 ]
 
 test: $(READY)  ## The tests that need nothing but Python
 	$(BIN)/pytest -n auto --dist worksteal -m "not (slow or browser or container)"
@@ -30,7 +31,7 @@ docs: $(READY)  ## Write the generated parts of the manual again
 	$(BIN)/python -m pipegrade.checks.reference >> docs/checks.md
 
 benchmark: $(READY)
-	$(BIN)/python -m benchmarks.speed
+	PIPEGRADE_UNCONFINED=1 $(BIN)/python -m benchmarks.speed
 
 $(READY): requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \

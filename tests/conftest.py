@@ -20,6 +20,9 @@ if hasattr(os, "sched_setaffinity") and (_worker := os.environ.get("PYTEST_XDIST
 # Or every notebook that loses points would be graded again in the other environment.
 os.environ.setdefault("PIPEGRADE_ENVIRONMENT", "current")
 
+# The tests' notebooks are our own, so they may run where nothing confines them.
+os.environ.setdefault("PIPEGRADE_UNCONFINED", "1")
+
 # A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -12,6 +12,7 @@ from pipegrade.batch.inputs import grader_versions
 from pipegrade.batch.jobs import Jobs, Order, SayOnce
 from pipegrade.errors import UserError
 from pipegrade.results import Graded, Result
+from pipegrade.runner.safety import require_confinement
 
 try:
     import dask.config
@@ -52,6 +53,10 @@ def _require_versions(wanted: dict[str, str], found: dict[str, str], worker: str
 def _grade_on_worker(order: Order, wanted: dict[str, str]) -> Graded:
     # A worker may join and get an order between two surveys.
     _require_versions(wanted, _versions(), get_worker().address)
+    require_confinement(
+        "Take it off the cluster, or grade with --container in place of --scheduler.",
+        machine=f"The worker {get_worker().address}",
+    )
     return _jobs.grade(order)
 
 

@@ -14,7 +14,6 @@ from pipegrade.text import one_line, printable
 LISTED = 10
 NAMED = 3
 LINE_LENGTH = 200
-CONTAINER_MARKS = [Path("/.dockerenv"), Path("/run/.containerenv")]
 
 
 def say(line: str = "") -> None:
@@ -52,6 +51,7 @@ class ProtectionNotice:
 
     def say(self, protections: Mapping[str, bool]) -> None:
         # Only now, because `gradebook` and `mark` use this module on Windows too.
+        from pipegrade.runner.safety import is_in_container
         from pipegrade.runner.worker.confine import PROTECTIONS
 
         if not protections or protections in self._said:
@@ -63,7 +63,7 @@ class ProtectionNotice:
             say("WARNING: these protections are NOT available where student code runs:")
             for name in missing:
                 say(f"  {name}: {PROTECTIONS.get(name, 'unknown to this version')}")
-            if not any(mark.exists() for mark in CONTAINER_MARKS):
+            if not is_in_container():
                 say("To have them all, grade with --container.")
 
 

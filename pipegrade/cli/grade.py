@@ -102,7 +102,7 @@ def _grade(
 
 
 def _check_where_to_grade(container: bool, address: str | None) -> None:
-    from pipegrade.runner.child import require_unix
+    from pipegrade.runner.safety import require_confinement
 
     if container and address is not None:
         raise UserError(
@@ -111,7 +111,7 @@ def _check_where_to_grade(container: bool, address: str | None) -> None:
     if address == "":
         raise UserError("--scheduler is empty. Give an address such as tcp://HOST:8786.")
     if not (container or address):
-        require_unix()
+        require_confinement("Add --container, which needs Docker or podman.")
 
 
 def _warn_about(lab: "Lab") -> None:

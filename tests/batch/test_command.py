@@ -6,8 +6,9 @@ from contextlib import suppress
 
 import pytest
 
-from pipegrade.batch import grade_class, pool, terminal
+from pipegrade.batch import grade_class, pool
 from pipegrade.marks.folder import locked
+from pipegrade.runner import safety
 from pipegrade.runner.worker.confine import PROTECTIONS
 from tests.batch.helpers import RIGHT, hand_in, notebook, results, scores, tiny_lab
 
@@ -26,7 +27,7 @@ def test_a_run_names_its_protections_the_report_and_the_next_step(grade, handed_
 
 
 def test_a_missing_protection_is_named_and_points_to_the_container(grade, handed_in, monkeypatch):
-    monkeypatch.setattr(terminal, "CONTAINER_MARKS", [])
+    monkeypatch.setattr(safety, "CONTAINER_MARKS", [])
     missing, *held = PROTECTIONS
     available = {missing: False} | dict.fromkeys(held, True)
     monkeypatch.setattr(grade_class, "available_protections", lambda: available)
@@ -34,7 +35,7 @@ def test_a_missing_protection_is_named_and_points_to_the_container(grade, handed
     assert f"Protections active: {', '.join(held)}." in said
     assert PROTECTIONS[missing] in said
     assert "--container" in said
-    monkeypatch.setattr(terminal, "CONTAINER_MARKS", [handed_in])
+    monkeypatch.setattr(safety, "CONTAINER_MARKS", [handed_in])
     assert "--container" not in grade(handed_in).said
 
 
