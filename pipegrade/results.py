@@ -1,7 +1,7 @@
 """`result.json`: the autograder's verdict on one submission."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
 
@@ -96,6 +96,14 @@ class WrittenAnswer(BaseModel):
     answer: str
 
 
+class ReviewReason(NamedTuple):
+    """Why a person should look at a submission that has a score."""
+
+    text: str
+    questions: tuple[str, ...] = ()
+    """The questions whose points it puts in doubt. With none, it is about the whole submission."""
+
+
 class Result(BaseModel):
     format: Literal[1] = 1
     student: str
@@ -106,6 +114,8 @@ class Result(BaseModel):
     max_score: float
     reasons: list[str] = []
     """Why the status is not `graded`. For `review` they may tell of hidden tests."""
+    reason_questions: dict[str, list[str]] = {}
+    """The questions whose points each reason puts in doubt. Any other is about the whole file."""
     file: str = ""
     questions: dict[str, QuestionResult] = {}
     written: dict[str, WrittenAnswer] = {}
@@ -116,6 +126,12 @@ class Result(BaseModel):
     """The grading machine may have cost points, so the next run grades the submission again."""
     protections: dict[str, bool] = {}
     """Which parts of the confinement held while the student's code ran."""
+
+    def request_review(self, reason: ReviewReason) -> None:
+        self.status = "review"
+        self.reasons.append(reason.text)
+        if reason.questions:
+            self.reason_questions[reason.text] = list(reason.questions)
 
     @classmethod
     def unscored(cls, lab: Lab, student: str, status: Status, *reasons: str) -> "Result":

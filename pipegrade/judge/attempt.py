@@ -9,7 +9,7 @@ from pipegrade.judge.cases import judge_question
 from pipegrade.judge.handout import cell_facts
 from pipegrade.judge.otter_settings import apply_scoring
 from pipegrade.lab import Lab
-from pipegrade.results import Graded, QuestionResult, Result, WrittenAnswer
+from pipegrade.results import Graded, QuestionResult, Result, ReviewReason, WrittenAnswer
 from pipegrade.runner.run import Cells, Run
 from pipegrade.runner.settings import RunSettings
 from pipegrade.runner.work import PipedWork, Reruns
@@ -28,12 +28,15 @@ def grade_once(lab: Lab, submission: Submission, settings: RunSettings, result: 
         position = _check_position(cells, question.name)
         positions[question.name] = position
         works[position] = PipedWork(run, reruns)
-    judged = {}
+    judged, untested = {}, []
     try:
         for name in sorted(positions, key=positions.__getitem__):
             run.advance(positions[name])
+            work = works[positions[name]]
             with hidden_files.readable(lab):
-                judged[name] = judge_question(name, lab, works[positions[name]])
+                judged[name] = judge_question(name, lab, work)
+            untested += [ReviewReason(text, (name,)) for text in work.review_reasons]
+            work.review_reasons.clear()
         late = settings.out_of_time
         run.advance(len(cells))
     finally:
@@ -45,27 +48,26 @@ def grade_once(lab: Lab, submission: Submission, settings: RunSettings, result: 
     result.file, result.protections = submission.filename, run.protections
     _fill_in_answers(result, lab, submission, judged)
     result.notes = scoring_notes + remarks.notes(submission, run)
-    lost_at, untested = [], []
+    lost_at = {}
     for name, judgement in judged.items():
         if judgement.score < judgement.max_score:
-            lost_at.append(positions[name])
-    for work in works.values():
-        untested += work.review_reasons
+            lost_at[name] = positions[name]
     failed_cells = {number for number, _ in run.errors()}
     reasons = [
-        *submission.review,
-        *remarks.failures_before_a_loss(run, max(lost_at, default=0)),
+        *(ReviewReason(text) for text in submission.review),
+        *remarks.failures_before_losses(run, lost_at),
         *untested,
-        *remarks.answered_too_late(run, works),
+        *remarks.answered_too_late(run, works, positions),
         *remarks.nothing_answered(submission, lab, judged),
         *wording.lost_on_other_wording(submission, lab, judged, failed_cells),
     ]
     if late:
-        reasons.append(f"The notebook used up its {settings.limits.total_seconds:g} seconds.")
+        text = f"The notebook used up its {settings.limits.total_seconds:g} seconds."
+        reasons.append(ReviewReason(text, tuple(lost_at)))
     if lost_at or untested:
         result.retry = _machine_may_be_to_blame(run, late, needs_review=bool(reasons))
-    result.reasons = remarks.each_reason_once(reasons)
-    result.status = "review" if reasons else "graded"
+    for reason in remarks.each_reason_once(reasons):
+        result.request_review(reason)
     return Graded(result, remarks.executed_notebook(submission, run, skipped))
 
 

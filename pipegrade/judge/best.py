@@ -123,5 +123,7 @@ def _is_better(attempt: _Attempt, best: _Attempt, choice: EnvironmentChoice) -> 
 
 def _request_review(result: Result, reason: str) -> None:
     """The next run of the command grades the submission again."""
+    lost = [name for name, each in result.questions.items() if each.score < each.max_score]
     result.status, result.retry = "review", True
     result.reasons.insert(0, reason)
+    result.reason_questions[reason] = lost

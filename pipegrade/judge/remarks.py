@@ -1,11 +1,14 @@
 """What the judge has to say beside the score."""
 
+from collections import defaultdict
+from itertools import product
 from typing import Any
 
 from pipegrade.checks.probing.hints import hint_for
+from pipegrade.intake.stray_text import STRAY
 from pipegrade.judge.handout import code_lines, read_handout
 from pipegrade.lab import Lab
-from pipegrade.results import Note, QuestionResult
+from pipegrade.results import Note, QuestionResult, ReviewReason
 from pipegrade.runner.replies import CellReport, CodeError
 from pipegrade.runner.run import STOPPED, Run
 from pipegrade.runner.work import PipedWork
@@ -35,7 +38,17 @@ def notes(submission: Submission, run: Run) -> list[Note]:
     return sorted(found, key=lambda note: note.cell or 0)[:_MOST_NOTES]
 
 
-def failures_before_a_loss(run: Run, position: int) -> list[str]:
+def failures_before_losses(run: Run, lost_at: dict[str, int]) -> list[ReviewReason]:
+    """`lost_at` has the questions that lost points, each with the number of cells before it."""
+    failures = {name: _failures_before(run, position) for name, position in lost_at.items()}
+    reasons = []
+    for text in _failures_before(run, max(lost_at.values(), default=0)):
+        questions = tuple(name for name in lost_at if text in failures[name])
+        reasons.append(ReviewReason(text, questions))
+    return reasons
+
+
+def _failures_before(run: Run, position: int) -> list[str]:
     """Name what failed only here in the first `position` cells, from the first failure on."""
     errors = _errors_before(run, position)
     # A given cell that was mended has cost nothing, unless something failed after it.
@@ -80,29 +93,48 @@ def _first_causes(errors: list[tuple[int, CodeError]]) -> list[tuple[int, CodeEr
     return list(first.values())
 
 
-def each_reason_once(reasons: list[str]) -> list[str]:
+def each_reason_once(reasons: list[ReviewReason]) -> list[ReviewReason]:
     """Answers that couldn't be tested for one cause are named together."""
-    names: dict[str, list[str]] = {}
-    for reason in dict.fromkeys(reasons):
-        name, untested, cause = reason.partition(" could not be tested")
-        names.setdefault(untested + cause or reason, []).extend([name] if untested else [])
-    return [", ".join(labels) + text for text, labels in names.items()]
+    labels: dict[str, list[str]] = defaultdict(list)
+    questions: dict[str, list[str]] = defaultdict(list)
+    for reason in reasons:
+        label, untested, cause = reason.text.partition(" could not be tested")
+        ending = reason.text
+        if untested:
+            ending = untested + cause
+            labels[ending].append(label)
+        questions[ending] += reason.questions
+    joined = []
+    for ending, names in questions.items():
+        text = ", ".join(dict.fromkeys(labels[ending])) + ending
+        joined.append(ReviewReason(text, tuple(dict.fromkeys(names))))
+    return joined
 
 
-def answered_too_late(run: Run, works: dict[int, PipedWork]) -> list[str]:
-    return [
-        f"`{name}` was not answered at its check cell, but cell {number} below defines it."
-        for position, work in works.items()
-        for name in sorted(work.absent)
-        for number, _ in run.cells[position:]
-        if name in run.reports.get(number, CellReport()).bound
-    ]
+def answered_too_late(
+    run: Run, works: dict[int, PipedWork], positions: dict[str, int]
+) -> list[ReviewReason]:
+    reasons = []
+    for position, work in works.items():
+        questions = tuple(question for question in positions if positions[question] == position)
+        for name, (number, _) in product(sorted(work.absent), run.cells[position:]):
+            if name in run.reports.get(number, CellReport()).bound:
+                text = (
+                    f"`{name}` was not answered at its check cell, "
+                    f"but cell {number} below defines it."
+                )
+                reasons.append(ReviewReason(text, questions))
+    return reasons
 
 
 def nothing_answered(
     submission: Submission, lab: Lab, judged: dict[str, QuestionResult]
-) -> list[str]:
+) -> list[ReviewReason]:
     """An untouched handout is mostly the wrong file, or one that wasn't saved."""
+    for answer in submission.written.values():
+        # A file with a written answer in its place is the one that the student worked in.
+        if answer and not answer.startswith(STRAY):
+            return []
     codes, has_points = set[str](), False
     for question in judged.values():
         codes.update(finding.code for finding in question.findings)
@@ -112,10 +144,11 @@ def nothing_answered(
     is_all_missing = codes == {"missing"} and not has_points
     code = [cell.source for cell in submission.cells if cell.kind == "code"]
     if is_all_missing or code_lines(code) <= read_handout(lab.release).code_lines:
-        return [
+        text = (
             "No question with tests is answered. This may be the untouched handout, or a notebook "
             "that wasn't saved, so ask whether it is the right file."
-        ]
+        )
+        return [ReviewReason(text)]
     return []
 
 

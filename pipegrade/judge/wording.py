@@ -8,7 +8,7 @@ import textwrap
 
 from pipegrade.judge.handout import read_handout
 from pipegrade.lab import Lab
-from pipegrade.results import Finding, QuestionResult
+from pipegrade.results import Finding, QuestionResult, ReviewReason
 from pipegrade.submission import Submission
 
 # A text cell that has this share of a text's words is taken for another version of it.
@@ -21,7 +21,7 @@ _MOST_QUOTED = 3
 
 def lost_on_other_wording(
     submission: Submission, lab: Lab, judged: dict[str, QuestionResult], failed_cells: set[int]
-) -> list[str]:
+) -> list[ReviewReason]:
     """Give a reason for review for each question that may have cost points for what the student's
     copy of it doesn't say. `failed_cells` are the numbers of the cells that raised an error."""
     handout = read_handout(lab.release)
@@ -40,11 +40,12 @@ def lost_on_other_wording(
             lacking += _sentences_lacking(text, theirs, handout.texts)
         if lacking:
             lost_for = "; ".join(dict.fromkeys(finding.title for finding in doubtful))
-            reasons.append(
+            text = (
                 f"The student's copy of {question.label} is worded otherwise than today's, so see "
                 f"whether it asks for what they lost points on: {lost_for}. It lacks "
                 f"{_quoted(lacking, doubtful)}."
             )
+            reasons.append(ReviewReason(text, (question.name,)))
     return reasons
 
 

@@ -149,6 +149,7 @@ def test_a_loss_goes_to_a_person_with_the_first_failure(first, told, ran):
     assert (result.status, result.retry) == ("review", False)
     [reason] = result.reasons
     assert first in reason and told in reason
+    assert result.reason_questions == {reason: list(result.questions)}
     assert [(note.cell, note.line) for note in result.notes] == [(3, 3)]
 
 

@@ -8,6 +8,7 @@ from pipegrade.config import Config
 from pipegrade.judge import grade
 from pipegrade.judge.remarks import each_reason_once
 from pipegrade.lab import Lab, Manifest, Question
+from pipegrade.results import ReviewReason
 
 HEADER = "from otter.test_files import test_case\nOK_FORMAT = False\nname = 'q1'\n"
 IS_TWO = "def test_x(x):\n    assert x == 2, 'x is not two'"
@@ -143,5 +144,9 @@ def test_our_own_fault_is_no_zero():
 
 
 def test_answers_that_are_untested_for_one_cause_are_named_together():
-    reasons = ["`a` could not be tested: why.", "Other.", "`b` could not be tested: why.", "Other."]
-    assert each_reason_once(reasons) == ["`a`, `b` could not be tested: why.", "Other."]
+    texts = ["`a` could not be tested: why.", "Other.", "`b` could not be tested: why.", "Other."]
+    reasons = map(ReviewReason, texts, [("q1",), (), ("q2",), ()])
+    assert each_reason_once(list(reasons)) == [
+        ("`a`, `b` could not be tested: why.", ("q1", "q2")),
+        ("Other.", ()),
+    ]

@@ -21,7 +21,9 @@ def reasons(lab, edit, code="impossible-value", **finding):
     judged = {name: QuestionResult(score=3, max_score=3) for name in lab.tests}
     found = Finding(code=code, title="An imputed age is negative", message="", **finding)
     judged["q9"] = QuestionResult(score=2, max_score=3, findings=[found])
-    return lost_on_other_wording(Submission("a.ipynb", cells), lab, judged, {CRASHED_CELL})
+    found = lost_on_other_wording(Submission("a.ipynb", cells), lab, judged, {CRASHED_CELL})
+    assert {reason.questions for reason in found} <= {("q9",)}
+    return [reason.text for reason in found]
 
 
 def without_floor(text):

@@ -67,6 +67,12 @@ def test_the_untouched_release_gets_one_finding_a_question_and_goes_to_a_person(
     assert ["untouched handout" in reason for reason in result.reasons] == [True]
 
 
+def test_a_handout_with_a_written_answer_is_the_right_file(lab):
+    notebook = lab.release.replace("Type your answer here, replacing this text.", "Leakage.")
+    result = grade(lab, "s001", {"titanic.ipynb": notebook.encode()}).result
+    assert (result.status, result.score) == ("graded", 0)
+
+
 def test_one_answered_question_needs_no_person(lab):
     blank = dict.fromkeys(("q8", "q9"), "")
     result = grade(lab, "s001", {"titanic.ipynb": solution(**blank)}).result
