@@ -60,6 +60,8 @@ def continue_from(old: Student, new: Student, old_digest: str) -> None:
     new.earlier_sources = list(old.earlier_sources)
     if is_same_work:
         _keep_doubts(old, new)
+        if new.downloaded_at is None or _is_less(new.downloaded_at, old.downloaded_at):
+            new.downloaded_at = old.downloaded_at
     elif old.digest and old.source not in new.earlier_sources:
         new.earlier_sources.append(old.source)
 
@@ -77,10 +79,10 @@ def continue_from(old: Student, new: Student, old_digest: str) -> None:
 
 
 def _keep_doubts(old: Student, new: Student) -> None:
-    """The same files settle no doubt, and raise one if they now come as late."""
+    """The same files settle no doubt, and raise one if their lateness differs."""
     if ORDER_IN_DOUBT in old.review:
         new.review.append(ORDER_IN_DOUBT)
     is_same_upload = new.order == old.order and not old.added
-    if is_same_upload and new.late and not old.late:
-        # An extension in Canvas takes the flag away, so this download may be from before one.
+    if is_same_upload and new.late != old.late:
+        # Canvas's flag changes with the due date, and nothing says which download is the newer.
         new.late = None

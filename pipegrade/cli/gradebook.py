@@ -51,7 +51,7 @@ def gradebook(
     from pipegrade.marks.class_options import GivenOptions, read_options, save_options
     from pipegrade.marks.folder import locked, read_roster
     from pipegrade.marks.gradebook import NEEDING_A_PERSON, PENDING, Gradebook
-    from pipegrade.marks.worksheet import read_worksheet, worksheet_warnings
+    from pipegrade.marks.worksheet import read_worksheet
     from pipegrade.reports.update import write_reports
     from pipegrade.text import printable
 
@@ -60,17 +60,20 @@ def gradebook(
         given = GivenOptions(groups, due, late_penalty)
         book = Gradebook(export, column, roster.system, id_column)
         most = sum(question.points for question in roster.lab.questions)
-        target = _target(book, scale, scale_to)
+        target = _target(book, most, scale, scale_to)
         with locked(results):
             _check_places(results, export, out)
             options = given.over(read_options(results))
             if roster.system == "moodle":
-                rows = read_worksheet(book.table, book.column, roster.students, options.worksheet)
+                saved_at = export.stat().st_mtime
+                rows = read_worksheet(
+                    book.table, book.column, roster.students, options.worksheet, saved_at
+                )
                 options = options.model_copy(update={"worksheet": rows})
             save_options(results, options)
             grades = write_reports(results)
         factor = None
-        if target and most:
+        if target and most and target != most:
             factor = target / most
         outcome = book.fill(grades.grades, factor, partial)
         write_atomically(out, book.to_bytes())
@@ -82,10 +85,8 @@ def gradebook(
 
     scaling = f", scaled from {most:g} to {target:g} points" if factor else ""
     _say_filled(book, outcome, grades, scaling)
-    for warning in grades.warnings + worksheet_warnings(options.worksheet, roster.students):
+    for warning in grades.warnings:
         say(f"Warning: {warning}")
-    if not target and book.points and not math.isclose(book.points, most):
-        say(f"Warning: the column is out of {book.points:g} and the lab of {most:g}. Use --scale?")
     if outcome.lists[PENDING]:
         say(_how_to_finish(results, grades))
     say(f"Gradebook: {out}")
@@ -120,7 +121,7 @@ def _how_to_finish(results: Path, grades: "ClassGrades") -> str:
     return f"{advice}."
 
 
-def _target(book: "Gradebook", scale: bool, scale_to: float | None) -> float | None:
+def _target(book: "Gradebook", most: float, scale: bool, scale_to: float | None) -> float | None:
     if scale_to is not None and not 0 < scale_to <= 1e6:
         raise UserError(f"--scale-to is {scale_to:g}. Give the column's points, such as 100.")
     if scale and not (scale_to or book.points):
@@ -128,16 +129,29 @@ def _target(book: "Gradebook", scale: bool, scale_to: float | None) -> float | N
             f"{book.table.path} doesn't plainly say what {book.label!r} is out of. "
             "Use --scale-to POINTS."
         )
-    return scale_to or (book.points if scale else None)
+    if scale_to or scale:
+        return scale_to or book.points
+    if book.points and not math.isclose(book.points, most):
+        raise UserError(
+            f"{book.label!r} is out of {book.points:g} points, and the lab out of {most:g}. Add "
+            f"--scale to scale the grades, or --scale-to {most:g} to enter them as they are."
+        )
+    return None
 
 
 def _check_places(results: Path, export: Path, out: Path) -> None:
     from pipegrade.marks.folder import UNFINISHED_NAME
+    from pipegrade.marks.sheet_file import SheetFile
 
     if (results / UNFINISHED_NAME).exists():
         raise UserError(
             f"Grading into {results} was interrupted, so scores may be missing or old. "
             "Run the same `pipegrade grade` command again first."
+        )
+    for workbook in SheetFile(results).unread_workbooks():
+        raise UserError(
+            f"{results / workbook} is newer than marks.csv, and is not read. "
+            "Save it as marks.csv, or move it out of that folder."
         )
     taken = [export, *(results / name for name in _STORED)]
     if out.is_dir() or (out.exists() and any(out.samefile(p) for p in taken if p.exists())):

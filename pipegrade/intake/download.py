@@ -71,7 +71,19 @@ def open_download(path: Path, lab_name: str, out: Path | None = None) -> Iterato
                 "or a folder with a notebook or a folder for each student."
             )
         download.entries = assign_ids(download.entries, download.ignored)
+        if download.system == "moodle":
+            _note_the_date(download)
         yield download
+
+
+def _note_the_date(download: Download) -> None:
+    """Moodle's times are in a worksheet, which may have been fetched on another day."""
+    saved_at = download.path.stat().st_mtime
+    is_folder = download.path.is_dir()
+    for entry in download.entries:
+        entry.student.downloaded_at = saved_at
+        if is_folder:  # A folder's own date stays when the files in its folders are replaced.
+            entry.student.downloaded_at = max(saved_at, entry.student.file_time or 0)
 
 
 def list_path(path: Path, ignored: dict[str, str], stack: ExitStack) -> list[Item] | None:

@@ -15,7 +15,7 @@ ORDER_IN_DOUBT = (
     "These files replaced others of this student, and nothing says for sure which were handed in "
     "last. Check in the LMS that the right ones were graded."
 )
-"""A reason for review. Unlike the others, it keeps the grade out of the gradebook."""
+"""A reason for review. Unlike the others, it leaves even the points so far unknown."""
 
 
 class Student(BaseModel):
@@ -53,6 +53,8 @@ class Student(BaseModel):
     """
     file_time: float | None = None
     """The date of the newest file, in seconds. Moodle's downloads tell the order no other way."""
+    downloaded_at: float | None = None
+    """For Moodle, the date of the latest download that had these files, in seconds."""
     added: bool = False
     """Whether a TA added these files to an LMS's class, so the LMS doesn't know when they came."""
 

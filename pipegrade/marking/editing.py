@@ -1,6 +1,7 @@
 """From what a TA does on the page to a step of the log."""
 
 from dataclasses import dataclass
+from itertools import product
 from typing import Literal
 
 from pydantic import BaseModel
@@ -26,7 +27,16 @@ class Outdated(Refused):
 
 class PageEntry(BaseModel):
     action: Literal[
-        "mark", "switch", "comment", "keep", "choose", "drop", "add-item", "delete-item", "undo"
+        "mark",
+        "switch",
+        "comment",
+        "keep",
+        "keep-all",
+        "choose",
+        "drop",
+        "add-item",
+        "delete-item",
+        "undo",
     ]
     owners: list[str] = []
     """The handles of submissions or of students, or the id of a rubric item."""
@@ -164,7 +174,20 @@ class _Editor:
             return [self._with_item(key, item.owner) for key in keys] + made
         if request.action == "delete-item":
             return [self._entry(key, column) for key in keys for column in COLUMNS]
+        if request.action == "keep-all":
+            return self._all_kept(keys)
         return [self._entry_for(key) for key in keys]
+
+    def _all_kept(self, keys: list[Key]) -> list[Entry]:
+        """Settle each conflict of these keys with the entry that is shown."""
+        entries = []
+        for key, column in product(keys, COLUMNS):
+            if self._record.rivals(key, column, self._seen):
+                shown = self._shown(key, column)
+                entries.append(self._entry(key, column, shown.value, shown.rubric))
+        if not entries:
+            raise Outdated(_GONE)
+        return entries
 
     def _entry_for(self, key: Key) -> Entry:
         action, value = self._request.action, self._request.value

@@ -22,11 +22,13 @@ from pipegrade.marking.items import (
 )
 from pipegrade.marking.live import LiveGrades, handle
 from pipegrade.marks.cell_text import in_words, number_text
+from pipegrade.marks.earlier_saves import LEFT_OUT
 from pipegrade.marks.entries import COLUMNS, LATE, SUBMISSION, Key, Mark, Scope
 from pipegrade.marks.folder import read_result
 from pipegrade.marks.grades import QuestionGrade
 from pipegrade.marks.groups import HandIn, Person
 from pipegrade.marks.lateness import NO_TIME
+from pipegrade.marks.versions import ANY_VERSION, is_same_work
 from pipegrade.reports.annotated import causes_html, notebook_html
 from pipegrade.reports.causes import causes_of, group_causes
 from pipegrade.reports.notebook import NotebookCell
@@ -229,6 +231,22 @@ class View:
         grades = [grade for grade in self.grades.grades if grade.lateness.unknown == NO_TIME]
         ids = dict.fromkeys(grade.submission.id for grade in grades)
         return [each for each in ids if not self.mark(each, LATE).is_given]
+
+    def left_out_by_a_save(self, question: Question) -> list[str]:
+        """List the submissions whose entry one save of the sheet had, and a later one lacks."""
+        ids = []
+        for hand_in in self.grades.members:
+            # A mark for work that has changed since must be looked at by itself.
+            key = Key(hand_in.id, question.name)
+            is_current = is_same_work(
+                self.record.log.shown(key, "mark").about or ANY_VERSION, self.record.version(key)
+            )
+            if is_current and LEFT_OUT in self.record.doubt(key):
+                ids.append(hand_in.id)
+        return ids
+
+    def is_left_out(self, mark: Mark) -> bool:
+        return LEFT_OUT in mark.changed
 
     def target(self, owners: list[str], question: str, scope: Scope = "group") -> str:
         """Say what a control's entries are for: submissions, students alone or a rubric item."""

@@ -22,6 +22,7 @@ class Verdict:
     status: Status
     score: float | None
     reasons: list[str]
+    reason_questions: dict[str, list[str]]
     scores: dict[str, float]
     codes: dict[str, list[str]]
     marked: dict[str, Marked]
@@ -36,19 +37,30 @@ def verdict_of(result: Result, submitters: list[Student], lab: Manifest) -> Verd
         reasons += student.review
     reasons = list(dict.fromkeys(reasons))
 
-    verdict = Verdict(result.status, result.score, reasons, scores={}, codes={}, marked={})
+    verdict = Verdict(
+        result.status,
+        result.score,
+        reasons,
+        result.reason_questions,
+        scores={},
+        codes={},
+        marked={},
+    )
+    digest = submitters[0].digest
     has_score = result.score is not None
     if has_score:
         for name, judged in result.questions.items():
             codes = list(dict.fromkeys(finding.code for finding in judged.findings))
             verdict.scores[name], verdict.codes[name] = judged.score, codes
-            verdict.marked[name] = marked_text(autograded_text(judged.score, codes))
+            text = autograded_text(judged.score, codes)
+            # An override is about the code, which may change while the score stays the same.
+            verdict.marked[name] = Marked(text, submission_version(digest, text_hash(text)))
     for question in lab.questions:
         written = result.written.get(question.name)
         if question.manual and (written or has_score):
             answer = written.answer.strip() if written else ""
             verdict.marked[question.name] = marked_text(answer or NO_ANSWER)
-    verdict.marked[TOTAL] = _marked_total(result, reasons, submitters[0].digest)
+    verdict.marked[TOTAL] = _marked_total(result, reasons, digest)
     return verdict
 
 

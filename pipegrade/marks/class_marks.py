@@ -5,11 +5,13 @@ from pathlib import Path
 from pipegrade.marks import upgrade
 from pipegrade.marks.cell_text import sheet_text
 from pipegrade.marks.entries import (
+    ACCEPTED,
     COLUMNS,
     DIRECTION,
     EXTENSION,
     LATE,
     SUBMISSION,
+    TOTAL,
     Key,
     direction_key,
 )
@@ -24,6 +26,7 @@ from pipegrade.marks.upkeep import keep_up
 from pipegrade.marks.versions import submission_version, text_hash
 
 _HINTS = {LATE: "days late, or waived", EXTENSION: "extra days, or a new due time"}
+_REVIEW_HINT = f"To accept the score, enter {ACCEPTED} as the mark."
 _DIRECTION_HINT = "adds (from 0), or deducts (from full marks)"
 
 
@@ -106,7 +109,6 @@ class ClassMarks:
             work[hand_in.id] = own = Work(versions=versions, is_shared=hand_in.is_shared)
             if verdict := self._rules.verdicts.get(hand_in.id):
                 own.versions |= {name: marked.version for name, marked in verdict.marked.items()}
-                own.has_review = bool(verdict.reasons) and verdict.score is not None
         for person, counted in self.counted.items():
             own = work.setdefault(person.student.id, Work())
             own.counted = counted.id if counted else ""
@@ -128,6 +130,9 @@ class ClassMarks:
                 return sheet_text(person.ambiguity)
             hand_in = self.counted[person]
         verdict = self._rules.verdicts.get(hand_in.id) if hand_in else None
-        if verdict and key.question in verdict.marked:
-            return verdict.marked[key.question].shown
-        return None
+        if verdict is None or key.question not in verdict.marked:
+            return None
+        shown = verdict.marked[key.question].shown
+        if key.question == TOTAL and verdict.reasons and verdict.score is not None:
+            return f"{shown} {_REVIEW_HINT}"
+        return shown

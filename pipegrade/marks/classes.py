@@ -124,12 +124,6 @@ class ClassGrades:
                 f"A total that is set by hand is final, so {in_words(final)} lose no points for "
                 "lateness. To keep the penalty, override questions and not the total."
             )
-        trusted = [grade.student.id for grade in self.grades if grade.lateness.is_taken_on_trust]
-        if trusted:
-            warnings.append(
-                f"The download doesn't say how late {in_words(trusted)} were, so each extension "
-                "counts as met. If it wasn't, enter the days late."
-            )
         unused = self._marked_in_vain()
         if unused:
             warnings.append(
@@ -233,10 +227,12 @@ class ClassGrades:
             blank,
             status=verdict.status,
             reasons=verdict.reasons,
+            reason_questions=verdict.reason_questions,
             autograded=verdict.score,
             parts=parts,
             total_mark=own.over(shared),
             has_result=True,
+            unread_rows=self.marks.sheet.unread_rows(hand_in.id, person.student.id),
         )
         self._add_lateness(grade, hand_in, person)
         return grade

@@ -5,12 +5,18 @@ later save lacks was either taken back or made in another TA's copy, so it becom
 """
 
 import secrets
+from collections import defaultdict
 
 from pipegrade.marks.entries import Column, Key
-from pipegrade.marks.log import Entry, Step
+from pipegrade.marks.log import SHEET_NAME, Entry, Step
 from pipegrade.marks.sheet import MarkSheet
 
-Cells = dict[tuple[Key, Column], Entry]
+Cell = tuple[Key, Column]
+Cells = dict[Cell, Entry]
+LEFT_OUT = (
+    f"is in conflict: one save of {SHEET_NAME} made it, and a later one lacks it. "
+    "Keep it if that was another TA's copy"
+)
 
 
 def without_earlier_saves(changes: Cells, sheet: MarkSheet) -> Step:
@@ -26,10 +32,9 @@ def without_earlier_saves(changes: Cells, sheet: MarkSheet) -> Step:
     if not sheet.view:
         step.entries = [entry for entry in new.values() if not _stands(entry, sheet)]
         return step
-    for earlier in saves.values():
-        if not _is_another_tas_share(earlier, changes, sheet):
-            new |= _taken_back(earlier, changes, sheet, list(saves.values()))
     step.entries = list(new.values())
+    for cell in _taken_back(changes, list(saves.values()), sheet):
+        step.entries += _conflict(*cell, sheet)
     return step
 
 
@@ -46,45 +51,37 @@ def _earlier_saves(sheet: MarkSheet) -> dict[str, Cells]:
     return saves
 
 
-def _is_another_tas_share(earlier: Cells, changes: Cells, sheet: MarkSheet) -> bool:
-    """Two TAs who divide the class each mark several answers that the other leaves alone.
-
-    One TA who has filled the wrong rows moves the same marks to others.
-    """
-    theirs, ours = _marked_answers(earlier, sheet), _marked_answers(changes, sheet)
-    only_theirs = theirs.keys() - ours.keys()
-    if len(only_theirs) < 2 or len(only_theirs) <= len(theirs) / 2 or not changes:
-        return False
-    were_moved = _in_a_row(theirs) in _in_a_row(ours)
-    return not were_moved
-
-
-def _marked_answers(cells: Cells, sheet: MarkSheet) -> dict[Key, str]:
-    marks = {}
-    for (key, column), entry in cells.items():
-        is_answer = key.scope == "group" and key.question in sheet.record.written
-        if is_answer and column == "mark" and not entry.is_blank:
-            marks[key] = entry.text
-    return marks
-
-
-def _in_a_row(marks: dict[Key, str]) -> str:
-    return "|" + "|".join(marks.values()) + "|"
-
-
-def _taken_back(earlier: Cells, changes: Cells, sheet: MarkSheet, saves: list[Cells]) -> Cells:
+def _taken_back(changes: Cells, saves: list[Cells], sheet: MarkSheet) -> list[Cell]:
     """Find the cells that an earlier save changed, and that are as in the view again."""
-    taken_back = {}
-    for cell in earlier:
+    saved: dict[Cell, list[Entry]] = defaultdict(list)
+    for save in saves:
+        for cell, entry in save.items():
+            saved[cell].append(entry)
+    taken_back = []
+    for cell, entries in saved.items():
         key, column = cell
-        is_left_out = key not in sheet.rows and key.question in sheet.record.written
-        if cell in changes or key in sheet.refusals or (is_left_out and key.scope == "group"):
+        is_answer = key.scope == "group" and key.question in sheet.record.written
+        is_left_out = is_answer and key not in sheet.rows
+        if cell in changes or key in sheet.refusals or is_left_out:
             continue
-        shown = sheet.record.log.shown(key, column, sheet.view)
         # Each conflict is raised once, so that it stays settled.
-        if not any(save[cell].says_the_same(shown) for save in saves if cell in save):
-            taken_back[cell] = shown.but(is_implied=False).replacing([])
+        in_view = sheet.record.log.shown(key, column, sheet.view)
+        if not any(map(in_view.says_the_same, entries)):
+            taken_back.append(cell)
     return taken_back
+
+
+def _conflict(key: Key, column: Column, sheet: MarkSheet) -> list[Entry]:
+    """Set the view's value beside the one that stands, which stays in sight until one is chosen."""
+    log = sheet.record.log
+    in_view = log.shown(key, column, sheet.view).but(is_implied=False).replacing([])
+    present = log.shown(key, column)
+    if present.says_the_same(in_view):
+        return [in_view]
+    return [
+        in_view.but(doubt=LEFT_OUT),
+        present.but(doubt=LEFT_OUT, is_implied=True).replacing([present]),
+    ]
 
 
 def _stands(entry: Entry, sheet: MarkSheet) -> bool:

@@ -36,7 +36,7 @@ SCORELESS = "No score: left as they were"
 MISSING = "Missing: in the gradebook, but no submission"
 KEPT = "Excused in the gradebook: left as they were"
 PARTIAL = "Filled with their points so far"
-REVIEW = "Filled, but a person should look"
+REVIEW = "Filled with their points so far, but a person must still look"
 PENALIZED = "Filled with a late penalty"
 REPLACED = "Filled in place of another value"
 NEEDING_A_PERSON = [UNMATCHED, PENDING, SCORELESS, REVIEW]
@@ -81,15 +81,18 @@ class Gradebook:
         if self._points_row:
             return {self._points_row[self.column]}
         for pattern in (_BLACKBOARD_POINTS, _BRIGHTSPACE_POINTS):
-            if in_label := pattern.search(self.label):
+            in_label = pattern.search(self.label)
+            if in_label:
                 return {in_label[1]}
         columns, rows = self.table.columns_named("maximum grade"), self.table.body
         if self._system == "moodle":
             # In any language, Moodle's Maximum Grade follows Grade.
             columns = columns or [self.column + 1]
-            people = [row for row in rows if any(participant_number(row[at]) for at in self._ids)]
-            rows = people or rows
+            rows = list(filter(self._is_a_participants, rows)) or rows
         return {folded(row[at]) for at in columns for row in rows} - {""}
+
+    def _is_a_participants(self, row: Row) -> bool:
+        return any(participant_number(row[at]) for at in self._ids)
 
     def fill(self, grades: list[StudentGrade], factor: float | None, partial: bool) -> Outcome:
         table, students = self.table, [grade.student for grade in grades]
@@ -194,9 +197,8 @@ class Gradebook:
         points = grade.so_far if factor is None else _rounded(grade.so_far * factor)
         old, new = row[self.column], number_text(points).replace(".", decimal_mark)
         remarks = {
-            PARTIAL: _waiting_for(grade),
+            (PARTIAL if grade.settled else REVIEW): _waiting_for(grade),
             PENALIZED: _penalty(grade),
-            REVIEW: "" if grade.settled else " ".join(grade.reasons),
         }
         if parse_number(old) != points:
             self.table.put(row, self.column, new)
@@ -223,13 +225,16 @@ def _reason_to_leave(grade: StudentGrade, cell: str, partial: bool) -> dict[str,
 
 
 def _waiting_for(grade: StudentGrade) -> str:
-    return "; ".join(grade.waiting_for)
+    return " ".join(grade.waiting_for)
 
 
 def _penalty(grade: StudentGrade) -> str:
     if not grade.penalty:
         return ""
-    return f"{number_text(grade.lateness.percent)}% of {number_text(grade.earned or 0)} points"
+    text = f"{number_text(grade.lateness.percent)}% of {number_text(grade.earned or 0)} points"
+    if grade.lateness.days is None:
+        return f"{text}, once, as the download doesn't say how late"
+    return text
 
 
 def _rounded(points: float) -> float:

@@ -5,8 +5,8 @@ from typing import Literal
 
 from pipegrade.intake.student import ORDER_IN_DOUBT, Student
 from pipegrade.lab import Question
-from pipegrade.marks.entries import LATE, SUBMISSION, TOTAL, Mark
-from pipegrade.marks.lateness import Lateness
+from pipegrade.marks.entries import ACCEPTED, LATE, SUBMISSION, TOTAL, Mark
+from pipegrade.marks.lateness import FOR_THE_WHOLE_CLASS, Lateness
 from pipegrade.marks.log import SHEET_NAME
 from pipegrade.results import Status
 
@@ -56,6 +56,10 @@ class StudentGrade:
     ambiguity: str = ""
     """Why a TA must still say which submission counts."""
     has_result: bool = True
+    reason_questions: dict[str, list[str]] = field(default_factory=dict)
+    """The questions whose points each of `reasons` puts in doubt, where it is about some."""
+    unread_rows: list[str] = field(default_factory=list)
+    """What is wrong with each row of the mark sheet that is for this student, but can't be used."""
 
     def __post_init__(self) -> None:
         is_open = self.total_mark.points is None and self.earned is not None
@@ -100,9 +104,11 @@ class StudentGrade:
 
     @property
     def total(self) -> float | None:
-        """The final score. There is none while the grade waits, except as an upgrade found it."""
-        as_found = [mark for mark in self.changed.values() if mark.keeps_total]
-        if self.conflicts or len(self.waiting_for) > len(as_found):
+        """The final score, unless something is missing. A person may still have to confirm it."""
+        has_flagged_mark = not all(mark.keeps_total for mark in self.changed.values())
+        is_incomplete = self.pending or self.conflicts or has_flagged_mark
+        lacks_penalty = self.lateness.unknown and not self.lateness.keeps_total
+        if is_incomplete or lacks_penalty or self.ambiguity or self._may_be_older_work:
             return None
         return self.so_far
 
@@ -122,37 +128,58 @@ class StudentGrade:
         return {name: mark for name, mark in marks.items() if mark.changed} | self.unconfirmed
 
     @property
-    def settled(self) -> bool:
-        """Whether a TA has dealt with the reasons for a review. That takes a score."""
+    def open_reasons(self) -> list[str]:
+        """The reasons for a review that no TA has dealt with. That takes a score."""
         if self.earned is None:
-            return False
-        by_hand = self.autograded is None or self.total_mark.points is not None
-        return by_hand or self.total_mark.accepted
+            return self.reasons
+        is_by_hand = self.autograded is None or self.total_mark.points is not None
+        if is_by_hand or self.total_mark.accepted:
+            return []
+        reasons = []
+        for reason in self.reasons:
+            is_about_the_whole = not self.reason_questions.get(reason)
+            if is_about_the_whole or self.questions_in_doubt(reason):
+                reasons.append(reason)
+        return reasons
+
+    def questions_in_doubt(self, reason: str) -> list[str]:
+        """List the questions that a reason is about, and that no TA has overridden."""
+        overridden = {part.question.name for part in self.parts if part.mark.is_given}
+        return [name for name in self.reason_questions.get(reason, []) if name not in overridden]
+
+    @property
+    def settled(self) -> bool:
+        return self.earned is not None and not self.open_reasons
 
     @property
     def is_held(self) -> bool:
         """Whether even the points so far are unknown."""
-        if self.conflicts or self.unconfirmed or self.lateness.unknown:
+        if self.conflicts or self.unconfirmed or self.unread_rows:
             return True
-        return self._may_be_older_work
+        return bool(self.lateness.unknown) or self._may_be_older_work
 
     @property
     def _may_be_older_work(self) -> bool:
-        return ORDER_IN_DOUBT in self.reasons and not self.settled
+        return ORDER_IN_DOUBT in self.open_reasons
 
     @property
     def waiting_for(self) -> list[str]:
-        """Why the grade is not final, in short phrases."""
-        waiting = [f"{name} is not marked" for name in self.pending]
-        waiting += [f"the entry for {name} {mark.changed}" for name, mark in self.changed.items()]
-        if self._may_be_older_work:
-            waiting.append(ORDER_IN_DOUBT)
-        return list(filter(None, [*waiting, self.lateness.unknown, self.ambiguity]))
+        """Why the gradebook waits, and what releases it."""
+        waiting = [f"{name} is not marked." for name in self.pending] + self.open_reasons
+        if self.open_reasons:
+            waiting.append(
+                f"Accept the score with `A` in `pipegrade mark`, or with `{ACCEPTED}` in their "
+                f"`{TOTAL}` row of {SHEET_NAME}."
+            )
+        waiting += self.attention
+        if self.lateness.unknown in FOR_THE_WHOLE_CLASS:
+            waiting.append(self.lateness.unknown)
+        return list(dict.fromkeys(waiting))
 
     @property
     def attention(self) -> list[str]:
         """Why a person is needed."""
-        reasons = [] if self.settled else list(self.reasons)
+        reasons = [*self.open_reasons, *self.unread_rows]
         if self.earned is None and self.total_mark.accepted:
             reasons.append("`ok` gives no score. Enter a total, which may be 0.")
         if self.ambiguity:
@@ -165,6 +192,8 @@ class StudentGrade:
                 f"{self.lateness.unknown} Enter the days late, or 0, with `pipegrade mark` or in "
                 f"their `{LATE}` row of {SHEET_NAME}."
             )
+        elif self.lateness.unknown and self.lateness.keeps_total:
+            reasons.append(self.lateness.unknown)
         for name, mark in self.changed.items():
             reasons.append(
                 f"The entry for {name} {mark.changed}. Settle it with `pipegrade mark`, or by "

@@ -25,6 +25,8 @@ class HandIn:
     is_shared: bool = False
     is_draft: bool = False
     """Whether Moodle has it as a draft that was never submitted."""
+    has_newer_upload: bool = False
+    """Whether Moodle's worksheet tells of an upload that came after these files."""
 
     @property
     def student(self) -> Student:
@@ -149,6 +151,7 @@ class Groups:
         for person in people:
             person.due_at, person.is_due_in_doubt = row.due_at, row.is_due_in_doubt
         for hand_in in hand_ins:
+            hand_in.has_newer_upload |= row.comes_after(hand_in.student)
             if row.describes(hand_in.student):
                 hand_in.submitted_at = hand_in.submitted_at or row.submitted_at
                 hand_in.is_draft |= row.is_draft

@@ -9,7 +9,7 @@ from pipegrade.marks.cell_text import number_text
 from pipegrade.marks.class_options import Options
 from pipegrade.marks.entries import NO_MARK, Mark
 from pipegrade.marks.groups import HandIn, Person
-from pipegrade.marks.times import Due, parse_typed_time, time_text
+from pipegrade.marks.times import EXAMPLE, Due, parse_typed_time, time_text
 
 UNTIL = "until "
 """This starts an extension that is a time. It keeps a spreadsheet from respelling the date."""
@@ -23,16 +23,26 @@ _OTHER_WORKSHEET = (
     "Moodle's worksheet has no time for this submission. Downloading the submissions and the "
     "worksheet again may give one."
 )
-_DOWNLOADS_DIFFER = (
-    "One Canvas download has this submission as late, and another as on time. A new download may "
-    "settle that."
+_DOWNLOADS_DIFFER = "One Canvas download has this submission as late, and another as on time."
+_WORKSHEETS_DIFFER = "Two of Moodle's worksheets give this student different due times."
+_EXTENSION_UNTIMED = (
+    'The download only says "late", so nothing shows whether the extension was met. Days late '
+    "count from the original due time."
 )
-_WORKSHEETS_DIFFER = (
-    "One Moodle worksheet gives this student a later due time or an extension, and another "
-    "doesn't. A new worksheet may settle that."
+_SITE_ZONE_UNKNOWN = (
+    "The LMS's times have no time zone, so they can't be compared with a --due that has one. "
+    "Give --due again without a zone, as the LMS shows it."
+)
+_DUE_ZONE_UNKNOWN = (
+    "The download's times have a time zone, so they can't be compared with a --due that has none. "
+    f"Give --due again with the course's zone, as in '{EXAMPLE} America/New_York'."
+)
+_NEWER_WORK = (
+    "By Moodle's worksheet, this submission has changed since the download. Download the "
+    "submissions again and grade them, unless the files are the same."
 )
 DRAFT = "Moodle has this as a draft that was never submitted."
-FOR_THE_WHOLE_CLASS = (NO_DUE_TIME, NO_WORKSHEET)
+FOR_THE_WHOLE_CLASS = (NO_DUE_TIME, NO_WORKSHEET, _SITE_ZONE_UNKNOWN, _DUE_ZONE_UNKNOWN)
 """These causes of unknown lateness are mended by one command, and not student by student."""
 _DAY = timedelta(days=1)
 
@@ -48,10 +58,10 @@ class Lateness:
     """Whole sentences for the student. It is empty where there is nothing to say."""
     spared: bool = False
     """Whether a penalty is not taken only because a TA has set the total."""
-    is_taken_on_trust: bool = False
-    """Whether an extension counts as met, although nothing says when the work came."""
     unknown: str = ""
     """Why the penalty can't be known, as a sentence for a TA. The grade waits meanwhile."""
+    keeps_total: bool = False
+    """Whether there is a likely penalty all the same, so that a total can be shown."""
 
     @property
     def needs_a_person(self) -> bool:
@@ -80,8 +90,12 @@ class LatePolicy:
             lateness = self._as_downloaded(hand_in, person, extension)
         if late.waived or is_final or not self.options.late_penalty:
             lateness.unknown = ""
-        if hand_in.is_draft and not (late.typed or is_final):
-            lateness.unknown = DRAFT
+        # These two put the work itself in doubt, so they hold the grade even without a penalty.
+        is_unconfirmed = not (late.typed or is_final)
+        if hand_in.is_draft and is_unconfirmed:
+            lateness.unknown, lateness.keeps_total = DRAFT, False
+        if hand_in.has_newer_upload and is_unconfirmed:
+            lateness.unknown, lateness.keeps_total = _NEWER_WORK, False
 
         if lateness.late:
             self._take_penalty(lateness, late.waived, is_final)
@@ -114,18 +128,18 @@ class LatePolicy:
         return max(until - _own_due_time(due, person), timedelta())
 
     def rule(self, hand_ins: list[HandIn]) -> str:
-        """Say what is remembered about lateness, and which time zones were assumed."""
+        """Say what is remembered about lateness."""
         due, percent = self.options.due, number_text(self.options.late_penalty)
         if due is None:
             once = f"A late submission loses {percent}% of the points earned, once."
             return once if self.options.late_penalty else ""
-        assumed = ", assumed from the computer's clock" if due.zone_assumed else ""
-        sentences = [f"Due {time_text(due.time)} (time zone {due.zone_text}{assumed})."]
+        zone = "with no time zone" if due.zone_assumed else f"time zone {due.zone_text}"
+        sentences = [f"Due {time_text(due.time)} ({zone})."]
         times = filter(None, (parse_time(hand_in.submitted_at) for hand_in in hand_ins))
         if self.system == "moodle" or any(time.tzinfo is None for time in times):
             sentences.append(
-                f"{self.system.capitalize()}'s times come without a zone and are taken to be in "
-                "that one, so give --due in the zone that the site shows."
+                f"{self.system.capitalize()}'s times come without a zone, so --due must be the "
+                "time that the site shows."
             )
         if self.options.late_penalty:
             sentences.append(
@@ -150,16 +164,19 @@ class LatePolicy:
         due, submitted = self.options.due, parse_time(hand_in.submitted_at)
         granted = self.granted(person, extension)
         if due and submitted:
-            return _measure(due, due.on_the_same_clock(submitted), person, granted or timedelta())
+            granted = granted or timedelta()
+            lateness = _measure(due, due.on_the_same_clock(submitted), person, granted)
+            if not lateness.unknown and _depends_on_the_zone(due, submitted, person, granted):
+                lateness.unknown = _DUE_ZONE_UNKNOWN if due.zone_assumed else _SITE_ZONE_UNKNOWN
+                lateness.keeps_total = True
+            return lateness
         if hand_in.student.late is None:
             return Lateness(unknown=self._why_unknown(hand_in))
         if not hand_in.student.late:
             return Lateness(False)
         if granted == timedelta():
             return Lateness(True, text="Handed in late.")
-        # The extension was given for this very submission, whose time nothing shows.
-        text = "Handed in after the due time, with an extension."
-        return Lateness(False, text=text, is_taken_on_trust=bool(self.options.late_penalty))
+        return Lateness(unknown=_EXTENSION_UNTIMED, keeps_total=True)
 
     def _why_unknown(self, hand_in: HandIn) -> str:
         if hand_in.submitted_at and self.options.due is None:
@@ -178,19 +195,31 @@ def _own_due_time(due: Due, person: Person) -> datetime:
     return max(due.time, due.on_the_same_clock(own)) if own else due.time
 
 
+def _depends_on_the_zone(due: Due, submitted: datetime, person: Person, granted: timedelta) -> bool:
+    """Two times can be compared if both have a zone, or if both are on the site's own clock."""
+    has_zone = submitted.tzinfo is not None
+    if has_zone != due.zone_assumed:
+        return False
+    deadline = _own_due_time(due, person)
+    # No two places' clocks are much more than a day apart.
+    is_moodles_own = deadline >= due.time + _DAY
+    return not is_moodles_own and due.on_the_same_clock(submitted) > deadline + granted - _DAY
+
+
 def _measure(due: Due, submitted: datetime, person: Person, granted: timedelta) -> Lateness:
     if submitted <= due.time:
         return Lateness(False, 0)
-    if person.is_due_in_doubt and submitted > due.time + granted:
-        return Lateness(unknown=_WORKSHEETS_DIFFER)
     deadline = _own_due_time(due, person) + granted
     # Times of one zone are subtracted by the clock, so a change to summer time moves no day.
     days = max(0, math.ceil((submitted - deadline) / _DAY))
+    if days and person.is_due_in_doubt:
+        return Lateness(unknown=_WORKSHEETS_DIFFER)
     if days and person.due_at and not parse_time(person.due_at):
         return Lateness(unknown=f"Their own due time in Moodle, {person.due_at!r}, can't be read.")
     which = "the due time" if deadline == due.time else "the extended due time"
     relation = f"{_days(days)} late: {which} was" if days else f"within {which} of"
-    text = f"Handed in {time_text(submitted)}, {relation} {time_text(deadline)} ({due.zone_text})."
+    zone = "" if due.zone_assumed else f" ({due.zone_text})"
+    text = f"Handed in {time_text(submitted)}, {relation} {time_text(deadline)}{zone}."
     return Lateness(days > 0, days, text=text)
 
 

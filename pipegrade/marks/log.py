@@ -74,8 +74,6 @@ class Work(BaseModel):
 
     versions: dict[str, str] = {}
     """The version of the work, by question."""
-    has_review: bool = False
-    """Whether it has a score, and a reason for a person to look."""
     is_shared: bool = False
     counted: str = ""
     """The id of the submission that counts for the student with this id."""

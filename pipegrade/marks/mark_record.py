@@ -3,7 +3,6 @@
 from pipegrade.lab import Manifest
 from pipegrade.marks.cell_text import number_text, parse_number, shortened
 from pipegrade.marks.entries import (
-    ACCEPTED,
     ADDS,
     COLUMNS,
     DEDUCTS,
@@ -35,12 +34,11 @@ class Record:
         """The most that each question and the total are worth."""
         self.points[TOTAL] = round(sum(self.points.values()), 4)
         self.written = {question.name for question in lab.questions if question.manual}
-        self._autograded = {question.name for question in lab.questions if not question.manual}
         self._rubrics: dict[str, dict[str, RubricItem]] = {}
 
     def add(self, step: Step) -> None:
         """Add a step to the log, together with the entries that follow from its own."""
-        step.entries += self._implied_directions(step) + self._implied_acceptances(step)
+        step.entries += self._implied_directions(step)
         self.log.append(step)
         if any(entry.key.scope == "rubric" for entry in step.entries):
             self._rubrics.clear()
@@ -173,28 +171,3 @@ class Record:
                 entry = Entry(key=key, value=direction, is_implied=True)
                 implied.append(entry.replacing(self.log.standing(key, "mark")))
         return implied
-
-    def _implied_acceptances(self, step: Step) -> list[Entry]:
-        """Whoever overrides an autograded question has dealt with the review of that work."""
-        if step.source not in ("page", "marks.csv") or step.undoes:
-            return []
-        seen = step.view or None
-        taken = {entry.key for entry in step.entries if entry.column == "mark"}
-        implied = []
-        for entry in step.entries:
-            is_override = entry.key.scope == "group" and entry.key.question in self._autograded
-            if not is_override or entry.column != "mark" or entry.is_blank:
-                continue
-            key = Key(entry.key.owner, TOTAL)
-            if key not in taken and self._can_be_accepted(key, seen):
-                taken.add(key)
-                ok = Entry(key=key, value=ACCEPTED, about=self.version(key, seen), is_implied=True)
-                implied.append(ok.replacing(self.log.standing(key, "mark", seen)))
-        return implied
-
-    def _can_be_accepted(self, total: Key, seen: int | None) -> bool:
-        """Tell whether the TA saw a review, and there is no total that `ok` would erase."""
-        work = self.log.work(total.owner, seen)
-        if work is None or not work.has_review or self.has_conflict(total):
-            return False
-        return self.log.shown(total, "mark").value in ("", ACCEPTED)

@@ -15,6 +15,8 @@ from pipegrade.text import folded, one_line
 _STUDENT_LABELS = ("canvas_user_id", "student id", "student_id", "student", "identifier")
 GROUP_LABELS = ("group", "group_name", "group name", "team")
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+e\+\d+")
+AFTER = "after "
+"""Before a digest, it stands for an upload that came after those files, and isn't on file yet."""
 
 
 class Membership(BaseModel):
@@ -33,11 +35,13 @@ class WorksheetRow(Membership):
     due_at: str = ""
     """Their own due time in Moodle, after any extension, in the same form."""
     is_due_in_doubt: bool = False
-    """Whether a worksheet that may be older or newer has an earlier due time for them."""
+    """Whether a worksheet that may be older or newer has a later due time for them."""
     is_draft: bool = False
     """Whether they uploaded files, but never pressed Submit."""
     digest: str = ""
     """The submission that `submitted_at` and `is_draft` belong to. Older folders have none."""
+    after_download: float | None = None
+    """The date of the download, where only that shows that the row is about a later upload."""
 
     def describes(self, submission: Student) -> bool:
         """Tell whether the time and the status are those of this submission, and no earlier one."""
@@ -46,6 +50,11 @@ class WorksheetRow(Membership):
         if not self.digest:  # An earlier release read the row, for the files that were on file.
             return not submission.earlier_sources
         return self.digest == submission.digest
+
+    def comes_after(self, submission: Student) -> bool:
+        """Tell whether the row is about an upload that replaced this submission."""
+        is_downloaded_anew = self.after_download not in (None, submission.downloaded_at)
+        return self.digest == AFTER + submission.digest and not is_downloaded_anew
 
 
 def read_groups_file(path: Path) -> list[Membership]:

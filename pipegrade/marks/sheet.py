@@ -4,6 +4,7 @@ The TAs' own columns, their order of rows and their way of saving the file are k
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -42,6 +43,7 @@ class MarkSheet:
         self.rows: dict[Key, list[Row]] = {}
         self.refusals: dict[Key, str] = {}
         """Why the mark that was saved for a key is not taken."""
+        self._unread: dict[str, list[str]] = defaultdict(list)
         self._questions = {folded(name): name for name in rules.questions}
         self._warnings = [
             f"{name} is not read. Save it as {SHEET_NAME}." for name in self.file.unread_workbooks()
@@ -57,6 +59,11 @@ class MarkSheet:
             for key, why in self.refusals.items()
         ]
         return self._warnings + refused
+
+    def unread_rows(self, submission: str, student: str) -> list[str]:
+        """Say what is wrong with each row that a TA added for them, but for no known question."""
+        owners = dict.fromkeys([submission, student])
+        return [problem for owner in owners for problem in self._unread.get(owner, [])]
 
     def own_ref(self, key: Key, row: Row) -> Ref | None:
         """Give a row's `ref`, unless it has none or was copied from the row of something else."""
@@ -183,8 +190,17 @@ class MarkSheet:
             problem = f"no student or group has the id {typed!r}"
             if key:
                 problem = f"{asked!r} is none of {', '.join(self.rules.questions)}"
+                self._note_unread(key, row, problem)
             self._warnings.append(f"{SHEET_NAME}, line {row.line} is kept but not used: {problem}.")
         return None
+
+    def _note_unread(self, key: Key, row: Row, problem: str) -> None:
+        """A mark under a misspelt question holds the grade, unlike one for a removed question."""
+        has_mark = bool(self.file.get(row, "mark"))
+        if has_mark and key.scope != "rubric" and not self.own_ref(key, row):
+            self._unread[key.owner].append(
+                f"In {SHEET_NAME}, line {row.line}, {problem}. Correct that row, or delete it."
+            )
 
     def _key_of_item(self, typed: str, question: str) -> Key:
         if question in self.rules.questions and not self.rules.has_rubric(question):

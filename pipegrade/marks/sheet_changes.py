@@ -51,17 +51,23 @@ class SheetChanges:
 
     def _changes_of(self, key: Key) -> list[Entry]:
         view, note = self._sheet.view_of(key), self._sheet.cell(key, "changed")
-        has_cleared_doubt = not note and "changed" in self._file.saved_columns
-        is_confirmed = has_cleared_doubt and bool(self._record.doubt(key, view))
+        is_confirmed = self._is_confirmed(key, view)
         entries = []
         mark = self._read_mark(key, view, is_confirmed)
         if mark and self._is_taken(mark, view):
             entries.append(mark)
         elif not mark and note.startswith(REFUSED):
             self._sheet.refusals[key] = unescape_formulas(note.removeprefix(REFUSED))
-        if comment := self._read_comment(key, view, is_confirmed):
+        comment = self._read_comment(key, view, is_confirmed)
+        if comment:
             entries.append(comment)
         return [self._as_of(entry, view) for entry in entries]
+
+    def _is_confirmed(self, key: Key, view: int) -> bool:
+        """Tell whether a TA has emptied the `changed` cell of a row that was flagged."""
+        if self._sheet.cell(key, "changed") or "changed" not in self._file.saved_columns:
+            return False
+        return bool(self._record.doubt(key, view))
 
     def _read_mark(self, key: Key, view: int, is_confirmed: bool) -> Entry | None:
         shown, rows = self._log.shown(key, "mark", view), self._sheet.rows[key]
@@ -160,7 +166,7 @@ class SheetChanges:
         return not shared.is_blank and 0 < self._sheet.view < shared.step
 
     def _deletions(self) -> list[Entry]:
-        """Empty the cells of deleted rows. A sheet that lacks marked answers is only an excerpt."""
+        """Empty the cells of deleted rows. An excerpt, such as one TA's share, deletes nothing."""
         view, entries = self._sheet.view, []
         for key in self._log.keys:
             if key in self._sheet.rows or not self._was_listed(key, view):
@@ -169,11 +175,19 @@ class SheetChanges:
                 standing = self._log.standing(key, column, view)
                 if not all(entry.is_blank for entry in standing):
                     entries.append(Entry(key=key, column=column).replacing(standing))
-        lacking_answers = set()
-        for entry in entries:
-            if entry.key.scope == "group" and entry.key.question in self._record.written:
-                lacking_answers.add(entry.key)
-        return [] if len(lacking_answers) > 1 else entries
+        return [] if entries and self._is_an_excerpt() else entries
+
+    def _is_an_excerpt(self) -> bool:
+        """Tell whether the sheet lacks the rows of several written answers that its view had."""
+        lacking = set()
+        for student in self._rules.owners.people:
+            own = self._log.work(student, self._sheet.view)
+            counted = self._log.work(own.counted, self._sheet.view) if own else None
+            if own is None or counted is None:
+                continue
+            for question in self._record.written & counted.versions.keys():
+                lacking.add(Key(own.counted, question))
+        return len(lacking - self._sheet.rows.keys()) > 1
 
     def _was_listed(self, key: Key, view: int) -> bool:
         if key.question not in self._rules.questions or not self._rules.owners.knows(key):

@@ -39,12 +39,19 @@ def is_same_work(marked: str, present: str) -> bool:
     """Compare two versions. Fewer reasons are no change, nor is a part that one of them lacks."""
     if marked in (present, ANY_VERSION) or not present:
         return True
-    if marked.count("-") != 2 or present.count("-") != 2:
+    if not marked:
         return False
-    old_work, old_reasons, old_digest = marked.split("-")
-    work, reasons, digest = present.split("-")
+    old_work, old_reasons, old_digest = _parts(marked)
+    work, reasons, digest = _parts(present)
     has_same_files = old_digest == digest or "" in (old_digest, digest)
-    return old_work == work and int(reasons) <= int(old_reasons) and has_same_files
+    return old_work == work and reasons <= old_reasons and has_same_files
+
+
+def _parts(version: str) -> tuple[str, int, str]:
+    if version.count("-") != 2:
+        return version, 0, ""
+    work, reasons, digest = version.split("-")
+    return work, int(reasons), digest
 
 
 def autograded_text(score: float, codes: list[str]) -> str:

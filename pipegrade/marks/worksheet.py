@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from pipegrade.intake.student import Student, seconds_of
+from pipegrade.intake.student import Student, parse_time, seconds_of
 from pipegrade.marks.cell_text import letters
 from pipegrade.marks.matching import ID_LABEL, id_columns, participant_number
-from pipegrade.marks.memberships import GROUP_LABELS, WorksheetRow
+from pipegrade.marks.memberships import AFTER, GROUP_LABELS, WorksheetRow
 from pipegrade.marks.table import Row, Table
 from pipegrade.marks.times import parse_typed_time
 from pipegrade.text import folded, one_line
@@ -21,8 +21,8 @@ _STATUS_PARTS = re.compile(r" - (?=\D)")
 _LABELLED_TIME = re.compile(r"\D{5,}?[:：]\s*(?P<time>.+)")
 # Of Moodle's states, only "Draft (not submitted)" has brackets, and its translations keep them.
 _DRAFT = re.compile(r"draft\b.*|[^()\d]+\([^()\d]+\)")
-_AFTER = "after "
-"""Before a digest, it stands for an upload that came after those files, and isn't on file yet."""
+_SAME_SITTING = 3600
+"""A worksheet that was saved this many seconds before a download came together with it."""
 
 
 @dataclass(frozen=True)
@@ -39,9 +39,16 @@ class _Columns:
 
 
 def read_worksheet(
-    table: Table, grade_column: int, handed_in: Sequence[Student], earlier: list[WorksheetRow]
+    table: Table,
+    grade_column: int,
+    handed_in: Sequence[Student],
+    earlier: list[WorksheetRow],
+    saved_at: float,
 ) -> list[WorksheetRow]:
-    """Add the rows of those who handed in to the `earlier` ones. It may cover part of the class."""
+    """Add the rows of those who handed in to the `earlier` ones. It may cover part of the class.
+
+    `saved_at` is the date of the worksheet's file, in seconds.
+    """
     if not id_columns(table, "moodle"):
         return earlier
     columns = _find_columns(table, grade_column, handed_in)
@@ -57,7 +64,7 @@ def read_worksheet(
             submission = by_name.get(letters(line[columns.group]))
         if number and submission:
             row = _read_row(line, number, columns)
-            rows.append(_following(row, known.get(number), submission))
+            rows.append(_following(row, known.get(number), submission, saved_at))
     return _not_covered(earlier, rows) + rows
 
 
@@ -68,47 +75,53 @@ def _not_covered(earlier: list[WorksheetRow], rows: list[WorksheetRow]) -> list[
     return [row for row in earlier if row.student not in people and row.group not in groups]
 
 
-def worksheet_warnings(rows: list[WorksheetRow], handed_in: Sequence[Student]) -> list[str]:
-    """Say for whom the worksheet and the download are about different uploads."""
-    on_file = {student.digest for student in handed_in}
-    warnings = []
-    for row in rows:
-        if row.digest.startswith(_AFTER) and row.digest.removeprefix(_AFTER) in on_file:
-            warnings.append(
-                f"By the worksheet, {row.name or row.student} has changed their submission since "
-                "the download. Download the submissions again, and grade them. If the files are "
-                "the same, enter the days late."
-            )
-    return warnings
-
-
-def _following(row: WorksheetRow, known: WorksheetRow | None, submission: Student) -> WorksheetRow:
+def _following(
+    row: WorksheetRow, known: WorksheetRow | None, submission: Student, saved_at: float
+) -> WorksheetRow:
     """Give the row that counts from now on. Moodle moves a row's time with each upload."""
     row.digest = submission.digest
-    if known is None or not known.submitted_at:
+    if known and known.submitted_at:
+        seconds_later = _seconds_between(known.submitted_at, row.submitted_at)
+        if seconds_later < 0:
+            return known  # This worksheet is older than one that was read before.
+        row.digest = _upload_meant(row, known, submission)
+        if known.comes_after(submission):
+            row.after_download = known.after_download
+        if not seconds_later:
+            _keep_the_earlier_due_time(row, known)
+    is_settled = known is not None and known.submitted_at and known.digest == row.digest
+    if is_settled or submission.downloaded_at is None or not row.describes(submission):
         return row
-    seconds_later = _seconds_between(known.submitted_at, row.submitted_at)
-    if seconds_later < 0:
-        return known  # This worksheet is older than one that was read before.
-    if not seconds_later and _takes_time_away(row, known):
-        # Nothing tells a worksheet from before an extension from one after its withdrawal.
-        row.due_at, row.is_due_in_doubt = known.due_at, True
-    if known.digest.startswith(_AFTER):
-        is_still_awaited = known.digest == _AFTER + submission.digest
-        if is_still_awaited:
-            row.digest = known.digest
-    elif not known.describes(submission):
-        if row.submitted_at == known.submitted_at:  # The files are new, and the worksheet isn't.
-            row.digest = known.digest
-    elif seconds_later and not known.is_draft:  # The worksheet is new, and the files aren't.
-        row.digest = _AFTER + submission.digest
+
+    # No earlier worksheet ties the time to these files, so the dates of the downloads must.
+    if saved_at < submission.downloaded_at - _SAME_SITTING:
+        return known or row.model_copy(update={"submitted_at": "", "is_draft": False})
+    submitted = parse_time(row.submitted_at)
+    if submitted and submission.downloaded_at < submitted.timestamp() <= saved_at:
+        row.digest, row.after_download = AFTER + submission.digest, submission.downloaded_at
     return row
 
 
-def _takes_time_away(row: WorksheetRow, known: WorksheetRow) -> bool:
-    if known.due_at and not row.due_at:
-        return True
-    return _seconds_between(known.due_at, row.due_at) < 0
+def _upload_meant(row: WorksheetRow, known: WorksheetRow, submission: Student) -> str:
+    """Give the digest of the upload that a row is about, by the row that was read before it."""
+    if known.comes_after(submission):
+        return known.digest  # The newer upload is still not on file.
+    if known.digest.startswith(AFTER):
+        return submission.digest
+    if not known.describes(submission):
+        is_old_worksheet = row.submitted_at == known.submitted_at
+        return known.digest if is_old_worksheet else submission.digest
+    # Submitting a draft moves the time without an upload.
+    if _seconds_between(known.submitted_at, row.submitted_at) and not known.is_draft:
+        return AFTER + submission.digest
+    return submission.digest
+
+
+def _keep_the_earlier_due_time(row: WorksheetRow, known: WorksheetRow) -> None:
+    """Nothing tells a worksheet from before an extension from one after its withdrawal."""
+    row.is_due_in_doubt = known.is_due_in_doubt or row.due_at != known.due_at
+    if not known.due_at or _seconds_between(known.due_at, row.due_at) > 0:
+        row.due_at = known.due_at
 
 
 def _seconds_between(first: str, second: str) -> float:
@@ -186,14 +199,15 @@ def _status_column(
     if labelled := table.columns_named("status"):
         return labelled[0]
     people = [row for row in table.body if participant_number(row[identifier])]
+    names = {letters(student.name) for student in handed_in}
     for column in range(end - 1, identifier, -1):
         cells = [letters(row[column]) for row in people]
         if not all(cells):
             continue
         # A class has only a few different statuses.
         are_distinct = len(set(cells)) == len(cells)
-        has_a_name = not set(cells).isdisjoint(letters(student.name) for student in handed_in)
-        if column == identifier + 1 and (are_distinct or has_a_name):
+        may_be_names = are_distinct or not names.isdisjoint(cells)
+        if column == identifier + 1 and may_be_names:
             return None
         return column
     return None

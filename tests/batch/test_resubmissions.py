@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import zipfile
 
 import pytest
@@ -85,14 +86,14 @@ def test_the_same_files_by_hand_keep_their_lateness(grade, out, tmp_path):
     assert (on_file(out)["late"], on_file(out)["added"]) == (True, False)
 
 
-def test_a_late_flag_that_comes_back_holds_the_grade(grade, out, tmp_path):
-    stale = canvas(tmp_path, 2)
-    extended = write_zip(tmp_path / "extended.zip", {"a_101_9002_tiny.ipynb": RIGHT})
+@pytest.mark.parametrize("flags, first", [(["LATE_", ""], "1.8"), (["", "LATE_"], "2")])
+def test_downloads_that_differ_on_lateness_hold_the_grade(grade, out, tmp_path, flags, first):
     totals = []
-    for download in (stale, extended, stale, stale, extended):
+    for flag in 2 * flags:
+        download = write_zip(tmp_path / f"{flag}.zip", {f"a_{flag}101_9002_tiny.ipynb": RIGHT})
         grade(download, "--late-penalty", "10")
         totals.append(rows(out / "grades.csv")[0]["total"])
-    assert totals == ["1.8", "2", "pending", "pending", "2"]
+    assert totals == [first, "pending", "pending", "pending"]
 
 
 def test_a_download_in_doubt_writes_nothing(grade, handed_in, out):
@@ -105,13 +106,15 @@ def test_a_download_in_doubt_writes_nothing(grade, handed_in, out):
 def moodle_grade(command, out, tmp_path):
     """Fills a worksheet in which the student handed in on this day of March. The 14th is due."""
 
-    def fill(day, status="Submitted for grading"):
+    def fill(day, status="Submitted for grading", penalty="10", age=0):
         sheet, filled = tmp_path / "sheet.csv", tmp_path / "filled.csv"
         sheet.write_text(
             "Identifier,Full name,Status,Grade,Maximum grade,Last modified (submission)\n"
             f'Participant 101,A,"{status}",,2,"{day} March 2026, 9:00 AM"\n'
         )
-        rule = ["--due", "2026-03-14 23:59 UTC", "--late-penalty", "10"]
+        saved_at = sheet.stat().st_mtime - age
+        os.utime(sheet, (saved_at, saved_at))
+        rule = ["--due", "2026-03-14 23:59", "--late-penalty", penalty]
         command("gradebook", out, sheet, "--column", "Grade", "--out", filled, *rule)
         return rows(filled)[0]["Grade"]
 
@@ -123,19 +126,34 @@ def test_each_of_moodles_uploads_waits_for_its_own_time(grade, moodle_grade, tmp
     assert moodle_grade(14) == "1"
     grade(moodle(tmp_path, 2))
     assert [moodle_grade(day) for day in (14, 16, 14)] == ["", "1.6", "1.6"]
-    assert moodle_grade(16, "Submitted - Extension granted until: 15 March 2026, 11:59 PM") == "1.8"
     grade(hand_in(tmp_path / "late", **{"101": RIGHT + b"\n"}))
     assert moodle_grade(16) == ""
 
 
-def test_a_worksheet_that_lacks_an_extension_holds_the_grade(grade, moodle_grade, tmp_path):
+@pytest.mark.parametrize(
+    "days, cells",
+    [([0, 17, 17], ["1.6", "", ""]), ([17, 0, 17], ["2", "", ""]), ([17, 18], ["2", "2"])],
+)
+def test_worksheets_that_differ_on_an_extension_hold_the_grade(
+    grade, moodle_grade, tmp_path, days, cells
+):
     grade(moodle(tmp_path, 2))
-    none, short, long = (
-        "Submitted",
-        *(f"Submitted - Extension granted until: {day} March 2026, 11:59 PM" for day in (15, 17)),
-    )
-    filled = [moodle_grade(16, status) for status in (none, short, none, none, long, short, long)]
-    assert filled == ["1.6", "1.8", "", "", "2", "", "2"]
+    extended = "Submitted - Extension granted until: {} March 2026, 11:59 PM"
+    assert [moodle_grade(16, extended.format(day) if day else "Submitted") for day in days] == cells
+
+
+def test_last_weeks_worksheet_is_not_believed(grade, moodle_grade, tmp_path):
+    grade(moodle(tmp_path, 2))
+    assert (moodle_grade(14, age=7 * 86_400), moodle_grade(16)) == ("", "1.6")
+
+
+def test_work_that_the_worksheet_shows_as_replaced_waits_without_a_penalty_too(
+    grade, moodle_grade, tmp_path
+):
+    grade(moodle(tmp_path, 1))
+    assert [moodle_grade(day, penalty="0") for day in (12, 14)] == ["1", ""]
+    grade(moodle(tmp_path, 2))
+    assert moodle_grade(14, penalty="0") == "2"
 
 
 def test_a_draft_is_not_filled_in_until_it_is_submitted(grade, moodle_grade, tmp_path):

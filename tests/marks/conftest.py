@@ -1,3 +1,4 @@
+import os
 import sys
 from dataclasses import dataclass
 
@@ -22,9 +23,11 @@ def out(tmp_path):
 def fill(tmp_path, out, monkeypatch, capsys):
     """Runs `pipegrade gradebook` on an export with this content."""
 
-    def run(content, *options, column="Lab", to="filled.csv"):
+    def run(content, *options, column="Lab", to="filled.csv", saved_at=None):
         export, filled = tmp_path / "export.csv", tmp_path / to
         export.write_bytes(content.encode() if isinstance(content, str) else content)
+        if saved_at:
+            os.utime(export, (saved_at, saved_at))
         arguments = ["gradebook", out, export, "--column", column, "--out", filled, *options]
         monkeypatch.setattr(sys, "argv", ["pipegrade", *map(str, arguments)])
         with pytest.raises(SystemExit) as stop:

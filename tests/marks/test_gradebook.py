@@ -8,7 +8,7 @@ from pipegrade.intake.student import Student
 from pipegrade.marks.folder import locked
 from pipegrade.reports.update import write_reports
 from tests.marks.helpers import handed_in
-from tests.reports.helpers import enter, feedback, make_class, result, scoreless, store
+from tests.reports.helpers import enter, feedback, make_class, read_rows, result, scoreless, store
 
 CANVAS = (
     "Student,ID,SIS User ID,Section,Lab (55),Lab 2 (56),Current Score\n"
@@ -73,13 +73,16 @@ def test_brightspace_is_matched_by_whole_names_and_never_by_the_downloads_number
 @pytest.mark.parametrize("ids", [("s1", "s2"), ("12", "11")])
 def test_brightspaces_ids_have_a_mark_before_them(out, fill, ids):
     marked_class(out, *ids)
-    assert fill(BRIGHTSPACE.format("", "")).filled.decode() == BRIGHTSPACE.format("7.5", "10")
+    run = fill(BRIGHTSPACE.format("", ""), "--scale-to", "10")
+    assert run.filled.decode() == BRIGHTSPACE.format("7.5", "10")
 
 
 def test_scaling_is_asked_for_and_rounds_half_up(out, fill):
     marked_class(out, "101", "102", system="canvas")
     export = CANVAS.format(points="1.50", a="", b="")
-    assert "the column is out of 1.5 and the lab of 10" in fill(export).said
+    refused = fill(export)
+    assert (refused.code, refused.filled) == (2, None)
+    assert "out of 1.5 points, and the lab out of 10" in refused.said
     assert fill(export, "--scale").filled.decode() == FILLED.format(
         points="1.50", a="1.13", b="1.5"
     )
@@ -216,6 +219,36 @@ def test_inputs_are_never_overwritten(out, fill, target):
     run = fill("id,Lab\na,\n", to=target)
     assert run.code == 2
     assert b"7.5" not in run.filled
+
+
+def test_a_review_waits_until_it_is_accepted_in_the_sheet(out, fill):
+    write_reports(make_class(out, [result("a", status="review", reasons=["Two notebooks."])]))
+    enter(out, "a", "why", mark="2")
+    run = fill("id,Lab\na,\n")
+    assert (run.code, run.filled) == (1, b"id,Lab\na,\n")
+    assert "a: Two notebooks. Accept the score with `A`" in run.said
+    run = fill("id,Lab\na,\n", "--partial")
+    assert (run.code, run.filled) == (1, b"id,Lab\na,10\n")
+    assert "enter ok as the mark" in read_rows(out / "marks.csv")[1]["answer"]
+    enter(out, "a", "total", mark="ok")
+    run = fill("id,Lab\na,\n")
+    assert (run.code, run.filled) == (0, b"id,Lab\na,10\n")
+
+
+def test_a_mark_under_a_misspelt_question_holds_that_grade(out, fill):
+    marked_class(out, "a", "b")
+    enter(out, "a", "q11", mark="4")
+    run = fill("id,Lab\na,\nb,\n", "--partial")
+    assert (run.filled, "Correct that row" in run.said) == (b"id,Lab\na,\nb,10\n", True)
+    enter(out, "a", "q11", question="q1")
+    assert fill("id,Lab\na,\n").filled == b"id,Lab\na,9.5\n"
+
+
+def test_marks_that_were_saved_as_a_workbook_stop_it(out, fill):
+    marked_class(out, "a")
+    (out / "marks.xlsx").touch()
+    run = fill("id,Lab\na,\n")
+    assert (run.code, run.filled, "Save it as marks.csv" in run.said) == (2, None, True)
 
 
 def test_it_waits_for_a_finished_grading(out, fill):

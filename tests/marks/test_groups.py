@@ -57,8 +57,8 @@ def test_a_copy_of_the_groups_row_with_a_members_id_is_for_that_member(out):
 def test_marks_from_before_the_groups_are_shared_but_an_extension_stays_private(
     out, fill, read_between, shared, total
 ):
-    handed_in(out, Student(id="a", late=True))
-    remember(out, late_penalty="50")
+    handed_in(out, Student(id="a", submitted_at="2026-03-15T09:00"))
+    remember(out, due="2026-03-14", late_penalty="50")
     enter(out, "a", "why", mark="2")
     enter(out, "a", "q1", mark="1")
     enter(out, "a", "extension", mark="2", comment="For your surgery.")

@@ -10,6 +10,7 @@ from tests.marks.helpers import add_row, handed_in, remember, totals
 from tests.reports.helpers import enter, feedback, grades, result, store
 
 DUE = "2026-03-14 23:59 Europe/Prague"
+ON_THE_SITE = "2026-03-14 23:59"
 
 
 def marked(out, due=DUE, system="folder", **fields):
@@ -116,6 +117,8 @@ def test_a_resubmission_inherits_nothing(out, fill, question, mark, read_before)
     run = fill("id,Lab\n1,\n", "--partial")
     assert (run.filled, "earlier submission" in run.said) == (b"id,Lab\n1,\n", True)
     enter(out, "1", question, changed="")
+    if question == "extension":
+        enter(out, "1", "late", mark="2")
     assert fill("id,Lab\n1,\n").filled == b"id,Lab\n1,10\n"
 
 
@@ -147,7 +150,7 @@ def test_unknown_lateness_holds_the_grade(out, fill, days, cell):
     ],
 )
 def test_what_moodle_says_of_one_student(out, row, total, waits):
-    marked(out, system="moodle", digest="1")
+    marked(out, ON_THE_SITE, system="moodle", digest="1")
     row = WorksheetRow(student="1", group="", submitted_at="2026-03-17T09:00:00", **row)
     save_options(out, read_options(out).model_copy(update={"worksheet": [row]}))
     assert totals(out) == {"1": total}
@@ -202,7 +205,7 @@ def test_a_penalty_that_cannot_be_taken_is_named(out, fields, warning):
     ],
 )
 def test_moodles_times_are_read_in_the_sites_language(out, fill, time, grade):
-    marked(out, system="moodle", name="Student A")
+    marked(out, ON_THE_SITE, system="moodle", name="Student A")
     sheet = (
         "Identifier,Name,Due,Lab,Maximum,Modified (submission),Modified (grade)\n"
         'Participant 1,Student A,"1 May 2026, 10:00",{},10,"{}","1 June 2026, 10:00"\n'
@@ -212,15 +215,27 @@ def test_moodles_times_are_read_in_the_sites_language(out, fill, time, grade):
     assert run.code == (grade == "")
 
 
-def test_the_assumed_zone_is_shown_and_remembered(out, fill, monkeypatch):
-    monkeypatch.setattr("tzlocal.get_localzone_name", lambda: "America/Chicago")
-    marked(out, "2026-03-14 23:59", submitted_at="2026-03-15T04:30:00Z")
-    monkeypatch.undo()
-    run = fill("id,Lab\n1,\n")
-    assert "America/Chicago, assumed" in run.said
-    assert run.filled == b"id,Lab\n1,10\n"
-    assert fill("id,Lab\n1,\n", "--due", "2026-03-14 23:59 UTC").filled == b"id,Lab\n1,9\n"
-    assert fill("id,Lab\n1,\n", "--late-penalty", "0").filled == b"id,Lab\n1,10\n"
+@pytest.mark.parametrize(
+    "time, due, advice, comparable_due, cell",
+    [
+        ("2026-03-15T03:00", "2026-03-15 03:59 UTC", "without a zone", "2026-03-14 23:59", "9"),
+        ("2026-03-15T04:30Z", ON_THE_SITE, "course's zone", f"{ON_THE_SITE} America/Chicago", "10"),
+    ],
+)
+def test_a_time_with_a_zone_is_not_compared_with_one_without(
+    out, fill, time, due, advice, comparable_due, cell
+):
+    marked(out, due, submitted_at=time)
+    run = fill("id,Lab\n1,\n", "--partial")
+    assert (run.code, run.filled, advice in run.said) == (1, b"id,Lab\n1,\n", True)
+    assert advice in grades(out)["1"]["attention"]
+    assert fill("id,Lab\n1,\n", "--due", comparable_due).filled.decode() == f"id,Lab\n1,{cell}\n"
+
+
+@pytest.mark.parametrize("day, penalty", [(13, "10"), (15, "0")])
+def test_a_zone_that_cannot_matter_holds_nothing(out, fill, day, penalty):
+    marked(out, submitted_at=f"2026-03-{day}T09:00")
+    assert fill("id,Lab\n1,\n", "--late-penalty", penalty).filled == b"id,Lab\n1,10\n"
 
 
 @pytest.mark.parametrize(
@@ -251,9 +266,12 @@ def test_options_that_cannot_be_read_are_refused(out, option, message):
         remember(out, **option)
 
 
-def test_an_extension_that_nothing_can_be_held_against_is_named(out):
+@pytest.mark.parametrize("days, cell", [("0", "10"), ("1", "10"), ("3", "8")])
+def test_an_extension_waits_where_the_download_only_says_late(out, fill, days, cell):
     marked(out, late=True)
     add_row(out, student="1", question="extension", mark="1")
-    assert "counts as met" in write_reports(out).warnings[0]
-    add_row(out, student="1", question="late", mark="3")
-    assert (totals(out), write_reports(out).warnings) == ({"1": "8"}, [])
+    run = fill("id,Lab\n1,\n", "--partial")
+    assert run.filled == b"id,Lab\n1,\n"
+    assert "whether the extension was met" in run.said and "Enter the days late" in run.said
+    enter(out, "1", "late", mark=days)
+    assert fill("id,Lab\n1,\n").filled.decode() == f"id,Lab\n1,{cell}\n"

@@ -8,6 +8,7 @@ import pytest
 
 from pipegrade.errors import UserError
 from pipegrade.intake.student import Student
+from pipegrade.marking.live import handle
 from pipegrade.marks import sheet_file
 from pipegrade.reports.update import write_reports
 from tests.marking.helpers import Window
@@ -45,8 +46,31 @@ def test_an_old_copy_undoes_nothing(out, window):
     window.enter("a", "q1", value="2")
     one.save("a", "why", mark="1")
     one.save("b", "why", mark="2")
-    assert two.save("c", "why", mark="0") == {"a": "7", "b": "10", "c": "8"}
+    assert two.save("c", "why", mark="0") == {"a": "pending", "b": "pending", "c": "8"}
+    save_rows(out / "marks.csv", [row | {"changed": ""} for row in read_rows(out / "marks.csv")])
+    assert totals(out) == two.save() == {"a": "7", "b": "10", "c": "8"}
     assert write_reports(out).attention == {}
+
+
+def test_the_marks_that_another_copy_lacks_are_kept_with_one_button(out, window):
+    one, two = Spreadsheet(out), Spreadsheet(out)
+    one.save("a", "why", mark="1", comment="Half.")
+    one.save("b", "why", mark="2")
+    two.save("c", "why", mark="0")
+    assert "Keep all 2 that" in window.look(tab="q-why")
+    window.enter("a", "why", "keep-all", owners=[handle("a"), handle("b")])
+    assert totals(out) == {"a": "9", "b": "10", "c": "8"}
+    assert "Half." in feedback(out, "a")
+
+
+def test_two_tas_who_delete_each_others_rows_have_no_conflict(out):
+    handed_in(out, *(Student(id=each) for each in "abcd"))
+    Window(out).enter("d", "q1", value="1")
+    rows = read_rows(out / "marks.csv")
+    for share in (rows[:2], rows[2:4]):
+        save_rows(out / "marks.csv", [row | {"mark": "2"} for row in share])
+        now = totals(out)
+    assert now == {"a": "10", "b": "10", "c": "10", "d": "7"}
 
 
 @pytest.mark.parametrize("question, mark", [("why", "2"), ("q1", "0"), ("total", "3")])

@@ -52,15 +52,39 @@ def test_overrides_of_a_question_and_of_the_total(out, sheet):
     assert (summary.attention, summary.pending) == ({}, 0)
 
 
-def test_overriding_a_question_settles_the_review_of_that_work(out, sheet):
-    store(out, result("b", status="review", reasons=["Out of time."]))
+@pytest.mark.parametrize(
+    "questions, overridden, still_open",
+    [
+        ({"A.": ["q1"]}, ["q1"], []),
+        ({"A.": ["q1"]}, ["q2", "why"], ["A."]),
+        ({"A.": ["q1"], "B.": ["q2"], "Two notebooks.": []}, ["q1"], ["B.", "Two notebooks."]),
+        ({"A.": ["q1", "q2"]}, ["q1"], ["A."]),
+        ({"A.": ["q1", "q2"]}, ["q1", "q2"], []),
+    ],
+)
+def test_an_override_settles_the_reasons_that_are_about_its_question(
+    out, sheet, questions, overridden, still_open
+):
+    store(out, result("b", status="review", reasons=list(questions), reason_questions=questions))
     write_reports(out)
-    enter(out, "b", "why", mark="1")
-    assert "b" in write_reports(out).attention
-    enter(out, "b", "q1", mark="3")
-    assert "b" not in write_reports(out).attention
-    store(out, result("b", status="review", reasons=["Out of time.", "Two notebooks."]))
-    assert "b" in write_reports(out).attention
+    for question in overridden:
+        enter(out, "b", question, mark="1")
+    assert write_reports(out).attention.get("b", []) == still_open
+    enter(out, "b", overridden[0], mark="")
+    assert write_reports(out).attention["b"] == list(questions)
+
+
+def test_an_override_waits_after_a_resubmission_with_the_same_score(out):
+    def hand_in(digest):
+        make_class(out, [result("b")], [Student(id="b", digest=digest)])
+        return totals(out)["b"]
+
+    hand_in("abc")
+    enter(out, "b", "why", mark="2")
+    enter(out, "b", "q1", mark="1")
+    assert (hand_in("abc"), hand_in("def")) == ("7", "pending")
+    enter(out, "b", "q1", mark="", changed="")
+    assert hand_in("def") == "10"
 
 
 def test_an_overridden_total_leaves_nothing_pending(out, sheet):

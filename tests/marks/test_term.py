@@ -1,12 +1,14 @@
 """Random terms, played against a simple model.
 
 Downloads of three systems come in any order, two pages and two open spreadsheets make entries,
-the groups come late, and servers are killed. Each gradebook cell must be right or left empty.
+the groups come late, reviews are asked for, and servers are killed.
+Each gradebook cell must be right or left empty.
 """
 
 import csv
 import io
 import itertools
+import math
 import os
 import random
 import re
@@ -22,7 +24,7 @@ from pipegrade.batch.jobs import Jobs
 from pipegrade.marks.class_options import GivenOptions
 from pipegrade.marks.classes import read_grades
 from pipegrade.marks.entries import Key
-from pipegrade.results import Graded
+from pipegrade.results import Graded, ReviewReason
 from tests.batch.helpers import notebook, tiny_lab
 from tests.marking.helpers import Window
 from tests.marks.helpers import remember
@@ -31,6 +33,7 @@ from tests.reports.helpers import LAB, grades, read_rows, result, save_rows
 
 SUBMITTERS, PARTNER = ["101", "103", "104"], "102"
 OWN_LATENESS = Key("101", "late", "alone")
+QUESTIONS = ["why", "q1", "late", "extension", "total"]
 DUE = datetime(2026, 3, 14, 12)
 
 
@@ -39,14 +42,17 @@ class Upload:
     number: int
     is_late: bool
     q1: int
-
-    def version(self, question):
-        return self.q1 if question == "q1" else self.number
+    review: str
+    """What a reason for review is about: nothing, `q1` or `all`."""
 
     @property
     def time(self):
         """The first two uploads are on time."""
-        return DUE + timedelta(minutes=self.number - 9001)
+        return DUE + timedelta(hours=7 * (self.number - 9001))
+
+    @property
+    def days_late(self):
+        return max(0, math.ceil((self.time - DUE) / timedelta(days=1)))
 
     def path(self, system, student):
         return {
@@ -75,7 +81,8 @@ class Sight:
 
 
 class Model:
-    def __init__(self):
+    def __init__(self, system):
+        self.system, self.flags = system, defaultdict(set)
         self.time, self.on_file, self.has_groups = 0, {}, False
         self.values = defaultdict(list)
 
@@ -113,32 +120,42 @@ class Model:
         values = self.values[key]
         if len({value.text for value in values}) > 1:
             return None
-        present = self.on_file[key.owner].version(key.question)
-        is_current = any(value.upload.version(key.question) == present for value in values)
+        present = self.on_file[key.owner].number
+        is_current = any(value.upload.number == present for value in values)
         return (values[0].text, is_current) if values else ("", True)
 
     def total(self, student):
         """Give the right total, or None if it can't be known."""
         owner = "101" if student == PARTNER else student
-        cells = [self.standing(Key(owner, question)) for question in ("why", "q1", "late")]
+        cells = [self.standing(Key(owner, question)) for question in QUESTIONS]
         own = self.standing(OWN_LATENESS) if student == "101" else ("", True)
         if own is None or (own[0] and own[1]):
             cells[2] = own
         if None in cells or any(text and not is_current for text, is_current in cells[:2]):
             return None
-        why, q1, late = (text if is_current else "" for text, is_current in cells)
-        if not why:
-            return None
+        why, q1, late, extension, ok = (text if is_current else "" for text, is_current in cells)
         upload = self.on_file[owner]
-        days = int(upload.is_late) if not late else 0 if late == "waived" else int(late)
-        return (float(why) + float(q1 or upload.q1) + 4) * (1 - days / 10)
+        is_settled = ok or not upload.review or (upload.review == "q1" and q1)
+        days = self.days_late(upload, late, int(extension or 0))
+        if not why or not is_settled or days is None:
+            return None
+        return (float(why) + float(q1 or upload.q1) + 4) * max(0, 1 - days / 10)
+
+    def days_late(self, upload, entered, extension):
+        if entered:
+            return 0 if entered == "waived" else max(0, int(entered) - extension)
+        if self.system != "canvas":
+            return max(0, upload.days_late - extension)
+        if len(self.flags[upload.number]) > 1 or (upload.is_late and extension):
+            return None
+        return int(upload.is_late)
 
 
 class Term:
     def __init__(self, out, fill, monkeypatch, seed):
         self.system = ["canvas", "moodle", "blackboard"][seed % 3]
         self.out, self.fill, self.monkeypatch = out, fill, monkeypatch
-        self.random, self.model = random.Random(seed), Model()
+        self.random, self.model = random.Random(seed), Model(self.system)
         self.numbers = itertools.count(9000)
         self.uploads = {student: self.upload() for student in SUBMITTERS}
         self.downloads = [dict(self.uploads)]
@@ -151,7 +168,8 @@ class Term:
             self.open_sheet(slot)
 
     def upload(self):
-        upload = Upload(next(self.numbers), self.random.random() < 0.6, self.random.choice([1, 4]))
+        is_late, q1 = self.random.random() < 0.6, self.random.choice([1, 4])
+        upload = Upload(next(self.numbers), is_late, q1, self.random.choice(["", "", "q1", "all"]))
         return upload if self.system == "canvas" else replace(upload, is_late=upload.time > DUE)
 
     def resubmit(self):
@@ -160,18 +178,31 @@ class Term:
         if self.random.random() < 0.7:
             self.grade(self.downloads[-1])
 
+    def change_a_due_date(self):
+        """Canvas then flags the same upload otherwise."""
+        student = self.random.choice(SUBMITTERS)
+        upload = self.uploads[student]
+        if self.system == "canvas":
+            self.uploads[student] = replace(upload, is_late=not upload.is_late)
+            self.downloads.append(dict(self.uploads))
+
     def grade(self, download=None):
+        download = download or self.random.choice(self.downloads)
         path = self.out.with_name("submissions.zip")
         with zipfile.ZipFile(path, "w") as archive:
-            for student, upload in (download or self.random.choice(self.downloads)).items():
+            for student, upload in download.items():
                 file = zipfile.ZipInfo(
                     upload.path(self.system, student), upload.time.timetuple()[:6]
                 )
-                archive.writestr(file, notebook(f"answer = {upload.number}, {upload.q1}"))
+                archive.writestr(
+                    file, notebook(f"answer = {upload.number}, {upload.q1} # {upload.review}")
+                )
+                self.model.flags[upload.number].add(upload.is_late)
                 known = self.model.on_file.get(student, upload)
                 self.model.on_file[student] = max(known, upload, key=lambda each: each.number)
+        os.utime(path, (saved_at(download),) * 2)
         lab = replace(tiny_lab(), manifest=LAB)
-        grade_class(lab, path, self.out, 1, None, GivenOptions(None, f"{DUE} UTC", "10"))
+        grade_class(lab, path, self.out, 1, None, GivenOptions(None, f"{DUE}", "10"))
 
     def give_groups(self):
         remember(self.out, groups=f"student,group\n101,A\n{PARTNER},A\n103,B\n104,C\n")
@@ -181,10 +212,16 @@ class Term:
 
     def some_entry(self):
         student = self.random.choice(SUBMITTERS)
-        question = self.random.choice(["why", "why", "q1", "late"])
+        # Only the days late are played as a pair's private entry.
+        question = self.random.choice(["why", *QUESTIONS[: 3 if student == "101" else 4], "total"])
+        upload = self.model.on_file[student]
         texts = ["0", "0.5", "1", "1.5", "2", ""]
         if question == "late":
-            texts = ["0", "2", "3", "", *["waived"] * self.model.on_file[student].is_late]
+            texts = ["0", "2", "3", "", *["waived"] * upload.is_late]
+        if question == "extension":
+            texts = ["1", "2", ""]
+        if question == "total":
+            texts = ["", *["ok"] * bool(upload.review)]
         return Key(student, question), self.random.choice(texts)
 
     def open_page(self, slot):
@@ -201,7 +238,7 @@ class Term:
         if key is None:
             key, text = self.some_entry()
         model, sight = self.model, self.sights[page]
-        seen, present = (each.on_file[key.owner].version(key.question) for each in (sight, model))
+        seen, present = (each.on_file[key.owner].number for each in (sight, model))
         status = page.enter(key.owner, key.question, scope=key.scope, value=text).status_code
         assert status == (200 if seen == present else 409)
         if status == 200:
@@ -259,12 +296,11 @@ class Term:
         self.model.write(key, text, sight)
         read_grades(self.out)
 
-    def export(self, is_fresh):
+    def export(self, uploads):
         """Moodle's worksheet has the times, and may be from the day of any download."""
         students = SUBMITTERS + [PARTNER] * self.model.has_groups
         if self.system != "moodle":
             return "Student,ID,Lab\n" + "".join(f"Name,{student},\n" for student in students)
-        uploads = self.uploads if is_fresh else self.random.choice(self.downloads)
         lines = ["Identifier,Full name,ID,Status,Lab,Last modified (submission)"]
         for student in students:
             time = f"{uploads[student].time:%d %B %Y %H:%M}" if student in uploads else "-"
@@ -272,10 +308,14 @@ class Term:
         return "\n".join(lines)
 
     def check(self, must_be_filled=False):
-        run = self.fill(self.export(is_fresh=must_be_filled))
+        uploads = self.uploads if must_be_filled else self.random.choice(self.downloads)
+        run = self.fill(self.export(uploads), saved_at=saved_at(uploads))
         for row in csv.DictReader(io.StringIO(run.filled.decode())):
-            total = grades(self.out).get(row["ID"], {}).get("total")
-            assert total == (row["Lab"] or "pending")
+            graded = grades(self.out)[row["ID"]]
+            if row["Lab"]:
+                assert (graded["total"], graded["attention"]) == (row["Lab"], "")
+            else:
+                assert graded["total"] == "pending" or graded["attention"]
             if row["Lab"] or must_be_filled:
                 assert float(row["Lab"]) == pytest.approx(self.model.total(row["ID"])), run.said
             else:
@@ -298,11 +338,24 @@ class Term:
         self.grade(self.uploads)
         self.mark_anew(["why", "q1", "late"])
         self.enter_on_page(OWN_LATENESS, "", self.pages[0])
+        for student in SUBMITTERS:
+            accepted = "ok" if self.uploads[student].review == "all" else ""
+            self.enter_on_page(Key(student, "total"), accepted, self.pages[0])
+            self.enter_on_page(Key(student, "extension"), "", self.pages[0])
+
+
+def saved_at(download):
+    """A download, and its worksheet, are fetched just after the latest upload in it."""
+    return max(upload.time for upload in download.values()).timestamp() + 60
 
 
 def grade_at_once(_, order):
-    number, q1 = re.search(rb"answer = (\d+), (\d)", b"".join(order.files.values())).groups()
-    return Graded(result(order.student, q1=int(q1), answer=f"Answer {int(number)}."))
+    source = b"".join(order.files.values()).decode()
+    number, q1, review = re.search(r"answer = (\d+), (\d) # (\w*)", source).groups()
+    verdict = result(order.student, q1=int(q1), answer=f"Answer {number}.")
+    if review:
+        verdict.request_review(ReviewReason("Look.", ("q1",) if review == "q1" else ()))
+    return Graded(verdict)
 
 
 @pytest.mark.parametrize(
@@ -311,12 +364,20 @@ def grade_at_once(_, order):
 def test_each_grade_is_right_or_held_and_no_entry_is_lost(out, fill, monkeypatch, seed):
     monkeypatch.setattr(Jobs, "grade", grade_at_once)
     term = Term(out, fill, monkeypatch, seed)
-    rare = [term.mark_anew, term.grade, term.give_groups, term.kill, term.fill_the_disk]
+    rare = [
+        term.change_a_due_date,
+        term.mark_anew,
+        term.grade,
+        term.give_groups,
+        term.kill,
+        term.fill_the_disk,
+    ]
     usual = [term.resubmit, term.look, term.undo, term.open_sheet, term.check]
     actions = rare + 2 * usual + 5 * [term.enter_on_page, term.save_sheet]
     for _ in range(60):
         term.random.choice(actions)()
     term.check()
+    term.mark_anew(["why"])
     term.mark_anew()
     term.settle_everything()
     term.check(must_be_filled=True)

@@ -16,7 +16,7 @@ import pytest
 from pipegrade.marks.classes import upgrade_marks
 from pipegrade.reports.update import write_reports
 from tests.marking.helpers import Window
-from tests.marks.helpers import totals
+from tests.marks.helpers import remember, totals
 from tests.reports.helpers import enter, feedback, grades, read_rows
 
 SCORES = ["student", "name", "status", "score", "q1", "why", "total", "attention"]
@@ -47,6 +47,14 @@ def test_it_opens_whole(out, old):
     assert "Two days late." not in feedback(out, "002")
     assert "Dobře." in feedback(out, "002")
     assert "TA 1" in [row["marker"] for row in read_rows(out / "marks.csv")]
+
+
+def test_an_unsettled_review_keeps_its_total_but_waits_in_the_gradebook(out, old, fill):
+    total = grades(out)["005"]["total"]
+    assert fill("id,Lab\n005,\n").filled.decode() == f"id,Lab\n005,{total}\n"
+    enter(out, "005", "total", mark="")
+    assert fill("id,Lab\n005,\n").filled == b"id,Lab\n005,\n"
+    assert totals(out)["005"] == total
 
 
 def test_partners_who_had_a_row_each_are_marked_once(out, old):
@@ -96,6 +104,10 @@ def second(tmp_path, out):
 
 def test_the_second_releases_folder_opens_with_the_same_totals(out, second):
     old_sheet = (out / "marks.csv").read_bytes()
+    # Its due time has a zone, and its times of submission have none.
+    assert totals(out) == second
+    assert write_reports(out).by_student["f"].is_held
+    remember(out, due="2026-03-14 23:59")
     for _ in range(2):
         assert totals(out) == second
         now = write_reports(out)
@@ -119,7 +131,7 @@ def test_an_older_waiver_stays_with_the_submission_that_it_was_given_for(out, se
     upgrade_marks(out)
     roster = out / "class.json"
     roster.write_text(roster.read_text().replace("14" * 16, "ab" * 16))
-    assert "earlier submission" in write_reports(out).attention["e"][0]
+    assert "earlier submission" in write_reports(out).attention["e"][-1]
     assert totals(out)["e"] == "pending"
 
 
@@ -127,6 +139,6 @@ def test_an_older_waiver_stays_with_the_submission_that_it_was_given_for(out, se
 def test_an_older_extension_that_gives_no_time_changes_no_total_unseen(out, second, extension):
     enter(out, "f", "extension", mark=extension)
     assert totals(out)["f"] == "pending"
-    assert "before the upgrade" in write_reports(out).attention["f"][0]
+    assert "before the upgrade" in write_reports(out).attention["f"][-1]
     Window(out).enter("f", "extension", value="")
     assert totals(out)["f"] == "7"

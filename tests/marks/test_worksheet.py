@@ -1,12 +1,13 @@
 """What Moodle's grading worksheet says of due dates, drafts and the files that a time is about."""
 
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
 from pipegrade.intake.student import Student
 from pipegrade.marks.table import parse_table
-from pipegrade.marks.worksheet import read_worksheet, worksheet_warnings
+from pipegrade.marks.worksheet import read_worksheet
 
 ENGLISH = (
     "Identifier,Full name,Email address,Status,Allow submissions from,Due date,Cut-off date,"
@@ -20,10 +21,14 @@ GERMAN = (
 FIRST, SECOND = (Student(id="1", lms_id="1", name="A", digest=digest) for digest in "ab")
 
 
-def read(sheet=ENGLISH, status="Submitted", due="", day=18, student=FIRST, earlier=()):
+def march(day):
+    return datetime(2026, 3, day, tzinfo=UTC).timestamp()
+
+
+def read(sheet=ENGLISH, status="Submitted", due="", day=18, student=FIRST, earlier=(), saved_on=31):
     content = sheet.format(status, due, f"{day} March 2026, 9:15").encode()
     table = parse_table(Path("w.csv"), content, len)
-    return read_worksheet(table, 7, [student], list(earlier))
+    return read_worksheet(table, 7, [student], list(earlier), march(saved_on))
 
 
 @pytest.mark.parametrize(
@@ -76,7 +81,28 @@ def test_a_resubmission_gets_no_time_from_the_worksheet_of_the_first():
 def test_a_worksheet_that_is_ahead_of_the_download_waits_for_it():
     rows = read(day=18, earlier=read(day=18, earlier=read(day=14)))
     assert not rows[0].describes(FIRST)
-    assert "Download the submissions again" in worksheet_warnings(rows, [FIRST])[0]
+    assert rows[0].comes_after(FIRST)
     rows = read(day=18, student=SECOND, earlier=rows)
     assert rows[0].describes(SECOND)
-    assert not worksheet_warnings(rows, [SECOND])
+    assert not rows[0].comes_after(SECOND)
+
+
+def downloaded(student, day):
+    return student.model_copy(update={"downloaded_at": march(day)})
+
+
+@pytest.mark.parametrize("first_day", [None, 12])
+def test_a_worksheet_from_before_the_download_gives_no_time(first_day):
+    rows = read(day=first_day) if first_day else []
+    student = downloaded(SECOND, 20)
+    rows = read(day=14, student=student, earlier=rows, saved_on=15)
+    assert not (rows[0].describes(student) and rows[0].submitted_at)
+    rows = read(day=14, student=student, earlier=rows, saved_on=20)
+    assert rows[0].describes(student) and rows[0].submitted_at
+
+
+def test_a_time_after_the_download_is_that_of_another_upload():
+    early, late = downloaded(FIRST, 15), downloaded(FIRST, 20)
+    rows = read(day=18, student=early, earlier=read(day=18, student=early))
+    assert rows[0].comes_after(early)
+    assert read(day=18, student=late, earlier=rows)[0].describes(late)
