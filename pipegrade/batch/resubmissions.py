@@ -4,6 +4,9 @@ from enum import Enum, auto
 
 from pipegrade.intake.student import ORDER_IN_DOUBT, Student
 
+_SAME_SITTING = 3600
+"""Dates that differ by fewer seconds may only show the order in which files were copied."""
+
 
 class Age(Enum):
     """How the download's submission stands to the one on file."""
@@ -26,18 +29,30 @@ def age_of(new: Student, old: Student, was_replaced: bool) -> Age:
         return Age.IN_DOUBT
     if _is_less(old.order, new.order):
         return Age.CURRENT
-    return _age_without_order(new, old, was_replaced)
+    if new.downloaded_at is None or new.added:
+        return _age_in_a_plain_folder(new, old, was_replaced)
+    return _age_on_moodle(new, old, was_replaced)
 
 
-def _age_without_order(new: Student, old: Student, was_replaced: bool) -> Age:
-    """Only Moodle's files have dates. In a plain folder, files that we haven't seen are newer."""
-    if _is_less(new.file_time, old.file_time):
-        return Age.OLDER
-    if new.file_time is None or old.file_time is None:
-        # Whoever edits a file in place and then undoes the edit means to go back.
-        if was_replaced and new.source != old.source:
-            return Age.OLDER
+def _age_in_a_plain_folder(new: Student, old: Student, was_replaced: bool) -> Age:
+    """Files that we haven't seen are newer. Copying changes dates, so those only raise a doubt."""
+    # Whoever edits a file in place and then undoes the edit means to go back.
+    if new.source == old.source:
         return Age.CURRENT
+    if was_replaced:
+        was_a_mistake = ORDER_IN_DOUBT in old.review and _is_less(old.file_time, new.file_time)
+        return Age.CURRENT if was_a_mistake else Age.OLDER
+    if new.file_time and _is_less(new.file_time + _SAME_SITTING, old.file_time):
+        return Age.IN_DOUBT
+    return Age.CURRENT
+
+
+def _age_on_moodle(new: Student, old: Student, was_replaced: bool) -> Age:
+    """Only the files' dates tell the order of Moodle's uploads."""
+    if new.file_time is None or old.file_time is None:
+        return _age_in_a_plain_folder(new, old, was_replaced)
+    if new.file_time < old.file_time:
+        return Age.OLDER
     if new.file_time > old.file_time and not was_replaced:
         return Age.CURRENT
     if new.source == old.source:  # The download was fetched again, or edited in place.

@@ -114,11 +114,15 @@ def _say_filled(book: "Gradebook", outcome: "Outcome", grades: "ClassGrades", sc
 
 
 def _how_to_finish(results: Path, grades: "ClassGrades") -> str:
+    from pipegrade.marks.grades import SEE_THE_WARNING
+
+    waiting = [grade for grade in grades.grades if grade.so_far is not None and grade.waiting_for]
+    if all(grade.waiting_for == [SEE_THE_WARNING] for grade in waiting):
+        return "Do as the warning says, and run this again."
     advice = f"Finish with `pipegrade mark {results}` and run this again"
-    for grade in grades.grades:
-        if grade.waiting_for and not grade.is_held:
-            return f"{advice}, or add --partial."
-    return f"{advice}."
+    if all(grade.is_held for grade in waiting):
+        return f"{advice}."
+    return f"{advice}, or add --partial."
 
 
 def _target(book: "Gradebook", most: float, scale: bool, scale_to: float | None) -> float | None:

@@ -13,7 +13,8 @@ LONGEST_ID = 120
 RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 ORDER_IN_DOUBT = (
     "These files replaced others of this student, and nothing says for sure which were handed in "
-    "last. Check in the LMS that the right ones were graded."
+    "last. Check that the right ones were graded. If not, delete the student's `submission.zip` "
+    "in the results, and grade the right ones."
 )
 """A reason for review. Unlike the others, it leaves even the points so far unknown."""
 
@@ -52,7 +53,7 @@ class Student(BaseModel):
     Added work keeps the number of the upload that it replaced.
     """
     file_time: float | None = None
-    """The date of the newest file, in seconds. Moodle's downloads tell the order no other way."""
+    """The date of the newest file, in seconds. Moodle and plain folders have no other order."""
     downloaded_at: float | None = None
     """For Moodle, the date of the latest download that had these files, in seconds."""
     added: bool = False

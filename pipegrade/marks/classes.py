@@ -244,6 +244,8 @@ class ClassGrades:
         for name in (LATE, EXTENSION):
             own, shared = self._marks(hand_in, person, name)
             entered[name] = own.over(shared)
+            if own.changed == RESUBMITTED and shared.changed not in ("", RESUBMITTED):
+                entered[name] = shared  # An entry that doesn't count hides no doubt of the group's.
             sure[name] = _unless_in_doubt(own).over(_unless_in_doubt(shared))
         grade.lateness = self.policy.lateness(
             hand_in, person, sure[LATE], sure[EXTENSION], is_final

@@ -76,7 +76,8 @@ def _conflict(key: Key, column: Column, sheet: MarkSheet) -> list[Entry]:
     log = sheet.record.log
     in_view = log.shown(key, column, sheet.view).but(is_implied=False).replacing([])
     present = log.shown(key, column)
-    if present.says_the_same(in_view):
+    is_a_conflict_already = bool(sheet.record.rivals(key, column))
+    if is_a_conflict_already or present.says_the_same(in_view):
         return [in_view]
     return [
         in_view.but(doubt=LEFT_OUT),

@@ -11,6 +11,7 @@ from pipegrade.marks.log import SHEET_NAME
 from pipegrade.results import Status
 
 NOT_GRADED: Literal["not-graded"] = "not-graded"
+SEE_THE_WARNING = "Lateness is unknown, as the warning below says."
 
 
 @dataclass(slots=True)
@@ -154,7 +155,7 @@ class StudentGrade:
     @property
     def is_held(self) -> bool:
         """Whether even the points so far are unknown."""
-        if self.conflicts or self.unconfirmed or self.unread_rows:
+        if self.conflicts or self.unconfirmed or self.unread_rows or self.ambiguity:
             return True
         return bool(self.lateness.unknown) or self._may_be_older_work
 
@@ -171,9 +172,9 @@ class StudentGrade:
                 f"Accept the score with `A` in `pipegrade mark`, or with `{ACCEPTED}` in their "
                 f"`{TOTAL}` row of {SHEET_NAME}."
             )
-        waiting += self.attention
+        waiting += [reason for reason in self.attention if reason not in FOR_THE_WHOLE_CLASS]
         if self.lateness.unknown in FOR_THE_WHOLE_CLASS:
-            waiting.append(self.lateness.unknown)
+            waiting.append(SEE_THE_WARNING)
         return list(dict.fromkeys(waiting))
 
     @property

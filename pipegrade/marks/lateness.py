@@ -25,6 +25,11 @@ _OTHER_WORKSHEET = (
 )
 _DOWNLOADS_DIFFER = "One Canvas download has this submission as late, and another as on time."
 _WORKSHEETS_DIFFER = "Two of Moodle's worksheets give this student different due times."
+_EARLIER_IN_MOODLE = "Moodle gives this student an earlier due time than --due."
+_TWO_EXTENSIONS = (
+    "This student has a later due time in Moodle and extra days from you, which may be the same "
+    "extension. Write yours as a date, or remove it."
+)
 _EXTENSION_UNTIMED = (
     'The download only says "late", so nothing shows whether the extension was met. Days late '
     "count from the original due time."
@@ -44,7 +49,7 @@ _NEWER_WORK = (
 DRAFT = "Moodle has this as a draft that was never submitted."
 FOR_THE_WHOLE_CLASS = (NO_DUE_TIME, NO_WORKSHEET, _SITE_ZONE_UNKNOWN, _DUE_ZONE_UNKNOWN)
 """These causes of unknown lateness are mended by one command, and not student by student."""
-_DAY = timedelta(days=1)
+_DAY, _MINUTE = timedelta(days=1), timedelta(minutes=1)
 
 
 @dataclass(slots=True)
@@ -137,8 +142,9 @@ class LatePolicy:
         sentences = [f"Due {time_text(due.time)} ({zone})."]
         times = filter(None, (parse_time(hand_in.submitted_at) for hand_in in hand_ins))
         if self.system == "moodle" or any(time.tzinfo is None for time in times):
+            whose = "The download" if self.system == "folder" else self.system.capitalize()
             sentences.append(
-                f"{self.system.capitalize()}'s times come without a zone, so --due must be the "
+                f"{whose}'s times come without a zone, so --due must be the "
                 "time that the site shows."
             )
         if self.options.late_penalty:
@@ -165,8 +171,12 @@ class LatePolicy:
         granted = self.granted(person, extension)
         if due and submitted:
             granted = granted or timedelta()
-            lateness = _measure(due, due.on_the_same_clock(submitted), person, granted)
-            if not lateness.unknown and _depends_on_the_zone(due, submitted, person, granted):
+            on_the_clock = due.on_the_same_clock(submitted)
+            lateness = _measure(due, on_the_clock, person, granted)
+            doubt = _doubt_of_the_deadline(due, on_the_clock, person, extension, granted)
+            if doubt:
+                return Lateness(unknown=doubt)
+            if _depends_on_the_zone(due, submitted, person, granted):
                 lateness.unknown = _DUE_ZONE_UNKNOWN if due.zone_assumed else _SITE_ZONE_UNKNOWN
                 lateness.keeps_total = True
             return lateness
@@ -206,16 +216,41 @@ def _depends_on_the_zone(due: Due, submitted: datetime, person: Person, granted:
     return not is_moodles_own and due.on_the_same_clock(submitted) > deadline + granted - _DAY
 
 
+def _doubt_of_the_deadline(
+    due: Due, submitted: datetime, person: Person, extension: Mark, granted: timedelta
+) -> str:
+    """Say why a student's own due time in Moodle leaves their days late unknown, if it does."""
+    deadline = _own_due_time(due, person) + granted
+    days = _days_after(deadline, submitted)
+    if days and person.is_due_in_doubt:
+        return _WORKSHEETS_DIFFER
+    own = parse_time(person.due_at)
+    if own is None:
+        if days and person.due_at:
+            return f"Their own due time in Moodle, {person.due_at!r}, can't be read."
+        return ""
+    own = due.on_the_same_clock(own)
+    # Moodle shows no seconds.
+    is_earlier = own + _MINUTE <= due.time
+    if is_earlier and not granted and _days_after(own, submitted) != days:
+        return _EARLIER_IN_MOODLE
+    if extension.points is not None:
+        if_it_is_one_extension = max(own, due.time + granted)
+        if _days_after(if_it_is_one_extension, submitted) != days:
+            return _TWO_EXTENSIONS
+    return ""
+
+
+def _days_after(deadline: datetime, submitted: datetime) -> int:
+    """Times of one zone are subtracted by the clock, so a change to summer time moves no day."""
+    return max(0, math.ceil((submitted - deadline) / _DAY))
+
+
 def _measure(due: Due, submitted: datetime, person: Person, granted: timedelta) -> Lateness:
     if submitted <= due.time:
         return Lateness(False, 0)
     deadline = _own_due_time(due, person) + granted
-    # Times of one zone are subtracted by the clock, so a change to summer time moves no day.
-    days = max(0, math.ceil((submitted - deadline) / _DAY))
-    if days and person.is_due_in_doubt:
-        return Lateness(unknown=_WORKSHEETS_DIFFER)
-    if days and person.due_at and not parse_time(person.due_at):
-        return Lateness(unknown=f"Their own due time in Moodle, {person.due_at!r}, can't be read.")
+    days = _days_after(deadline, submitted)
     which = "the due time" if deadline == due.time else "the extended due time"
     relation = f"{_days(days)} late: {which} was" if days else f"within {which} of"
     zone = "" if due.zone_assumed else f" ({due.zone_text})"

@@ -1,5 +1,8 @@
 """The marks that follow from the log: what stands, what is in conflict, and what is outdated."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+
 from pipegrade.lab import Manifest
 from pipegrade.marks.cell_text import number_text, parse_number, shortened
 from pipegrade.marks.entries import (
@@ -23,6 +26,7 @@ from pipegrade.marks.versions import is_same_work
 
 WORK_CHANGED = "was given before the work changed"
 RESUBMITTED = "was given for an earlier submission, and doesn't count for this one"
+_BOTH_WAYS = "was taken from the first item, but some items add and others deduct"
 
 
 class Record:
@@ -131,6 +135,16 @@ class Record:
                 mark.changed = mark.changed or f"depends on the rubric, where {name} is in conflict"
             elif name != DIRECTION and name not in items:
                 mark.changed = mark.changed or f"has the rubric item {name}, which was deleted"
+        if not mark.changed and self._rests_on_a_guessed_direction(mark, question):
+            mark.in_conflict = True
+            mark.changed = "depends on whether the rubric adds or deducts, which isn't confirmed"
+
+    def _rests_on_a_guessed_direction(self, mark: Mark, question: str) -> bool:
+        """Tell whether an answer's items don't go the way that nobody has said the rubric goes."""
+        if mark.typed or question not in self.written or not self.doubt(direction_key(question)):
+            return False
+        points = sum(item.points for item in mark.rubric)
+        return not points or _direction_of(points) != self.direction(question)
 
     def _doubt_of(self, entry: Entry, version: str) -> str:
         if entry.is_blank:
@@ -154,20 +168,37 @@ class Record:
         return f"has {rivals[0].column}s in conflict: {' or '.join(values)}"
 
     def _implied_directions(self, step: Step) -> list[Entry]:
-        """The first items that have points say which way a rubric counts, unless a TA has."""
-        points: dict[Key, list[float]] = {}
+        """The first item that has points says which way a rubric counts, unless a TA has."""
+        changed: dict[str, dict[str, float]] = defaultdict(dict)
         said = set()
         for entry in step.entries:
             if entry.key.scope != "rubric" or entry.column != "mark":
                 continue
             if entry.key.owner == DIRECTION:
-                said.add(entry.key)
-            elif number := parse_number(entry.value):
-                points.setdefault(direction_key(entry.key.question), []).append(number)
+                said.add(entry.key.question)
+            else:
+                changed[entry.key.question][entry.key.owner] = parse_number(entry.value) or 0
         implied = []
-        for key, numbers in points.items():
-            if key not in said and not self.direction(key.question):
-                direction = ADDS if max(numbers) > 0 else DEDUCTS
-                entry = Entry(key=key, value=direction, is_implied=True)
-                implied.append(entry.replacing(self.log.standing(key, "mark")))
+        for question, new_points in changed.items():
+            if question not in said:
+                points = {name: item.points for name, item in self.rubric(question).items()}
+                implied += self._implied_direction(question, (points | new_points).values())
         return implied
+
+    def _implied_direction(self, question: str, points: Iterable[float]) -> list[Entry]:
+        key = direction_key(question)
+        shown = self.log.shown(key, "mark")
+        directions = [_direction_of(number) for number in points if number]
+        is_said = shown.value and not shown.is_implied
+        if is_said or not directions:
+            return []
+        entry = Entry(key=key, value=shown.value or directions[0], is_implied=True)
+        if len(set(directions)) > 1 and question in self.written:
+            entry.doubt = _BOTH_WAYS
+        if (entry.value, entry.doubt) == (shown.value, shown.doubt):
+            return []
+        return [entry.replacing(self.log.standing(key, "mark"))]
+
+
+def _direction_of(points: float) -> str:
+    return ADDS if points > 0 else DEDUCTS

@@ -23,12 +23,14 @@ from pipegrade.marks.cell_text import (
 )
 from pipegrade.marks.entries import (
     ACCEPTED,
+    ADDS,
     DIRECTION,
     EXTENSION,
     LATE,
     SUBMISSION,
     TOTAL,
     Key,
+    direction_key,
 )
 from pipegrade.marks.folder import read_result
 from pipegrade.marks.log import Entry, Step
@@ -213,11 +215,16 @@ def keep_the_totals(step: Step, sheet: MarkSheet) -> None:
         if key.question == EXTENSION:
             _doubt_the_extension(entry, marks.get(key._replace(question=LATE)), sheet)
         elif key.question != LATE:
-            has_direction = Key(DIRECTION, key.question, "rubric") in marks
+            has_direction = direction_key(key.question) in marks
             is_by_rubric = entry.rubric and not entry.value and not _is_autograded(key, sheet)
             if is_by_rubric and not has_direction:
                 _keep_rubric_points(entry, items[key.question], sheet.rules.points[key.question])
             entry.keeps_total = bool(entry.doubt)
+    for question, points in items.items():
+        # Items that go both ways were added up from 0.
+        goes_both_ways = min(points.values(), default=0) < 0 < max(points.values())
+        if goes_both_ways and direction_key(question) not in marks:
+            step.entries.append(Entry(key=direction_key(question), value=ADDS))
 
 
 def _doubt_the_extension(extension: Entry, days_late: Entry | None, sheet: MarkSheet) -> None:

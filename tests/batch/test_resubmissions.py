@@ -80,6 +80,17 @@ def test_added_work_has_no_time_and_outlasts_earlier_uploads(grade, out, tmp_pat
     assert "which were handed in last" in grade(download(tmp_path, 2)).said
 
 
+def test_a_plain_folder_of_much_older_files_waits_until_the_newer_come_back(grade, out, tmp_path):
+    newer = hand_in(tmp_path / "wed", ann=RIGHT)
+    older = hand_in(tmp_path / "mon", ann=HALF)
+    os.utime(older / "ann/tiny.ipynb", (1e9, 1e9))
+    totals = []
+    for download in (newer, older, newer, older):
+        grade(download)
+        totals.append(rows(out / "grades.csv")[0]["total"])
+    assert totals == ["2", "pending", "2", "2"]
+
+
 def test_the_same_files_by_hand_keep_their_lateness(grade, out, tmp_path):
     grade(canvas(tmp_path, 2))
     grade(hand_in(tmp_path / "late", **{"101": RIGHT}))

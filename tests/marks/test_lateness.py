@@ -144,6 +144,8 @@ def test_unknown_lateness_holds_the_grade(out, fill, days, cell):
     [
         ({}, "7", ""),
         ({"due_at": "2026-03-16T23:59:00"}, "9", ""),
+        ({"due_at": "2026-03-14T23:55:00"}, "7", ""),
+        ({"due_at": "2026-03-12T23:59:00"}, "pending", "earlier due time"),
         ({"due_at": "Someday"}, "pending", "can't be read"),
         ({"is_draft": True}, "pending", "draft"),
         ({"digest": "earlier"}, "pending", "no time for this submission"),
@@ -157,6 +159,18 @@ def test_what_moodle_says_of_one_student(out, row, total, waits):
     now = write_reports(out)
     assert (now.grades[0].is_held, waits in now.grades[0].lateness.unknown) == (bool(waits), True)
     assert "without a zone" in now.late_rule
+
+
+@pytest.mark.parametrize(
+    "day, extension, total", [(16, "2", "10"), (18, "2", "pending"), (18, "2026-03-17", "9")]
+)
+def test_an_extension_that_is_also_in_moodle_is_not_counted_twice(out, day, extension, total):
+    marked(out, ON_THE_SITE, system="moodle")
+    times = {"submitted_at": f"2026-03-{day}T09:00:00", "due_at": "2026-03-16T23:59:00"}
+    row = WorksheetRow(student="1", group="", **times)
+    save_options(out, read_options(out).model_copy(update={"worksheet": [row]}))
+    add_row(out, student="1", question="extension", mark=extension)
+    assert totals(out) == {"1": total}
 
 
 def test_one_member_can_have_an_extension(out):
@@ -228,6 +242,7 @@ def test_a_time_with_a_zone_is_not_compared_with_one_without(
     marked(out, due, submitted_at=time)
     run = fill("id,Lab\n1,\n", "--partial")
     assert (run.code, run.filled, advice in run.said) == (1, b"id,Lab\n1,\n", True)
+    assert run.said.count("be compared") == 1 and "pipegrade mark" not in run.said
     assert advice in grades(out)["1"]["attention"]
     assert fill("id,Lab\n1,\n", "--due", comparable_due).filled.decode() == f"id,Lab\n1,{cell}\n"
 

@@ -52,6 +52,38 @@ def test_an_old_copy_undoes_nothing(out, window):
     assert write_reports(out).attention == {}
 
 
+def test_a_save_that_lacks_an_entry_loses_none_that_is_in_conflict_with_it(out, window):
+    one, two = Spreadsheet(out), Spreadsheet(out)
+    window.enter("a", "why", value="2")
+    one.save("a", "why", mark="1")
+    window.look()
+    window.enter("a", "why", value="0")
+    window.undo()
+    two.save("b", "why", mark="0")
+    changed = read_rows(out / "marks.csv")[0]["changed"]
+    assert "'1'" in changed and "'2'" in changed
+
+
+@pytest.mark.parametrize(
+    "points, before, direction, after",
+    [
+        (["2", "-0.5"], ["10", "pending", "9.5"], {"changed": ""}, ["10", "8", "9.5"]),
+        (["-1", "0.5"], ["9", "pending", "9.5"], {"changed": ""}, ["9", "10", "9.5"]),
+        (["-0.5", "2"], ["9.5", "pending", "pending"], {"mark": "adds"}, ["8", "10", "9.5"]),
+    ],
+)
+def test_items_that_go_against_a_guessed_direction_wait(
+    out, window, points, before, direction, after
+):
+    for name, mark in zip(["r1", "r2"], points, strict=True):
+        add_row(out, student=name, question="why", mark=mark, **{"for": "rubric"})
+    for student, items in zip("abc", ["r1", "r2", "r1 r2"], strict=True):
+        enter(out, student, "why", rubric=items)
+    assert list(totals(out).values()) == before
+    enter(out, "rubric", "why", **direction)
+    assert list(totals(out).values()) == after
+
+
 def test_the_marks_that_another_copy_lacks_are_kept_with_one_button(out, window):
     one, two = Spreadsheet(out), Spreadsheet(out)
     one.save("a", "why", mark="1", comment="Half.")

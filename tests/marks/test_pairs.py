@@ -34,11 +34,11 @@ PAIRS = [Pair(number) for number in range(1, 61)]
 
 @pytest.fixture
 def week(tmp_path, out, fill):
-    def run(files, export, *options, column="Lab", most_days=10):
+    def run(files, export, *options, column="Lab", most_days=10, due="2026-03-14 23:00 UTC"):
         lab = write_zip(tmp_path / "lab.zip", tiny_lab().packed())
         download = write_zip(tmp_path / "download.zip", files)
         command = ["-m", "pipegrade", "grade", lab, download, "--out", out, "--jobs", "1"]
-        lateness = ["--due", DUE.isoformat(), "--late-penalty", "10"]
+        lateness = ["--due", due, "--late-penalty", "10"]
         subprocess.run([sys.executable, *command, *lateness, *options], check=True)
         filled = fill(export, column=column)
         assert filled.code == 0, filled.said
@@ -69,7 +69,7 @@ def test_moodle(week):
             f'"{pair.time:%A, %d %B %Y, %I:%M %p}"'
         ),
     )
-    week(files, worksheet, column="Grade")
+    week(files, worksheet, column="Grade", due="2026-03-14 23:00")
 
 
 def test_canvas(week, tmp_path):

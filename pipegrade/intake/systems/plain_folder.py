@@ -28,6 +28,8 @@ def find_entries(items: list[Item], lab_name: str, ignored: dict[str, str]) -> l
             entries[owner(name)].items += inside(own, name) if name.endswith("/") else own
         else:
             ignored |= {i.origin: "not a student's notebook or folder" for i in own if i.open}
+    for entry in entries.values():
+        entry.student.file_time = max((item.modified for item in entry.items), default=0) or None
     return list(entries.values())
 
 
