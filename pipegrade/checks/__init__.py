@@ -46,10 +46,12 @@ from pipegrade.checks.shape import reshapes_before_scaling, skew_below
 from pipegrade.checks.target_encoding import encodes_target, falls_back_to_mean, no_own_label
 from pipegrade.checks.task import Task
 from pipegrade.checks.values import matches
+from pipegrade.runner.local import NeedsReview
 
 __all__ = [
     "Answer",
     "Failure",
+    "NeedsReview",
     "Task",
     "encodes_target",
     "ends_in_logistic_regression",

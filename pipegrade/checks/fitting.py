@@ -11,7 +11,9 @@ from pipegrade.checks.probing import outside, probes
 from pipegrade.checks.probing.answer import Answer
 from pipegrade.checks.probing.failure import Failure
 from pipegrade.checks.probing.observation import Observation
+from pipegrade.checks.probing.rows import Part
 from pipegrade.checks.probing.steps import read_place
+from pipegrade.checks.undecided import cannot_tell
 
 _COMPARED_ROWS = 200
 _MOST_REFITS = 6
@@ -24,8 +26,7 @@ def fitted_on_training_rows(answer: Answer) -> None:
     """The answer behaves like a copy that is fitted on all the training rows and their labels.
 
     This finds a fit on part of the rows, a step that another model fitted again, and a column that
-    was changed in the training rows alone. An answer that can't be fitted again passes. Call
-    `no_leakage` first.
+    was changed in the training rows alone. Call `no_leakage` first.
 
     Codes: `other-rows`, `unlike-rows`.
 
@@ -33,34 +34,51 @@ def fitted_on_training_rows(answer: Answer) -> None:
         checks.no_leakage(model)
         checks.fitted_on_training_rows(model)
     """
-    # Further copies, with other orders of the rows and other seeds, show how much is chance.
-    split = probes.split_for(answer)
-    if split.source != "variables" or probes.observe_table(answer)[1].changes_input:
-        return  # the rows that the student passed to `fit` are no longer there
-    if one_sided := outside.training_rows_changed(answer):
+    split, seen = probes.split_for(answer), probes.observe_table(answer)[1]
+    has_own_rows = split.source == "variables" and not seen.changes_input
+    if has_own_rows and (one_sided := outside.training_rows_changed(answer)):
         raise answer.failure_for(one_sided)
-    train, rows = split.train, split.test.rows[:_COMPARED_ROWS]
+    rows = split.test.rows[:_COMPARED_ROWS]
+    is_alike = _is_like_a_copy(answer, split.train, rows)
+    if is_alike:
+        return
+    what = "which rows it learned from"
+    if is_alike is None:
+        cannot_tell(answer, what)
+    elif has_own_rows:
+        raise _fitted_otherwise(answer, rows)
+    else:
+        why = (
+            f"`{answer.data.split[0]}` no longer holds the raw training rows, and a copy that is "
+            "fitted on those of the lab's table behaves otherwise."
+        )
+        cannot_tell(answer, what, why)
+
+
+def _is_like_a_copy(answer: Answer, train: Part, rows: pd.DataFrame) -> bool | None:
+    """Compare it on `rows` with copies that are fitted on `train`. None if that can't be done."""
     first = _all_numbers(_observe_copy(answer, rows, (train.rows, train.labels), seed=0))
     if first is None:
-        return
+        return None
     # The probe table starts with the same rows, which mostly saves a call.
     known = _all_numbers(probes.observe_table(answer)[1], len(rows))
     if known is not None and _is_among(known, [first]):
-        return
+        return True
     own, copies = _all_numbers(answer.observe(rows, predicted=len(rows))), [first]
-    if own is None or _is_among(own, copies):
-        return
+    if own is None:
+        return None
+    # Further copies, with other orders of the rows and other seeds, show how much is chance.
     order = np.arange(len(train.rows))
     for seed in range(1, _MOST_REFITS):
+        if _is_among(own, copies):
+            return True
         order = np.random.RandomState(seed - 1).permutation(order)
         fit = train.rows.iloc[order], train.labels[order]
         refitted = _all_numbers(_observe_copy(answer, rows, fit, seed))
         if refitted is None:
-            return
+            return None
         copies.append(refitted)
-        if _is_among(own, copies):
-            return
-    raise _fitted_otherwise(answer, rows)
+    return _is_among(own, copies)
 
 
 def _fitted_otherwise(answer: Answer, rows: pd.DataFrame) -> Failure:
@@ -102,7 +120,8 @@ def makes_new_steps(function: Answer, first: Sequence[Any], second: Sequence[Any
         labels=pd.Series(train.labels, train.rows.index, name=function.data.target),
     ).features
     if scores is None:
-        return  # it can't be fitted, which the checks of its models report
+        cannot_tell(function, "shared steps", "Its models can't be fitted on the training rows.")
+        return
     alone, after = scores.T
     if np.abs(after - alone).mean() <= _NEGLIGIBLE / 10 * alone.std():
         return

@@ -56,7 +56,7 @@ def refits_in_each_fold(answer: Answer) -> None:
         if not probes.differs(before, after).any():
             continue
         if probes.differs(before, predictions(rows, labels)).any():
-            answer.work.request_review(
+            answer.work.cannot_judge(
                 f"{answer.label} could not be tested for leakage: it is random."
             )
             return

@@ -9,6 +9,7 @@ from pipegrade.checks.imputers import imputed_values
 from pipegrade.checks.probing import probes
 from pipegrade.checks.probing.answer import Answer
 from pipegrade.checks.probing.steps import named
+from pipegrade.checks.undecided import cannot_tell
 
 _MOST_ROWS = 200
 
@@ -95,9 +96,9 @@ def impute_differently(first: Answer, second: Answer, column: str) -> None:
 
 
 def _try_two_values(answer: Answer, column: str) -> _TwoValueTrial | None:
-    """None where the answer can't be tried in this way."""
+    """None where the answer can't be tried in this way, and is left to a person."""
     output_column = probes.required_curve(answer, column).output
-    table, usual_output = probes.features(answer)
+    table = probes.features(answer)[0]
     train = probes.split_for(answer).train
     low, high = train.rows[column].quantile([0.25, 0.75])
     # The high value goes to rows whose other numbers are high, which any imputer can learn.
@@ -111,12 +112,18 @@ def _try_two_values(answer: Answer, column: str) -> _TwoValueTrial | None:
     rows = pd.concat([gaps, train.rows[:1].assign(**dict.fromkeys(others, np.nan))])
     asked = pd.concat([rows.assign(**{column: value}) for value in (low, high, np.nan)])
     output = answer.observe(asked, fit).features
-    if output is None or output.shape[1] != usual_output.shape[1]:
+    if output is None:
+        cannot_tell(answer, "its kind of imputer")
         return None
-    at_low, at_high, imputed = np.split(output[:, output_column], 3)
-    if not probes.differs(at_low, at_high).all():
+    at_low, at_high, imputed = np.split(output, 3)
+    # The copy may have other columns than the answer, as where it has fewer bins.
+    telling = np.flatnonzero(probes.differs(at_low, at_high).all(axis=0))
+    if not len(telling):
+        why = f"No column that comes out tells a low {column} from a high one."
+        cannot_tell(answer, "its kind of imputer", why)
         return None
-    shares = (imputed - at_low) / (at_high - at_low)
+    at = output_column if output_column in telling else telling[0]
+    shares = (imputed[:, at] - at_low[:, at]) / (at_high[:, at] - at_low[:, at])
     return _TwoValueTrial(
         goes_beyond=bool(((shares < -0.001) | (shares > 1.001)).any()),
         blank_row_gets_mean=bool(abs(shares[-1] - is_high.mean()) < 1e-6),

@@ -10,6 +10,7 @@ from pipegrade.checks.probing.failure import Failure
 from pipegrade.checks.probing.rows import is_continuous, is_number
 from pipegrade.checks.probing.steps import named, scales
 from pipegrade.checks.probing.tables import typical
+from pipegrade.checks.undecided import cannot_tell
 
 _DONORS = 50
 _LARGEST_WEIGHT = 10
@@ -160,8 +161,12 @@ def imputer_weighs_fairly(answer: Answer, column: str, *, wide: str) -> None:
     step = rows[wide].std() / _LARGEST_WEIGHT
     # A small step can cross the edge of a bin. But fixed edges lie on one side of a value only,
     # and learned ones follow the unit.
-    drowns = all(_drowns_others(answer, column, wide, each) for each in (step, -step))
-    if drowns and not _drowns_others(answer, column, wide, step, unit=1000 * step):
+    drowns = _drowns_others(answer, column, wide, step)
+    if drowns:
+        drowns = _drowns_others(answer, column, wide, -step)
+    if drowns is None:
+        cannot_tell(answer, "the distances in its imputer")
+    elif drowns and not _drowns_others(answer, column, wide, step, unit=1000 * step):
         steps, imputer = probes.filler_of(answer, column)
         raise answer.failure(
             "unscaled",
@@ -179,8 +184,13 @@ def imputed_values(answer: Answer, column: str) -> np.ndarray:
     return _in_own_units(curve.inputs, curve.outputs, imputed)
 
 
-def _drowns_others(answer: Answer, column: str, wide: str, step: float, unit: float = 1) -> bool:
-    """Whether `step` in `wide` counts for more than all the narrow columns together."""
+def _drowns_others(
+    answer: Answer, column: str, wide: str, step: float, unit: float = 1
+) -> bool | None:
+    """Whether `step` in `wide` counts for more than all the narrow columns together.
+
+    None where no copy can be tried.
+    """
     train = probes.split_for(answer).train
     rows = train.rows
     # `near` is a typical row, and `unlike` differs from it in every narrow column.
@@ -209,10 +219,16 @@ def _drowns_others(answer: Answer, column: str, wide: str, step: float, unit: fl
 
     donors = pd.concat([rows.assign(**{column: np.nan}), table(groups * _DONORS)])
     fit = in_unit(donors), np.resize(train.labels, len(donors))
-    output = answer.observe(in_unit(table(asked + groups[:2])), fit=fit).features
-    if output is None or output.shape[1] != probes.features(answer)[1].shape[1]:
-        return False
+    known = [near | {column: low}, near | {column: high}]
+    output = answer.observe(in_unit(table(asked + known)), fit=fit).features
+    if output is None:
+        return None
     at = probes.required_curve(answer, column).output
+    if output.shape[1] != probes.features(answer)[1].shape[1]:  # as where it has fewer bins
+        telling = np.flatnonzero(probes.differs(output[-2], output[-1]))
+        if not len(telling):
+            return None
+        at = telling[0]
     tested, far_alike, far_unlike, at_low, at_high = output[:, at]
     margin = abs(at_high - at_low) / 10
     sees_narrow_columns = abs(far_alike - at_low) < margin and abs(far_unlike - at_high) < margin

@@ -13,6 +13,7 @@ from pipegrade.checks.probing import common_mistakes, probes
 from pipegrade.checks.probing.answer import Answer
 from pipegrade.checks.probing.comparing import closest_column
 from pipegrade.checks.probing.steps import Step, changes, named, reshapes
+from pipegrade.checks.undecided import cannot_tell
 from pipegrade.leakage.engine import Incomparable
 from pipegrade.leakage.kinds import WHY
 from pipegrade.leakage.locate import Difference
@@ -165,11 +166,16 @@ def _follows_fit(
     own = read(_sweep(answer, column)[1])
     train, rows = probes.split_for(answer).train, _grid_rows(answer, column)
     order = np.argsort(train.rows[column].to_numpy(), kind="stable")
+    fits_both_halves = True
     for half in map(np.sort, np.array_split(order, 2)[::-1]):
         outputs = answer.observe(rows, fit=(train.rows.iloc[half], train.labels[half])).features
-        # Half a column may be too little to fit on, which is no sign of a frozen step.
-        if outputs is None or probes.differs(read(outputs), own).any():
+        if outputs is None:
+            fits_both_halves = False
+        elif probes.differs(read(outputs), own).any():
             return
+    if not fits_both_halves:  # Half a column may be too little, which is no sign of a frozen step.
+        cannot_tell(answer, f"whether it learns {what}")
+        return
     steps = answer.steps_for(column)
     step = steps.first(does)
     raise answer.failure(

@@ -10,7 +10,7 @@ from pipegrade.checks.probing.answer import Answer
 from pipegrade.checks.probing.rows import Part
 from pipegrade.leakage.engine import Incomparable
 from pipegrade.leakage.locate import Difference
-from pipegrade.leakage.verdicts import Leak, Leaks
+from pipegrade.leakage.verdicts import Leak, Leaks, Verdict
 
 _TOLERANCE = 1e-4  # a table may have been stored in single precision
 
@@ -51,36 +51,25 @@ def is_test_output(table: Answer, transformer: Answer) -> None:
 def _is_output(table: Answer, transformer: Answer, training: bool) -> None:
     usual, output = probes.features(transformer)
     table.require()
-    given = _numbers(table)
-    expected = output[usual.train if training else usual.test]
+    given, split = _numbers(table), probes.split_for(transformer)
+    if training:
+        expected, part, source = output[usual.train], split.train, table.data.split[0]
+    else:
+        expected, part, source = output[usual.test], split.test, table.data.split[1]
     if _same(given, expected):
         return
-    split = probes.split_for(transformer)
-    if training:
-        part, source = split.train, table.data.split[0]
-    else:
-        part, source = split.test, table.data.split[1]
     refitted = transformer.seen("fit_transform", None, rows=part.rows, labels=part.labels).features
     fitted_again = _same(given, refitted)
     if training and fitted_again:  # some encoders cross-fit their own training rows
         return
     if given is not None and _same_but_for_chance(given, transformer, part):
         return
-
-    def compare(first: Answer, second: Answer, twin: AnswerUses) -> list[Difference]:
-        old, new = _numbers(first), _numbers(second)
-        rows = np.arange(len(part.rows)) if training else twin.alike
-        if old is None or new is None or min(len(old), len(new)) < len(part.rows):
-            raise Incomparable("it has other rows")
-        if _same(old[rows], new[rows]):
-            return []
-        return [twin.in_variable(table)]
-
     if fitted_again or _in_step(given, expected):
-        verdict = uses.dependence_on_test_rows(table, compare)
+        verdict = _dependence_on_test_rows(table, len(part.rows), training)
         if fitted_again and not isinstance(verdict, Leaks):
             verdict = Leaks([Leak("second-fit", table.work.place_of(table.name))])
-        uses.report(table, verdict)
+        if isinstance(verdict, Leaks):  # Or else it is a mismatch, whatever else it may be.
+            uses.report(table, verdict)
     raise table.failure(
         "mismatch",
         f"{table.label} is not what {transformer.label} makes of `{source}`",
@@ -88,6 +77,21 @@ def _is_output(table: Answer, transformer: Answer, training: bool) -> None:
         "way than these.",
         f"Make it from `{source}` with {transformer.label}, fitted once, on the training rows.",
     )
+
+
+def _dependence_on_test_rows(table: Answer, count: int, training: bool) -> Verdict:
+    """Compare the table's rows, of which it should have `count`, with those in a twin run."""
+
+    def compare(first: Answer, second: Answer, twin: AnswerUses) -> list[Difference]:
+        old, new = _numbers(first), _numbers(second)
+        if old is None or new is None or min(len(old), len(new)) < count:
+            raise Incomparable("it has other rows")
+        rows = np.arange(count) if training else twin.alike
+        if _same(old[rows], new[rows]):
+            return []
+        return [twin.in_variable(table)]
+
+    return uses.dependence_on_test_rows(table, compare)
 
 
 def _numbers(table: Answer) -> np.ndarray | None:

@@ -88,7 +88,7 @@ def reports_cv_score(
     else:
         part, where = model.split.train, "the training rows"
     if groups and groups_of(data, part, groups) is None:
-        model.work.request_review(
+        model.work.cannot_judge(
             f"{number.label} could not be checked: the training rows' groups can't be told."
         )
         return
@@ -165,14 +165,16 @@ def _number(answer: Answer, metric: Metric | None = None) -> float:
     if isinstance(value, np.ndarray | pd.Series) and value.size == 1:
         value = value.item()
     if isinstance(value, numbers.Real) and -1e100 < cast(float, value) < 1e100:
-        return -abs(float(value)) if metric and metric.sign < 0 else float(value)
-    shown = repr(value) if isinstance(value, str) else str(value)
-    is_many = isinstance(value, np.ndarray | pd.Series | list)
+        is_error = metric is not None and metric.sign < 0
+        return -abs(float(value)) if is_error else float(value)
+    shown, hint = str(value), "Store the score itself, and format it only when you print it."
+    if isinstance(value, str):
+        shown = repr(value)
+    elif isinstance(value, np.ndarray | pd.Series | list):
+        hint = "Take the mean of the scores."
     raise answer.failure(
         "misreported",
         f"{answer.label} is not a number",
         f"It is `{shown[:60]}`, a {type(value).__name__}, and a score is one number.",
-        "Take the mean of the scores."
-        if is_many
-        else "Store the score itself, and format it only when you print it.",
+        hint,
     )

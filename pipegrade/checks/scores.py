@@ -87,7 +87,7 @@ def score_at_least(
         if second >= least:
             failure, score = None, second
             if answer.name not in answer.work.leaking:  # else the reason is known
-                answer.work.request_review(
+                answer.work.cannot_judge(
                     f"{answer.label} reaches its threshold only on rows that the notebook changed "
                     "outside the pipeline. Check that nothing in them gives the target away."
                 )

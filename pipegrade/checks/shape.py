@@ -1,5 +1,6 @@
 """A skewed column is reshaped, and reshaped before it is scaled."""
 
+import functools
 from collections.abc import Callable
 
 import numpy as np
@@ -10,6 +11,7 @@ from pipegrade.checks.probing.answer import Answer
 from pipegrade.checks.probing.prepared import plot_prepared, prepared_values
 from pipegrade.checks.probing.rows import is_continuous
 from pipegrade.checks.probing.steps import reshapes
+from pipegrade.checks.undecided import cannot_tell
 
 _FEWEST_SLOPES = 5
 
@@ -55,25 +57,18 @@ def reshapes_before_scaling(answer: Answer, column: str) -> None:
     if _is_log1p(curve):
         return  # the commonest answer needs no refit: its 1 is in the column's own unit
 
-    table = probes.observe_table(answer)[0]
-    grid = table.rows.iloc[table.varied[column]]
-
-    def ignores(change: Callable[[pd.Series], pd.Series], tolerance: float) -> bool:
-        rows = grid.assign(**{column: change(grid[column])})
-        changed = train.rows.assign(**{column: change(train.rows[column])})
-        output = answer.observe(rows, fit=(changed, train.labels)).features
-        if output is None or output.shape[1] <= curve.output:
-            return False
-        margin = tolerance * np.nanstd(curve.outputs[np.isfinite(curve.outputs)])
-        is_close = np.isclose(output[:, curve.output], curve.outputs, 0, margin, equal_nan=True)
-        return is_close.mean() > 0.9
+    low, width = train.rows[column].min(), train.rows[column].std()
 
     def with_stray_low_value(values: pd.Series) -> pd.Series:
         return values.mask(np.arange(len(values)) == 0, low - width / 4)
 
-    low, width = train.rows[column].min(), train.rows[column].std()
+    ignores = functools.partial(_ignores, answer, column, curve)
     ignores_origin = ignores(lambda values: values + width, 1e-3)
-    if ignores(lambda values: values * 4, 1e-3):
+    ignores_unit = ignores(lambda values: values * 4, 1e-3)
+    if ignores_origin is None and ignores_unit is None:
+        cannot_tell(answer, "the order of its steps")
+        return
+    if ignores_unit:
         if not ignores_origin and _is_power_law(at, slopes):
             return
         if not often_nan and ignores(lambda values: (values - low + 1) ** 2, 0.05):
@@ -86,6 +81,28 @@ def reshapes_before_scaling(answer: Answer, column: str) -> None:
     if mistake is None:
         mistake = common_mistakes.wrong_order(column, steps)
     raise answer.failure_for(mistake, plot_prepared(column, prepared_values(answer, curve)))
+
+
+def _ignores(
+    answer: Answer,
+    column: str,
+    curve: probes.Curve,
+    change: Callable[[pd.Series], pd.Series],
+    tolerance: float,
+) -> bool | None:
+    """Whether a copy gives the same curve for the changed column. None if it can't be fitted."""
+    table, train = probes.observe_table(answer)[0], probes.split_for(answer).train
+    grid = table.rows.iloc[table.varied[column]]
+    rows = grid.assign(**{column: change(grid[column])})
+    changed = train.rows.assign(**{column: change(train.rows[column])})
+    output = answer.observe(rows, fit=(changed, train.labels)).features
+    if output is None:
+        return None
+    if output.shape[1] <= curve.output:
+        return False
+    margin = tolerance * np.nanstd(curve.outputs[np.isfinite(curve.outputs)])
+    is_close = np.isclose(output[:, curve.output], curve.outputs, 0, margin, equal_nan=True)
+    return bool(is_close.mean() > 0.9)
 
 
 def _why_skewed(answer: Answer, column: str, skew: float, limit: float) -> common_mistakes.Mistake:

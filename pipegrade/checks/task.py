@@ -97,9 +97,11 @@ def _data(
     except ValueError as error:
         raise ValueError(f"{path} can't be read: {str(error).strip()}.{advice}") from None
     columns = list(features or shown.columns.drop(target, errors="ignore"))
-    if unknown := [name for name in [target, *columns] if name not in table]:
-        raise ValueError(
-            f"{path or 'The table'} has no column {unknown[0]!r}; it has {list(table)}."
-            + (advice if path and table.shape[1] == 1 else "")
-        )
+    for name in [target, *columns]:
+        if name in table:
+            continue
+        problem = f"{path or 'The table'} has no column {name!r}; it has {list(table)}."
+        if path and table.shape[1] == 1:  # The separator is probably another.
+            problem += advice
+        raise ValueError(problem)
     return Data(path, content, table, target, columns, split, format)

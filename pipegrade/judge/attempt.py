@@ -35,8 +35,9 @@ def grade_once(lab: Lab, submission: Submission, settings: RunSettings, result: 
             work = works[positions[name]]
             with hidden_files.readable(lab):
                 judged[name] = judge_question(name, lab, work)
-            untested += [ReviewReason(text, (name,)) for text in work.review_reasons]
-            work.review_reasons.clear()
+            doubts = remarks.take_doubts(work, judged[name])
+            doubts += remarks.lost_without_a_split(work, judged[name], lab)
+            untested += [ReviewReason(text, (name,)) for text in doubts]
         late = settings.out_of_time
         run.advance(len(cells))
     finally:

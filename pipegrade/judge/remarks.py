@@ -5,6 +5,7 @@ from itertools import product
 from typing import Any
 
 from pipegrade.checks.probing.hints import hint_for
+from pipegrade.checks.probing.rows import Split
 from pipegrade.intake.stray_text import STRAY
 from pipegrade.judge.handout import code_lines, read_handout
 from pipegrade.lab import Lab
@@ -12,7 +13,7 @@ from pipegrade.results import Note, QuestionResult, ReviewReason
 from pipegrade.runner.replies import CellReport, CodeError
 from pipegrade.runner.run import STOPPED, Run
 from pipegrade.runner.work import PipedWork
-from pipegrade.runner.worker.names import bound_in
+from pipegrade.runner.worker.names import bound_in, words
 from pipegrade.submission import Submission
 
 _MOST_NOTES = 30
@@ -91,6 +92,35 @@ def _first_causes(errors: list[tuple[int, CodeError]]) -> list[tuple[int, CodeEr
     for number, error in errors:
         first.setdefault((error.cell or number, error.excerpt), (number, error))
     return list(first.values())
+
+
+def take_doubts(work: PipedWork, question: QuestionResult) -> list[str]:
+    """Take what the question's checks left to a person, unless a mistake explains it."""
+    mistaken = {case.finding.variable for case in question.cases if case.finding and case.points}
+    doubts = list(work.review_reasons)
+    doubts += [reason for variable, reason in work.undecided if variable not in mistaken]
+    work.review_reasons.clear()
+    work.undecided.clear()
+    return doubts
+
+
+def lost_without_a_split(work: PipedWork, question: QuestionResult, lab: Lab) -> list[str]:
+    """Where the notebook shows no split, checks take rows of their own, which may mislead them."""
+    if all(finding.code in ("missing", "error") for finding in question.findings):
+        return []
+    handout = read_handout(lab.release)
+    handout_words = words(" ".join([*handout.texts, *handout.code_lines]))
+    for key, known in work.memory.items():
+        if not isinstance(known, Split) or known.source != "ours":
+            continue
+        _, data = key
+        train, test = data.split[:2]
+        if train in handout_words:  # Some labs have no split.
+            return [
+                f"The notebook doesn't show which rows `{train}` and `{test}` hold, so the "
+                "tests took other rows. See whether that is why points were lost."
+            ]
+    return []
 
 
 def each_reason_once(reasons: list[ReviewReason]) -> list[ReviewReason]:

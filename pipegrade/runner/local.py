@@ -23,6 +23,10 @@ _GRADER_CELL = re.compile(r"(from|import) pipegrade|BEGIN HIDDEN TESTS|init_grad
 _LARGEST_SUPPORT_FILE = 20 * 2**20
 
 
+class NeedsReview(AssertionError):
+    """A check could neither pass nor fail. In pytest no person will look, so it mustn't pass."""
+
+
 class LocalWork(Work):
     def __init__(self, namespace: Mapping[str, Any], folder: Path = Path()) -> None:
         super().__init__()
@@ -48,6 +52,9 @@ class LocalWork(Work):
 
     def original(self) -> Work | None:
         return None
+
+    def cannot_judge(self, reason: str, variable: str = "") -> None:
+        raise NeedsReview(reason)
 
 
 class FunctionWork(LocalWork):
@@ -204,6 +211,9 @@ class KernelWork(LocalWork):
 
     def request_review(self, reason: str) -> None:
         print(f"A person should look: {reason}")  # not a warning: stderr costs marks in nbgrader
+
+    def cannot_judge(self, reason: str, variable: str = "") -> None:
+        self.request_review(reason)
 
 
 _kernel: _Kernel | None = None

@@ -43,6 +43,8 @@ class Work(ABC):
         self.lasting_memory: dict[Any, Any] = {}
         """What they have found out that also holds at the notebook's later questions."""
         self.review_reasons: list[str] = []
+        self.undecided: list[tuple[str, str]] = []
+        """For each check that passed without a verdict, its variable, if it names one, and why."""
         self.measurements: list[Measurement] = []
         self.absent: set[str] = set()
         """Names that checks found unanswered."""
@@ -77,6 +79,13 @@ class Work(ABC):
     def request_review(self, reason: str) -> None:
         """Ask for a person to look. It costs no points."""
         self.review_reasons.append(reason)
+
+    def cannot_judge(self, reason: str, variable: str = "") -> None:
+        """Leave to a person what a check can neither pass nor fail. It costs no points.
+
+        If another check finds a mistake in `variable`, that is taken for the cause instead.
+        """
+        self.undecided.append((variable, reason))
 
     def new_errors(self) -> list[CodeError]:
         """What failed in this rerun, and not in the original."""

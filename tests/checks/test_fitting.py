@@ -1,10 +1,13 @@
+from functools import partial
+
+import numpy as np
 import pytest
 from sklearn.base import clone
 from sklearn.ensemble import BaggingClassifier
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer, KNNImputer, SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, train_test_split
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, QuantileTransformer, StandardScaler
@@ -63,6 +66,38 @@ def test_a_step_that_another_model_fitted_again_fails():
     first, second = (TASK.answer(ROWS | {"it": model}, "it") for model in models)
     checks.fitted_on_training_rows(second)
     assert finding(checks.fitted_on_training_rows, first).code == "other-rows"
+
+
+class CannotBeFitted:
+    def __init__(self, steps):
+        self.transform = steps.transform
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        checks.fitted_on_training_rows,
+        partial(checks.reshapes_before_scaling, column="price"),
+        partial(checks.imputer_weighs_fairly, column="age", wide="price"),
+        partial(checks.imputes_from_neighbours, column="age"),
+        partial(checks.learns_scale, column="age"),
+    ],
+)
+def test_what_cannot_be_fitted_again_does_not_pass(check):
+    steps = recipe(price=[SimpleImputer(), StandardScaler(), FunctionTransformer(np.arcsinh)])
+    it = CannotBeFitted(steps.fit(ROWS["X_train"][:150]))
+    with pytest.raises(checks.NeedsReview, match="can't be fitted"):
+        check(TASK.answer(lambda table: split(table) | {"it": it}, "it"))
+
+
+def test_without_the_splits_variables_the_splitters_rows_are_compared():
+    def notebook(table, count):
+        train, _ = train_test_split(table.drop(columns="sold"), random_state=0)
+        return {"it": recipe().fit(train[:count])}
+
+    checks.fitted_on_training_rows(TASK.answer(partial(notebook, count=None), "it"))
+    with pytest.raises(checks.NeedsReview, match="behaves otherwise"):
+        checks.fitted_on_training_rows(TASK.answer(partial(notebook, count=150), "it"))
 
 
 def maker(function):

@@ -77,8 +77,8 @@ def test_the_step_that_saw_its_fold_is_quoted():
 def test_chance_is_not_called_a_leak():
     random = np.random.RandomState(0)
     noisy = answer(lambda rows, y, folds: random.normal(size=len(rows)))
-    checks.refits_in_each_fold(noisy)
-    assert "random" in noisy.work.review_reasons[0]
+    with pytest.raises(checks.NeedsReview, match="random"):
+        checks.refits_in_each_fold(noisy)
 
 
 @pytest.mark.parametrize(

@@ -20,13 +20,13 @@ def notebook(*sources):
     return json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
 
 
-def graded(tests, *cells, source=None, **limits):
+def graded(tests, *cells, source=None, given="", **limits):
     cases = "".join(f"@test_case(points=1, hidden=True)\n{test}\n" for test in tests)
     lab = Lab(
         Manifest(name="tiny", title="Tiny", questions=[Question(name="q1", points=len(tests))]),
         tests={"q1": source or HEADER + TASK + cases},
         files={"data/t.csv": b"a,y\n" + b"1,0\n2,1\n" * 20},
-        release=notebook("# Answer here\nx = ...", "grader.check('q1')"),
+        release=notebook("# Answer here\nx = ...", "grader.check('q1')", given),
         config=Config(pipegrade={"limits": limits}),
     )
     return grade(
@@ -150,3 +150,20 @@ def test_answers_that_are_untested_for_one_cause_are_named_together():
         ("`a`, `b` could not be tested: why.", ("q1", "q2")),
         ("Other.", ()),
     ]
+
+
+def test_a_loss_on_rows_that_stand_in_for_a_missing_split_needs_a_person():
+    test = "def test_x(env):\n    checks.reports_baseline(task.answer(env, 'x'))"
+    result = graded([test], "x = 0.123", given="print(X_train, X_test)")
+    assert (result.score, result.status) == (0, "review")
+    assert "doesn't show which rows `X_train`" in result.reasons[0]
+
+
+@pytest.mark.parametrize(("columns", "status"), [(1, "review"), (2, "graded")])
+def test_what_a_check_cannot_tell_needs_a_person_unless_a_mistake_explains_it(columns, status):
+    tests = [
+        "def test_rows(env):\n    checks.fitted_on_training_rows(task.answer(env, 'x'))",
+        f"def test_width(env):\n    checks.has_columns(task.answer(env, 'x'), {columns})",
+    ]
+    result = graded(tests, "class Fixed:\n    transform = lambda _, rows: rows / 2\nx = Fixed()")
+    assert (result.score, result.status) == (3 - columns, status)
