@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from pipegrade.judge.evidence import EnvironmentChoice
-from pipegrade.results import Graded, Result
+from pipegrade.judge.evidence import EnvironmentChoice, changes_a_selection
+from pipegrade.results import Graded, Result, ReviewReason
 from pipegrade.runner.environments.cache import Unavailable
 from pipegrade.runner.environments.catalog import Environment, own_environment
 from pipegrade.submission import Submission
@@ -60,6 +60,7 @@ def best_attempt(
 ) -> Graded:
     """Grade in the likeliest environment, and in the next only while that may be fairer."""
     best: _Attempt | None = None
+    attempts: list[_Attempt] = []
     unavailable: list[Environment] = []
     for environment in choice.environments:
         if best and not _is_worth_another_try(best, choice):
@@ -69,6 +70,7 @@ def best_attempt(
         except Unavailable:
             unavailable.append(environment)
             continue
+        attempts.append(attempt)
         if best is None or _is_better(attempt, best, choice):
             best = attempt
         elif attempt.graded.result.retry and best.lost_points:
@@ -82,7 +84,29 @@ def best_attempt(
         best.graded.result.retry = True
     if unavailable and best.lost_points:
         _review_for_lack_of(unavailable, best.graded.result)
+    if not choice.has_evidence:
+        _review_for_other_leaks(best, attempts)
     return best.graded
+
+
+def _review_for_other_leaks(best: _Attempt, attempts: list[_Attempt]) -> None:
+    """A right answer is right in some environment, but a leak may be just what its author ran."""
+    result = best.graded.result
+    for attempt in attempts:
+        may_be_the_authors = attempt.version_errors <= best.version_errors
+        if not may_be_the_authors or not attempt.leaks - best.leaks:
+            continue
+        other = attempt.graded.result
+        questions = tuple(sorted(attempt.leaks - best.leaks))
+        findings = other.questions[questions[0]].findings
+        leak = next(finding for finding in findings if finding.code == "leakage")
+        where = f" (cell {leak.cell}, line {leak.line})" if leak.cell else ""
+        reason = (
+            f"The notebook leaks in the environment {other.environment}{where}, where it scores "
+            f"{attempt.score:g}, but not in {result.environment}, whose score it has. Nothing "
+            "shows which its author had."
+        )
+        result.request_review(ReviewReason(reason, questions))
 
 
 def _review_for_lack_of(unavailable: list[Environment], result: Result) -> None:
@@ -99,10 +123,14 @@ def _is_worth_another_try(best: _Attempt, choice: EnvironmentChoice) -> bool:
     if best.graded.result.retry:
         return False
     if not best.lost_points:
-        # The statement that failed here, and was passed over, may be one that leaks.
-        return best.version_errors > 0 and not choice.has_evidence
+        if choice.has_evidence:
+            return False
+        # A statement that failed here, or had no effect, may be one that leaks.
+        return best.version_errors > 0 or changes_a_selection(best.submission)
     if choice.certain:
         return any(ran for ran, _ in best.errors)
+    if not choice.has_evidence and changes_a_selection(best.submission):
+        return True
     return bool(best.errors) or any(code != "missing" for _, code in best.findings)
 
 

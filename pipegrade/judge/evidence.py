@@ -1,5 +1,6 @@
 """Telling from a saved notebook which environment it was written in."""
 
+import ast
 import os
 import re
 from dataclasses import dataclass
@@ -47,6 +48,34 @@ def choose(config: Config, submission: Submission) -> EnvironmentChoice:
         return _nearest(list(known.values()), {"pandas": "2"})
     # A newer Python runs old and new libraries alike, so its version is no evidence.
     return EnvironmentChoice(list(known.values()), has_evidence=False, certain=False)
+
+
+def changes_a_selection(submission: Submission) -> bool:
+    """Say whether the code may write into a table through a part of it, as in `df[a][b] = 0`.
+
+    pandas 2 then changes the table, and pandas 3 leaves it alone without an error.
+    """
+    for cell in submission.cells:
+        if cell.kind != "code":
+            continue
+        try:
+            tree = parse_cell(cell.source)
+        except SyntaxError:
+            continue
+        if any(map(_writes_into_a_part, ast.walk(tree))):
+            return True
+    return False
+
+
+def _writes_into_a_part(node: ast.AST) -> bool:
+    match node:
+        case ast.Call(func=ast.Attribute(value=ast.Subscript() | ast.Attribute())):
+            return any(keyword.arg == "inplace" for keyword in node.keywords)
+        case ast.Subscript(ctx=ast.Store(), value=ast.Attribute(attr="loc" | "iloc", value=owner)):
+            return isinstance(owner, ast.Subscript | ast.Attribute)
+        case ast.Subscript(ctx=ast.Store(), value=ast.Subscript() | ast.Attribute()):
+            return True
+    return False
 
 
 def _printed_versions(submission: Submission) -> dict[str, str]:

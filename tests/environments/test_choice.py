@@ -4,7 +4,7 @@ import pytest
 
 from pipegrade.config import Config, parse_config
 from pipegrade.errors import UserError
-from pipegrade.judge.evidence import FORCE_VARIABLE, choose
+from pipegrade.judge.evidence import FORCE_VARIABLE, changes_a_selection, choose
 from pipegrade.runner.environments import catalog
 from pipegrade.runner.environments.catalog import environments_of
 from pipegrade.submission import Cell, Submission
@@ -46,6 +46,22 @@ def test_what_a_notebook_shows(saved, first, has_evidence, certain):
     choice = chosen(**saved)
     assert sorted(names(choice)) == ["colab", "current"]
     assert (names(choice)[0], choice.has_evidence, choice.certain) == (first, has_evidence, certain)
+
+
+@pytest.mark.parametrize(
+    ("source", "changes"),
+    [
+        ("df['a'].fillna(0, inplace=True)", True),
+        ("%%time\ndf.a.fillna(0, inplace=True)", True),
+        ("df['a'][gaps] = 0", True),
+        ("df.a.loc[gaps] = 0", True),
+        ("df.fillna(0, inplace=True)", False),
+        ("df.loc[gaps, 'a'] = df['a'] = df['a'][0]", False),
+        ("df['a'][", False),
+    ],
+)
+def test_code_whose_effect_depends_on_pandas(source, changes):
+    assert changes_a_selection(Submission("a.ipynb", [Cell("code", source)])) == changes
 
 
 def test_a_courses_own_environment_is_chosen_by_its_versions():

@@ -77,6 +77,13 @@ def test_a_leak_that_its_author_saw_run_is_not_undone_by_another_pandas(lab, tri
     assert [finding.code for finding in result.questions["q7"].findings] == ["leakage"]
 
 
+def test_a_leak_that_only_another_pandas_makes_waits_for_a_person(lab, tried):
+    notebook = saved_with(solution(load=FILLS_ON_COLAB), **NO_EVIDENCE)
+    result = grade(lab, "s001", {"titanic.ipynb": notebook}).result
+    assert (tried, result.status, result.score) == (["current", "colab"], "review", 9)
+    assert "leaks in the environment colab (cell" in result.reasons[0]
+
+
 def test_a_leak_in_a_statement_that_only_the_authors_pandas_runs_is_found(lab, tried):
     load = """\
 passengers = pd.read_csv("data/titanic.csv")
