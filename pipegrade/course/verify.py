@@ -23,6 +23,21 @@ from pipegrade.results import QuestionResult
 # An answer's name is a file's, which can't look like this.
 SOLUTION = "<solution>"
 
+_LOWERS_A_SCORE = {
+    *("unscaled", "columns", "skew", "shape-order", "expand-order"),
+    *("other-rows", "unlike-rows", "label-order"),
+}
+_CAUSES = {
+    "low-score": _LOWERS_A_SCORE,
+    "low-auc": _LOWERS_A_SCORE,
+    "low-r2": _LOWERS_A_SCORE,
+    "error": {"nan", "text", "shape-order"},
+    "nan": {"shape-order"},
+    "skew": {"shape-order"},
+    "other-rows": {"unlike-rows", "label-order"},
+}
+"""For each code of a symptom, the codes that a check gives instead when it finds the cause."""
+
 
 def verify_lab(source: Source, jobs: int = 1, environments: Sequence[str] = ()) -> bool:
     """Grade all answers in each of `environments`.
@@ -125,7 +140,7 @@ def _problems_if_right(answer: KnownAnswer, name: str, question: QuestionResult)
 
 def _problems_if_wrong(answer: KnownAnswer, name: str, question: QuestionResult) -> Iterator[str]:
     codes = [finding.code for finding in question.findings]
-    absent = [code for code in answer.expect[name] if code not in codes]
+    absent = _unmet(answer.expect[name], question)
     if math.isclose(question.score, question.max_score):
         yield f"{answer.place} gets away with full marks in {name}."
     elif absent:
@@ -136,8 +151,32 @@ def _problems_if_wrong(answer: KnownAnswer, name: str, question: QuestionResult)
         yield from _misquoted(answer, name, question)
 
 
+def _unmet(expected: list[str], question: QuestionResult) -> list[str]:
+    """Each expected code needs a failed test of its own, which names that code or its cause."""
+    counted = (case for case in question.cases if case.points or case.hidden)
+    spare = [case.finding.code for case in counted if case.finding]
+    found = {finding.code for finding in question.findings}
+    symptoms = []
+    for code in dict.fromkeys(expected):
+        if code not in found:
+            symptoms.append(code)
+        elif code in spare:
+            spare.remove(code)
+    unmet = []
+    for symptom in symptoms:
+        causes = [code for code in spare if code in _CAUSES.get(symptom, ())]
+        if causes:
+            spare.remove(causes[0])
+        else:
+            unmet.append(symptom)
+    return unmet
+
+
 def _misquoted(answer: KnownAnswer, name: str, question: QuestionResult) -> Iterator[str]:
-    expected = (each for each in question.findings if each.code in answer.expect[name])
+    codes = set(answer.expect[name])
+    for code in answer.expect[name]:
+        codes.update(_CAUSES.get(code, ()))
+    expected = (each for each in question.findings if each.code in codes)
     excerpts = [" ".join(finding.excerpt.split()) for finding in expected if finding.excerpt]
     for code in answer.quotes.get(name, []):
         if not any(" ".join(code.split()) in excerpt for excerpt in excerpts):
