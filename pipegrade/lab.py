@@ -171,14 +171,13 @@ def read_lab(course: Path, name: str, settings_from: Path | None = None) -> Lab:
     packed = read_folder(course / "autograder" / name)
     if f"{name}.ipynb" in release:
         packed[PACKED_RELEASE] = release.pop(f"{name}.ipynb")
-    packed = {
-        **{
-            f"files/{path}": data for path, data in release.items() if path.split("/")[0] != "tests"
-        },
-        **packed,
-    }
-    own = settings_from is not None and (settings_from / CONFIG_NAME).is_file()
-    config = course_config(settings_from if settings_from and own else course)
+    for path, content in release.items():
+        if path.split("/")[0] != "tests":
+            packed.setdefault(f"files/{path}", content)
+    if settings_from is not None and (settings_from / CONFIG_NAME).is_file():
+        config = course_config(settings_from)
+    else:
+        config = course_config(course)
     return unpack_lab(packed | {CONFIG_NAME: config.model_dump_json().encode()}, course)
 
 
@@ -223,12 +222,13 @@ def unpack_lab(packed: dict[str, bytes], origin: Path) -> Lab:
 
 def read_folder(folder: Path) -> dict[str, bytes]:
     """Every file by relative path, without what running a notebook leaves behind."""
-    paths = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
-    return {
-        path.as_posix(): (folder / path).read_bytes()
-        for path in paths
-        if not any(part.startswith(".") or part == "__pycache__" for part in path.parts)
-    }
+    files = {}
+    for path in sorted(folder.rglob("*")):
+        relative = path.relative_to(folder)
+        is_hidden = any(part.startswith(".") for part in relative.parts)
+        if path.is_file() and not is_hidden and "__pycache__" not in relative.parts:
+            files[relative.as_posix()] = path.read_bytes()
+    return files
 
 
 def _read_zip(path: Path) -> Lab:

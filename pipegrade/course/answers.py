@@ -66,14 +66,20 @@ def answer_notebook(answer: KnownAnswer, solution: bytes) -> bytes:
 
 
 def _patches_for(cell: dict[str, Any], answer: KnownAnswer) -> list[Patch]:
-    tags = cell["metadata"].get("tags", []) if cell["cell_type"] == "code" else []
-    return [patch for patch in answer.patches if patch.tag in tags]
+    return [patch for patch in answer.patches if patch.tag in _code_tags(cell)]
 
 
 def _tags(notebook: dict[str, Any]) -> list[str]:
-    cells = (cell for cell in notebook["cells"] if cell["cell_type"] == "code")
-    tags = (tag for cell in cells for tag in cell["metadata"].get("tags", []))
+    tags = []
+    for cell in notebook["cells"]:
+        tags += _code_tags(cell)
     return [tag for tag in dict.fromkeys(tags) if not tag.startswith("otter_")]
+
+
+def _code_tags(cell: dict[str, Any]) -> list[str]:
+    if cell["cell_type"] != "code":
+        return []
+    return cell["metadata"].get("tags", [])
 
 
 def _read_answer(path: Path, shared: str) -> KnownAnswer:
@@ -83,11 +89,13 @@ def _read_answer(path: Path, shared: str) -> KnownAnswer:
         if re.match(r"#\s*%%", line):
             answer.patches.append(_patch(line, place, answer.patches))
         elif re.match(r"(?i)#\s*expect(s|ed)?\s*:", line):
-            if not (found := re.fullmatch(r"#\s*expect:\s*(\S+)\s+([\w-]+)\s*", line)):
+            found = re.fullmatch(r"#\s*expect:\s*(\S+)\s+([\w-]+)\s*", line)
+            if found is None:
                 raise UserError(f"{place}: write a question and one code: # expect: q1 leakage")
             answer.expect.setdefault(found[1], []).append(found[2])
         elif re.match(r"(?i)#\s*quotes?\s*:", line):
-            if not (found := re.fullmatch(r"#\s*quotes:\s*(\S+)\s+(\S.*?)\s*", line)):
+            found = re.fullmatch(r"#\s*quotes:\s*(\S+)\s+(\S.*?)\s*", line)
+            if found is None:
                 raise UserError(f"{place}: write a question and its code: # quotes: q1 .fit(X, y)")
             answer.quotes.setdefault(found[1], []).append(found[2])
         elif answer.patches:
@@ -98,11 +106,12 @@ def _read_answer(path: Path, shared: str) -> KnownAnswer:
             raise UserError(f"{place}: say which cell this code replaces, with a line: # %% TAG")
     if not answer.patches:
         raise UserError(f"{answer.place} changes no cell. Start its code with a line: # %% TAG")
-    if unexpected := [name for name in answer.quotes if not answer.is_wrong_in(name)]:
-        raise UserError(
-            f"{answer.place} quotes a line for {unexpected[0]}, but expects no finding there. "
-            f"Add a line such as: # expect: {unexpected[0]} leakage"
-        )
+    for name in answer.quotes:
+        if not answer.is_wrong_in(name):
+            raise UserError(
+                f"{answer.place} quotes a line for {name}, but expects no finding there. "
+                f"Add a line such as: # expect: {name} leakage"
+            )
     answer.patches[0].source = f"{shared.strip()}\n\n{answer.patches[0].source}"
     for patch in answer.patches:
         patch.source = patch.source.strip("\n")
@@ -110,9 +119,11 @@ def _read_answer(path: Path, shared: str) -> KnownAnswer:
 
 
 def _patch(line: str, place: str, earlier: list[Patch]) -> Patch:
-    if not (found := re.fullmatch(r"#\s*%%\s+(after\s+)?(\S+)\s*", line)):
+    found = re.fullmatch(r"#\s*%%\s+(after\s+)?(\S+)\s*", line)
+    if found is None:
         raise UserError(f"{place}: write `# %% TAG` or `# %% after TAG`.")
-    patch = Patch(found[2], bool(found[1]), place)
-    if not patch.is_new_cell and any(p.tag == patch.tag and not p.is_new_cell for p in earlier):
+    patch = Patch(tag=found[2], is_new_cell=bool(found[1]), place=place)
+    replaced = {other.tag for other in earlier if not other.is_new_cell}
+    if patch.tag in replaced and not patch.is_new_cell:
         raise UserError(f"{place}: the cell {patch.tag} is replaced twice. Join the two parts.")
     return patch

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 from string import ascii_letters
 from textwrap import shorten
 
@@ -24,8 +25,11 @@ class GradedAnswer:
         return graded.cases if graded else []
 
     def is_flagged_in_public(self) -> bool:
-        wrong = filter(self.answer.is_wrong_in, self.answer.expect)
-        return any(not (case.hidden or case.passed) for name in wrong for case in self.cases(name))
+        for name in filter(self.answer.is_wrong_in, self.answer.expect):
+            for case in self.cases(name):
+                if not case.hidden and not case.passed:
+                    return True
+        return False
 
     def is_caught_by(self, question: str, number: int) -> bool:
         """A blank or crashed answer fails every test, which shows nothing about any of them."""
@@ -33,8 +37,26 @@ class GradedAnswer:
         if not self.answer.is_wrong_in(question) or not cases or cases[number].passed:
             return False
         hidden = [case for case in cases if case.hidden]
-        codes = {case.finding.code if case.finding else "" for case in hidden}
-        return len(hidden) == 1 or not codes <= {"missing", "error"}
+        if len(hidden) == 1:
+            return True
+        for case in hidden:
+            if case.finding is None or case.finding.code not in ("missing", "error"):
+                return True
+        return False
+
+
+@dataclass
+class _Measured:
+    """One answer's value at a threshold."""
+
+    measurement: Measurement
+    answer: KnownAnswer
+
+    @property
+    def margin(self) -> float:
+        """How far it is on the passing side, so that a failing value's is negative."""
+        above = self.measurement.value - self.measurement.limit
+        return above if self.measurement.higher_is_better else -above
 
 
 def answer_table(answers: list[GradedAnswer]) -> Iterator[str]:
@@ -108,32 +130,40 @@ def public_share(answers: list[GradedAnswer]) -> Iterator[str]:
 
 def margin_table(answers: list[GradedAnswer]) -> Iterator[str]:
     """The best wrong value is the nearest one that the threshold turns away."""
-    seen: dict[tuple[str, str, float], list[tuple[Measurement, GradedAnswer]]] = defaultdict(list)
+    thresholds = _by_threshold(answers)
+    if not thresholds:
+        return
+    yield "Thresholds, and the margin to each"
+    for (question, letter, label, limit), found in thresholds.items():
+        right, wrong = [], []
+        for measured in found:
+            if question not in measured.answer.expect:
+                right.append(measured)
+            elif measured.answer.is_wrong_in(question) and measured.margin < 0:
+                wrong.append(measured)
+        side = "at least" if found[0].measurement.higher_is_better else "at most"
+        yield f"{question} {letter}  {label}: {side} {limit:g}"
+        yield _nearest("worst right", min(right, key=attrgetter("margin"), default=None))
+        yield _nearest("best wrong", max(wrong, key=attrgetter("margin"), default=None))
+    yield ""
+
+
+def _by_threshold(
+    answers: list[GradedAnswer],
+) -> dict[tuple[str, str, str, float], list[_Measured]]:
+    """A threshold is told by its question, its test's letter, its label and its limit."""
+    thresholds = defaultdict(list)
     for graded in answers:
         for name, question in graded.result.questions.items():
             for letter, case in zip(_letters(question.cases), question.cases, strict=True):
-                for measured in case.measurements:
-                    seen[f"{name} {letter}", measured.label, measured.limit] += [(measured, graded)]
-    if seen:
-        yield "Thresholds, and the margin to each"
-    for (test, label, limit), found in seen.items():
-        name = test.split()[0]
-        side = "at least" if found[0][0].higher_is_better else "at most"
-        right = [pair for pair in found if name not in pair[1].answer.expect]
-        wrong = [p for p in found if p[1].answer.is_wrong_in(name) and _margin(p[0]) < 0]
-        yield f"{test}  {label}: {side} {limit:g}"
-        yield _nearest("worst right", min(right, key=lambda p: _margin(p[0]), default=None))
-        yield _nearest("best wrong", max(wrong, key=lambda p: _margin(p[0]), default=None))
-    if seen:
-        yield ""
+                for measurement in case.measurements:
+                    threshold = name, letter, measurement.label, measurement.limit
+                    thresholds[threshold].append(_Measured(measurement, graded.answer))
+    return thresholds
 
 
-def _margin(measured: Measurement) -> float:
-    return (measured.value - measured.limit) * (1 if measured.higher_is_better else -1)
-
-
-def _nearest(kind: str, pair: tuple[Measurement, GradedAnswer] | None) -> str:
-    if pair is None:
+def _nearest(kind: str, measured: _Measured | None) -> str:
+    if measured is None:
         return f"      {kind:11}  none"
-    measured, graded = pair
-    return f"      {kind:11} {measured.value:8.3f}  {_margin(measured):+8.3f}  {graded.answer.name}"
+    value, name = measured.measurement.value, measured.answer.name
+    return f"      {kind:11} {value:8.3f}  {measured.margin:+8.3f}  {name}"

@@ -46,15 +46,13 @@ def judge_question(name: str, lab: Lab, work: PipedWork) -> QuestionResult:
         for case in file.test_cases:
             if _is_needed(case, file, lab):
                 cases.append(_run(case, source, lab, env))
-    failed = [case for case in cases if not case.passed]
     most = sum(case.points for case in cases)
-    lost = sum(case.points for case in failed)
-    if failed and file.all_or_nothing:
-        lost = most
-    findings = []
-    for result in failed:
-        costs_points = result.points or file.all_or_nothing
-        if costs_points and result.finding:
+    lost, findings = 0.0, []
+    for result in cases:
+        if result.finding is None:
+            continue
+        lost = most if file.all_or_nothing else lost + result.points
+        if result.points or file.all_or_nothing:
             findings.append(result.finding)
     return QuestionResult(
         score=round(most - lost, 6),
@@ -165,11 +163,16 @@ def _is_ours(error: Exception) -> bool:
 def _each_once(findings: list[Finding]) -> list[Finding]:
     """One error, or one unanswered question, is one finding however many names it left out."""
     kept: dict[Any, Finding] = {}
+    absent: list[str] = []
     for finding in findings:
-        one_cause = finding.code in ("error", "leakage") and finding.excerpt
-        key = (finding.code, one_cause or finding.message)
-        kept.setdefault("missing" if finding.code == "missing" else key, finding)
-    absent = list(dict.fromkeys(f"`{f.variable}`" for f in findings if f.code == "missing"))
+        if finding.code == "missing":
+            kept.setdefault("missing", finding)
+            absent.append(f"`{finding.variable}`")
+        elif finding.code in ("error", "leakage") and finding.excerpt:
+            kept.setdefault((finding.code, finding.excerpt), finding)
+        else:
+            kept.setdefault((finding.code, finding.message), finding)
+    absent = list(dict.fromkeys(absent))
     if len(absent) > 1:
         kept["missing"] = copy.copy(kept["missing"])
         kept["missing"].message += f" The same goes for {', '.join(absent[1:])}."

@@ -58,12 +58,16 @@ def code_of(case: TestCase, source: str) -> CaseCode | None:
 @functools.lru_cache(maxsize=1024)
 def _function_code(name: str, source: str) -> CaseCode | None:
     statements = ast.parse(source).body
-    tests = [statement for statement in statements if _is_test(statement)]
-    function = next((test for test in reversed(tests) if name in bound_names(test)), None)
+    function, setup = None, []
+    for statement in statements:
+        if _is_test(statement):
+            if name in bound_names(statement):
+                function = statement
+        elif not _imports([statement], "otter"):
+            setup.append(statement)
     if not isinstance(function, ast.FunctionDef):
         return None
     function.decorator_list = [each for each in function.decorator_list if not _marks_a_test(each)]
-    setup = [s for s in statements if s not in tests and not _imports([s], "otter")]
     if _imports(statements, "pipegrade"):  # what only the checks need stays out of the worker
         setup = _needed_for(read_names(function), setup)
     if _imports([function, *setup], "pipegrade"):

@@ -110,24 +110,31 @@ def apply_scoring(judged: dict[str, QuestionResult], lab: Lab) -> list[Note]:
     The lab's questions already have their scaled points.
     """
     threshold = lab.config.score_threshold
-    questions = [question for question in lab.autograded if question.name != AUDIT_QUESTION]
-    most = sum(judged[question.name].max_score for question in questions)
-    has_no_rule = threshold is None and lab.config.points_possible is None
-    if has_no_rule or not most:
+    if threshold is None and lab.config.points_possible is None:
         return []
-    share = round(sum(judged[question.name].score for question in questions) / most, 9)
+    questions = [question for question in lab.autograded if question.name != AUDIT_QUESTION]
+    most = earned = 0.0
     for question in questions:
-        result = judged[question.name]
-        factor = question.points / result.max_score if result.max_score else 0
-        result.score, result.max_score = round(result.score * factor, 6), question.points
-        for case in result.cases:
-            case.points = round(case.points * factor, 6)
-        if threshold is not None:
-            result.score = question.points if share >= threshold else 0
+        most += judged[question.name].max_score
+        earned += judged[question.name].score
+    if not most:
+        return []
+    for question in questions:
+        _rescale(judged[question.name], question.points)
     if threshold is None:
         return []
+    passes = round(earned / most, 9) >= threshold
+    for question in questions:
+        judged[question.name].score = question.points if passes else 0
     rule = f"{100 * threshold:g}% of the tests' points earn all of them, and less earns none"
     return [Note(message=f"The autograded part is pass or fail: {rule}.")]
+
+
+def _rescale(result: QuestionResult, points: float) -> None:
+    factor = points / result.max_score if result.max_score else 0
+    result.score, result.max_score = round(result.score * factor, 6), points
+    for case in result.cases:
+        case.points = round(case.points * factor, 6)
 
 
 def _plugins(config: Config) -> list[tuple[str, Any]]:

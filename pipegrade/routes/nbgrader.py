@@ -75,9 +75,9 @@ def _converted(lab: Lab, master: NotebookNode, tests: NbgraderTests) -> Iterator
         elif is_block_boundary_cell(cell, BlockType.QUESTION, end=True):
             yield from _question_cells(lab, question, inside, tests)
             question = ""
-        elif begun := next((b for b in BlockType if is_block_boundary_cell(cell, b)), None):
+        elif begun := _block_marked_by(cell):
             block = begun
-        elif any(is_block_boundary_cell(cell, b, end=True) for b in BlockType):
+        elif _block_marked_by(cell, end=True):
             block = None
         elif not question:
             yield _copy(cell)
@@ -97,6 +97,13 @@ def _copy(cell: NotebookNode) -> NotebookNode:
     return copy
 
 
+def _block_marked_by(cell: NotebookNode, end: bool = False) -> BlockType | None:
+    for block in BlockType:
+        if is_block_boundary_cell(cell, block, end=end):
+            return block
+    return None
+
+
 def _question_cells(
     lab: Lab, name: str, parts: list[tuple[BlockType | None, NotebookNode]], tests: NbgraderTests
 ) -> list[NotebookNode]:
@@ -104,7 +111,8 @@ def _question_cells(
     cells: list[NotebookNode] = []
     answers: list[NotebookNode] = []
     for block, cell in parts:
-        if block == BlockType.SOLUTION and "otter_include" not in cell.metadata.get("tags", []):
+        is_given = "otter_include" in cell.metadata.get("tags", [])
+        if block == BlockType.SOLUTION and not is_given:
             if cell.cell_type == "code":
                 cell.source = _answer_source(name, cell.source)
             elif not written or any(answer.cell_type == "markdown" for answer in answers):

@@ -15,6 +15,7 @@ OPTIONAL_CALLS = {
     *("fit", "fillna", "dropna", "drop_duplicates", "clip", "replace", "copy", "clone", "round"),
     *("abs", "sqrt", "log", "log1p", "exp", "expm1", "strip", "lower", "sorted", "sort_values"),
 }
+MATH_MODULES = {"np", "numpy", "math"}
 OTHER_NAMES = {
     "mean": "median",
     "median": "mean",
@@ -49,9 +50,9 @@ OTHER_OPERATORS = {
 
 
 def formula_changes(code: Code, node: Located) -> Iterator[Change]:
-    keywords = (outer for outer in (node, *code.ancestors(node)) if isinstance(outer, ast.keyword))
-    if any(keyword.arg in NEUTRAL_ARGUMENTS for keyword in keywords):
-        return
+    for outer in (node, *code.ancestors(node)):
+        if isinstance(outer, ast.keyword) and outer.arg in NEUTRAL_ARGUMENTS:
+            return
     parent = code.parents[node]
     match node:
         case ast.Constant():
@@ -65,13 +66,14 @@ def formula_changes(code: Code, node: Located) -> Iterator[Change]:
         case ast.Call():
             yield from _leave_out_call(code, node)
         case ast.BinOp(left, operator, right) | ast.Compare(left, [operator], [right]):
-            if other := OTHER_OPERATORS.get(type(operator)):
-                edit = code.edit(node, f"({code.operand(left)} {other} {code.operand(right)})")
-                yield Change(node, f"{label(node)} with {other}", [edit])
-            if other and isinstance(node, ast.BinOp):
-                yield Change(
-                    node, f"leave out {label(right)}", [code.edit(node, code.operand(left))]
-                )
+            other = OTHER_OPERATORS.get(type(operator))
+            if other is None:
+                return
+            edit = code.edit(node, f"({code.operand(left)} {other} {code.operand(right)})")
+            yield Change(node, f"{label(node)} with {other}", [edit])
+            if isinstance(node, ast.BinOp):
+                edit = code.edit(node, code.operand(left))
+                yield Change(node, f"leave out {label(right)}", [edit])
         case ast.UnaryOp(ast.USub(), ast.Name() | ast.Call() as operand):
             yield code.replace(node, code.operand(operand))
         case ast.IfExp(orelse=otherwise):
@@ -125,15 +127,13 @@ def _leave_out_call(code: Code, call: ast.Call) -> Iterator[Change]:
         yield code.replace(call, "0")
     if name not in OPTIONAL_CALLS or isinstance(parent, ast.Expr):
         return
-    inner = call.args[0] if call.args else None
-    if isinstance(call.func, ast.Attribute) and label(call.func.value) not in (
-        "np",
-        "numpy",
-        "math",
-    ):
+    if isinstance(call.func, ast.Attribute) and label(call.func.value) not in MATH_MODULES:
         inner = call.func.value
-    if inner:
-        yield Change(call, f"leave out {name}()", [code.edit(call, code.operand(inner))])
+    elif call.args:
+        inner = call.args[0]
+    else:
+        return
+    yield Change(call, f"leave out {name}()", [code.edit(call, code.operand(inner))])
 
 
 def _arguments(call: ast.Call, function: ast.FunctionDef) -> dict[str, ast.expr]:

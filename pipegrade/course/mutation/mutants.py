@@ -46,31 +46,44 @@ class Mutant:
 
 
 def make_mutants(draft: Draft) -> list[Mutant]:
-    code_cells = (cell for cell in draft.solution.cells if cell.cell_type == "code")
-    known = words("\n".join(cell.source for cell in code_cells))
-    earlier: list[str] = []
+    known: set[str] = set()
+    for cell in draft.solution.cells:
+        if cell.cell_type == "code":
+            known |= words(cell.source)
+    earlier_answers: list[str] = []
     mutants = []
     for question in draft.outline.questions:
+        if not question.cases:
+            continue
         tested = words("\n".join(case.cell.source for case in question.cases))
-        names: Counter[str] = Counter()
-        for cell in question.solution if question.cases else []:
+        name_counts: Counter[str] = Counter()
+        for cell in question.solution:
             if cell.cell_type != "code" or _syntax(cell.source) is None:
                 continue
             code = Code(cell.source)
             answers = answer_variables(code, tested)
-            seen = {None, _syntax(cell.source)}
-            for change in (*_changes(code, known), *reused_answers(code, answers, earlier)):
-                source = code.apply(change)
-                if (syntax := _syntax(source)) in seen:
-                    continue
-                seen.add(syntax)
+            changes = [*_changes(code, known), *reused_answers(code, answers, earlier_answers)]
+            for change, source in _each_result_once(code, cell.source, changes):
                 name = f"{code.location(change.node)}: {change.description}"
-                names[name] += 1
-                if names[name] > 1:
-                    name += f" ({names[name]})"
+                name_counts[name] += 1
+                if name_counts[name] > 1:
+                    name += f" ({name_counts[name]})"
                 mutants.append(Mutant(question.name, name, cell, source, change))
-            earlier += answers
+            earlier_answers += answers
     return mutants
+
+
+def _each_result_once(
+    code: Code, original: str, changes: list[Change]
+) -> Iterator[tuple[Change, str]]:
+    """Give each change with the source that it makes, if that is valid and new."""
+    seen = {_syntax(original)}
+    for change in changes:
+        source = code.apply(change)
+        syntax = _syntax(source)
+        if syntax is not None and syntax not in seen:
+            seen.add(syntax)
+            yield change, source
 
 
 def _changes(code: Code, known: set[str]) -> Iterator[Change]:

@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from pipegrade.course.mutation.code import Change, Code, Located, called_name, is_column_list, label
 from pipegrade.runner.worker.names import mentioned_names, own_names
@@ -29,13 +29,17 @@ REPLACEMENTS = {
     ".+KFold|TimeSeriesSplit|Leave.*Out": "model_selection.KFold()",
     ".+ShuffleSplit": "model_selection.ShuffleSplit(1, test_size=0.2, random_state=0)",
 }
-SIDE_BY_SIDE = ("make_column_transformer", "ColumnTransformer", "make_union", "FeatureUnion")
+BY_COLUMNS = ("make_column_transformer", "ColumnTransformer")
+SIDE_BY_SIDE = (*BY_COLUMNS, "make_union", "FeatureUnion")
 
 
 def step_changes(code: Code, node: Located) -> Iterator[Change]:
     yield from _leave_out_or_swap(code, node)
     yield from _other_estimator(code, node)
-    yield from _change_columns(code, node)
+    if isinstance(node, ast.List) and is_column_list(node) and len(node.elts) > 1:
+        yield code.remove(node.elts[0], node.elts)
+    if isinstance(node, ast.Tuple) and len(node.elts) > 1:
+        yield from _other_steps_for_columns(code, node)
 
 
 def shared_steps(code: Code, nodes: list[Located]) -> Iterator[Change]:
@@ -68,11 +72,16 @@ def _leave_out_or_swap(code: Code, node: Located) -> Iterator[Change]:
     else:
         return
     is_pipeline = owner in (*SIDE_BY_SIDE, "make_pipeline", "Pipeline")
-    steps = [item for item in items if is_pipeline or _is_step(code, item)]
-    # Without its model a pipeline can't predict, which any test notices.
-    steps = [step for step in steps if not _is_model(step)]
-    if len(items) > 1 or not is_pipeline:
-        yield from (code.remove(step, siblings) for step in steps)
+    steps = []
+    for item in items:
+        if _is_model(item):
+            continue  # Without its model a pipeline can't predict, which any test notices.
+        if is_pipeline or _is_step(code, item):
+            steps.append(item)
+    would_be_empty = is_pipeline and len(items) <= 1
+    if not would_be_empty:
+        for step in steps:
+            yield code.remove(step, siblings)
     if owner not in SIDE_BY_SIDE:
         for first, second in pairwise(steps):
             edits = [code.edit(first, code.text(second)), code.edit(second, code.text(first))]
@@ -92,24 +101,24 @@ def _other_estimator(code: Code, node: Located) -> Iterator[Change]:
             return
 
 
-def _change_columns(code: Code, node: Located) -> Iterator[Change]:
-    if isinstance(node, ast.List) and is_column_list(node) and len(node.elts) > 1:
-        yield code.remove(node.elts[0], node.elts)
-    elif isinstance(node, ast.Tuple) and len(node.elts) > 1:
-        steps = node.elts[-2]
-        owners = [called_name(outer) for outer in code.ancestors(node)][:2]
-        if not {*owners} & {*SIDE_BY_SIDE[:2]}:
-            return
-        call = next(outer for outer in code.ancestors(node) if isinstance(outer, ast.Call))
-        if remainders := [each.value for each in call.keywords if each.arg == "remainder"]:
-            yield code.replace(steps, code.text(remainders[0]))
-        elif isinstance(steps, ast.Constant):
-            filling = "from sklearn.impute import SimpleImputer"
-            yield code.replace(steps, "SimpleImputer(strategy='most_frequent')", filling)
-            scaling = "from sklearn.preprocessing import StandardScaler"
-            yield code.replace(steps, "StandardScaler()", scaling)
-        if not isinstance(steps, ast.Constant):
-            yield Change(steps, "pass the columns through", [code.edit(steps, "'passthrough'")])
+def _other_steps_for_columns(code: Code, entry: ast.Tuple) -> Iterator[Change]:
+    """If the tuple is a column transformer's `(steps, columns)`, treat those columns otherwise."""
+    owners = {called_name(outer) for outer in islice(code.ancestors(entry), 2)}
+    if owners.isdisjoint(BY_COLUMNS):
+        return
+    steps = entry.elts[-2]
+    is_word = isinstance(steps, ast.Constant)  # "passthrough" or "drop"
+    call = next(outer for outer in code.ancestors(entry) if isinstance(outer, ast.Call))
+    options = {keyword.arg: keyword.value for keyword in call.keywords}
+    if "remainder" in options:
+        yield code.replace(steps, code.text(options["remainder"]))
+    elif is_word:
+        filling = "from sklearn.impute import SimpleImputer"
+        yield code.replace(steps, "SimpleImputer(strategy='most_frequent')", filling)
+        scaling = "from sklearn.preprocessing import StandardScaler"
+        yield code.replace(steps, "StandardScaler()", scaling)
+    if not is_word:
+        yield Change(steps, "pass the columns through", [code.edit(steps, "'passthrough'")])
 
 
 def _takes_steps(code: Code, call: ast.Call) -> bool:

@@ -43,32 +43,43 @@ _CHANGING_CALL = re.compile(r"\.(fit|set_\w+|append|extend|update|insert|pop|rem
 def lab_for(lab: Lab, question: QuestionBlock, short: bool, leaks: bool = False) -> Lab:
     """Return the lab with this question alone, and if `short`, with its tests joined into one."""
     test = lab.tests[question.name]
-    functions = {case.function: case for case in question.cases if case.function}
-    if short and functions and "pipegrade" in test:
-        costly = []
-        for function, case in functions.items():
-            if case.points or question.config.all_or_nothing:
-                costly.append(function)
-        # A test of leakage runs the notebook again, so it comes last unless it is the likeliest.
-        costly.sort(key=lambda function: ("leakage" in ast.unparse(function)) != leaks)
-        test += ONE_TEST.format(
-            ordered=", ".join(function.name for function in costly),
-            defined=", ".join(function.name for function in functions),
-        )
+    if short and "pipegrade" in test:
+        test += _joined_tests(question, leaks)
     kept = [each for each in lab.manifest.questions if each.name == question.name]
     manifest = lab.manifest.model_copy(update={"questions": kept})
     return dataclasses.replace(lab, manifest=manifest, tests={question.name: test})
 
 
+def _joined_tests(question: QuestionBlock, leaks: bool) -> str:
+    """Give the code that replaces the question's test functions with one that calls them."""
+    defined, costly = [], []
+    for case in question.cases:
+        if case.function is None:
+            continue
+        defined.append(case.function.name)
+        if case.points or question.config.all_or_nothing:
+            costly.append(case.function)
+    if not defined:
+        return ""
+    # A test of leakage runs the notebook again, so it comes last unless it is the likeliest.
+    costly.sort(key=lambda function: ("leakage" in ast.unparse(function)) != leaks)
+    ordered = [function.name for function in costly]
+    return ONE_TEST.format(ordered=", ".join(ordered), defined=", ".join(defined))
+
+
 def notebook_for(
     draft: Draft, question: QuestionBlock, short: bool, mutant: Mutant | None = None
 ) -> bytes:
+    """Return the solution with the mutant's change, and if `short`, with only the needed cells."""
     notebook = json.loads(as_bytes(draft.solution))
-    places = [cell.metadata.get("place") for cell in draft.solution.cells]
-    own = [cell.metadata.place for cell in question.solution]
-    answers = [number for number, place in enumerate(places) if place in own]
-    for number in answers:
-        if mutant and places[number] == mutant.cell.metadata.place:
+    own_places = [cell.metadata.place for cell in question.solution]
+    answers = []
+    for number, cell in enumerate(draft.solution.cells):
+        place = cell.metadata.get("place")
+        if place not in own_places:
+            continue
+        answers.append(number)
+        if mutant and place == mutant.cell.metadata.place:
             notebook["cells"][number]["source"] = mutant.graded_source
     if short and answers:
         cells = notebook["cells"][: answers[-1] + 1]

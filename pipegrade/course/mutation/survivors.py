@@ -8,6 +8,7 @@ from pipegrade.batch.pool import LocalPool
 from pipegrade.batch.terminal import count, progress, say
 from pipegrade.course.author_grading import grade_notebooks, in_environment, unavailable
 from pipegrade.course.build.course import short_path
+from pipegrade.course.build.question_blocks import QuestionBlock
 from pipegrade.course.build.stages import Draft
 from pipegrade.course.mutation.acceptable import FILE_NAME, Pattern, read_acceptable
 from pipegrade.course.mutation.changed_lines import findings_of, marks_the_change
@@ -25,7 +26,7 @@ def mutate_lab(draft: Draft, only: list[str], jobs: int, environment: str | None
     everything = make_mutants(draft)
     mutants, but = _chosen(everything, only), ""
     if only and accepted:
-        mutants = [mutant for mutant in mutants if not _is_accepted(mutant, accepted)]
+        mutants = [mutant for mutant in mutants if not _matches_any(mutant, accepted)]
         but = ", leaving out those marked as acceptable"
     say(f"{draft.lab.name}: grading {count(len(mutants), 'mutant')} of the solution{but}.")
 
@@ -38,7 +39,7 @@ def mutate_lab(draft: Draft, only: list[str], jobs: int, environment: str | None
             caught.append((mutant, result))
         else:
             survivors.append(mutant)
-            if not _is_accepted(mutant, accepted):
+            if not _matches_any(mutant, accepted):
                 unexplained.append(mutant)
                 _say_mutant("SURVIVED", mutant, result)
     _say_how_to_accept(unexplained, short_path(path))
@@ -88,22 +89,25 @@ def _say_idle_patterns(
         say(f'note: {path} accepts "{pattern.name}" in {pattern.question}, but {why}.')
 
 
-def _is_accepted(mutant: Mutant, accepted: list[Pattern]) -> bool:
-    return any(_covers(pattern, mutant) for pattern in accepted)
+def _matches_any(mutant: Mutant, patterns: list[Pattern]) -> bool:
+    return any(_covers(pattern, mutant) for pattern in patterns)
 
 
 def _chosen(mutants: list[Mutant], only: list[str]) -> list[Mutant]:
+    if not only:
+        return mutants
     patterns = []
     for text in only:
         question, _, name = text.partition(" ")
-        patterns.append(Pattern(question, f"*{name}*"))
-        if not any(_covers(patterns[-1], mutant) for mutant in mutants):
+        pattern = Pattern(question, f"*{name}*")
+        if not any(_covers(pattern, mutant) for mutant in mutants):
             questions = ", ".join(dict.fromkeys(mutant.question for mutant in mutants))
             raise UserError(
                 f"No mutant matches --only {text!r}. Give one of {questions}, and after it, if "
                 "you like, a space and a part of a mutant's name."
             )
-    return [m for m in mutants if not only or any(_covers(pattern, m) for pattern in patterns)]
+        patterns.append(pattern)
+    return [mutant for mutant in mutants if _matches_any(mutant, patterns)]
 
 
 def _say_unmutated(draft: Draft, mutants: list[Mutant]) -> None:
@@ -114,37 +118,42 @@ def _say_unmutated(draft: Draft, mutants: list[Mutant]) -> None:
 
 
 def _grade(draft: Draft, mutants: list[Mutant], jobs: int, environment: str | None) -> list[Result]:
-    lab, names = in_environment(draft.lab, environment), {mutant.question for mutant in mutants}
-    questions = {each.name: each for each in draft.outline.questions if each.name in names}
-    short = dict.fromkeys(questions, True)
-
-    def submission(name: str, mutant: Mutant | None = None) -> tuple[Lab, bytes]:
-        leaks = mutant is not None and mutant.change.leaks
-        notebook = notebook_for(draft, questions[name], short[name], mutant)
-        return lab_for(lab, questions[name], short[name], leaks), notebook
-
+    lab = in_environment(draft.lab, environment)
+    mutated = {mutant.question for mutant in mutants}
+    questions = {each.name: each for each in draft.outline.questions if each.name in mutated}
     with closing(LocalPool(jobs)) as pool, progress(len(mutants)) as advance:
-
-        def failing(names: list[str]) -> list[str]:
-            wanted, failed = lab.config.pipegrade.environment, []
-            solutions = grade_notebooks(pool, map(submission, names))
-            for name, graded in zip(names, solutions, strict=True):
-                if graded.result.environment not in (wanted, ""):
-                    raise unavailable(wanted)
-                if graded.result.status != "graded" or not _has_full_marks(graded.result):
-                    failed.append(name)
-            return failed
-
         # The shortcuts are taken only where the solution itself earns full marks with them.
-        in_full = failing(list(questions))
-        short |= dict.fromkeys(in_full, False)
-        if broken := failing(in_full):
+        in_full = _failed_by_solution(pool, draft, lab, list(questions.values()), short=True)
+        broken = _failed_by_solution(pool, draft, lab, in_full, short=False)
+        if broken:
             raise UserError(
-                f"The solution of {lab.name} doesn't pass {broken[0]}, so its mutants would show "
-                f"nothing. To see why, run: pipegrade build {lab.name}"
+                f"The solution of {lab.name} doesn't pass {broken[0].name}, so its mutants would "
+                f"show nothing. To see why, run: pipegrade build {lab.name}"
             )
-        work = (submission(mutant.question, mutant) for mutant in mutants)
-        return [graded.result for graded in grade_notebooks(pool, work, advance)]
+        names_in_full = {question.name for question in in_full}
+
+        def submission(mutant: Mutant) -> tuple[Lab, bytes]:
+            question, short = questions[mutant.question], mutant.question not in names_in_full
+            notebook = notebook_for(draft, question, short, mutant)
+            return lab_for(lab, question, short, mutant.change.leaks), notebook
+
+        graded = grade_notebooks(pool, map(submission, mutants), advance)
+        return [each.result for each in graded]
+
+
+def _failed_by_solution(
+    pool: LocalPool, draft: Draft, lab: Lab, questions: list[QuestionBlock], short: bool
+) -> list[QuestionBlock]:
+    submissions = []
+    for question in questions:
+        submissions.append((lab_for(lab, question, short), notebook_for(draft, question, short)))
+    wanted, failed = lab.config.pipegrade.environment, []
+    for question, graded in zip(questions, grade_notebooks(pool, submissions), strict=True):
+        if graded.result.environment not in (wanted, ""):
+            raise unavailable(wanted)
+        if graded.result.status != "graded" or not _has_full_marks(graded.result):
+            failed.append(question)
+    return failed
 
 
 def _has_full_marks(result: Result) -> bool:

@@ -22,21 +22,19 @@ def other_rows(code: Code, nodes: list[Located], known: set[str]) -> Iterator[Ch
     """`known` are the notebook's variables. Tables are told by names like X_train and X_test."""
     for call, names in _uses(code, nodes, known, "train", "test").items():
         train = names[0].id
-        for helper, description in (("all_rows", "all rows"), ("few_rows", "a few rows")):
-            leaks = helper == "all_rows"
-            tables = [
-                f"all_rows({name.id}, {_renamed(name.id, 'train', 'test')})"
-                if leaks
-                else f"few_rows({name.id})"
-                for name in names
-            ]
-            edits = [code.edit(name, table) for name, table in zip(names, tables, strict=True)]
-            # Only the fit may change: a result with other rows is too easy to notice.
-            if isinstance(call, ast.Call) and called_name(call) == "fit_transform":
-                name_end, end = code.span(call.func)[1], code.span(call)[1]
+        all_rows, few_rows = [], []
+        for name in names:
+            test = _renamed(name.id, "train", "test")
+            all_rows.append(code.edit(name, f"all_rows({name.id}, {test})"))
+            few_rows.append(code.edit(name, f"few_rows({name.id})"))
+        # Only the fit may change: a result with other rows is too easy to notice.
+        if isinstance(call, ast.Call) and called_name(call) == "fit_transform":
+            name_end, end = code.span(call.func)[1], code.span(call)[1]
+            for edits in (all_rows, few_rows):
                 edits.append((name_end - len("_transform"), name_end, ""))
                 edits.append((end, end, f".transform({code.text(call.args[0])})"))
-            yield Change(names[0], f"{description} for {train}", edits, ROW_HELPERS, leaks)
+        yield Change(names[0], f"all rows for {train}", all_rows, ROW_HELPERS, leaks=True)
+        yield Change(names[0], f"a few rows for {train}", few_rows, ROW_HELPERS)
     for names in _uses(code, nodes, known, "test", "train").values():
         edits = [code.edit(name, _renamed(name.id, "test", "train")) for name in names]
         yield Change(names[0], f"the training rows for {names[0].id}", edits)
@@ -44,12 +42,14 @@ def other_rows(code: Code, nodes: list[Located], known: set[str]) -> Iterator[Ch
 
 def answer_variables(code: Code, tested: set[str]) -> dict[str, Located]:
     """Return the last statement that sets each variable whose name the tests mention."""
-    return {
-        node.targets[0].id: node
-        for node in code.answer_nodes()
-        if isinstance(node, ast.Assign) and node in code.tree.body
-        if isinstance(node.targets[0], ast.Name) and node.targets[0].id in tested
-    }
+    found: dict[str, Located] = {}
+    for node in code.answer_nodes():
+        if not isinstance(node, ast.Assign) or node not in code.tree.body:
+            continue
+        target = node.targets[0]
+        if isinstance(target, ast.Name) and target.id in tested:
+            found[target.id] = node
+    return found
 
 
 def reused_answers(code: Code, answers: dict[str, Located], earlier: list[str]) -> Iterator[Change]:
@@ -71,17 +71,22 @@ def _uses(
     """Group the tables by the call that takes them, so that X and y change together."""
     uses: dict[ast.AST, list[ast.Name]] = defaultdict(list)
     for node in nodes:
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
-            other = _renamed(node.id, word, opposite)
-            if other != node.id and other in known:
-                users = (
-                    outer
-                    for outer in code.ancestors(node)
-                    if isinstance(outer, ast.stmt)
-                    or (isinstance(outer, ast.Call) and node not in ast.walk(outer.func))
-                )
-                uses[next(users)].append(node)
+        if not isinstance(node, ast.Name) or not isinstance(node.ctx, ast.Load):
+            continue
+        other = _renamed(node.id, word, opposite)
+        if other != node.id and other in known:
+            uses[_user_of(code, node)].append(node)
     return uses
+
+
+def _user_of(code: Code, name: ast.Name) -> ast.AST:
+    """Return the nearest call that has the name among its arguments, or else its statement."""
+    for outer in code.ancestors(name):
+        if isinstance(outer, ast.stmt):
+            return outer
+        if isinstance(outer, ast.Call) and name not in ast.walk(outer.func):
+            return outer
+    return code.tree
 
 
 def _renamed(name: str, word: str, opposite: str) -> str:
