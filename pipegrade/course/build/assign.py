@@ -29,14 +29,11 @@ class Assigned:
 def run_otter(name: str, master: NotebookNode, settings: AssignmentConfig, seed: int) -> Assigned:
     config = yaml.safe_dump({**settings.for_otter, "generate": {"seed": seed}})
     prepared = copy.deepcopy(master)
-    prepared.cells = [
-        nbformat.v4.new_raw_cell(f"# ASSIGNMENT CONFIG\n{config}"),
-        *(
-            cell
-            for cell in prepared.cells
-            if not is_setup(cell) and not is_assignment_config_cell(cell)
-        ),
-    ]
+    kept = [nbformat.v4.new_raw_cell(f"# ASSIGNMENT CONFIG\n{config}")]
+    for cell in prepared.cells:
+        if not is_setup(cell) and not is_assignment_config_cell(cell):
+            kept.append(cell)
+    prepared.cells = kept
     for number, cell in enumerate(prepared.cells):  # An older notebook's cells have no ids.
         cell["id"] = f"cell-{number}"
     inputs = {**settings.files, f"{name}.ipynb": nbformat.writes(prepared).encode()}
@@ -47,11 +44,11 @@ def run_otter(name: str, master: NotebookNode, settings: AssignmentConfig, seed:
             file = master.cells[0].metadata.place.file
             raise UserError(f"{file}: otter assign refuses this master: {error}") from None
         generated = next((out / "autograder").glob(f"{name}-autograder_*.zip")).read_bytes()
-        release, solution = (
-            nbformat.read(out / view / f"{name}.ipynb", as_version=4)
-            for view in ("student", "autograder")
-        )
+        release = nbformat.read(out / "student" / f"{name}.ipynb", as_version=4)
+        solution = nbformat.read(out / "autograder" / f"{name}.ipynb", as_version=4)
+    tests = {}
     with zipfile.ZipFile(io.BytesIO(generated)) as archive:
-        paths = [path for path in archive.namelist() if path.startswith("tests/")]
-        tests = {Path(path).stem: archive.read(path).decode() for path in paths}
+        for path in archive.namelist():
+            if path.startswith("tests/"):
+                tests[Path(path).stem] = archive.read(path).decode()
     return Assigned(release, solution, tests, generated)

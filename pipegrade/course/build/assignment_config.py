@@ -105,9 +105,10 @@ def _valid_settings(cell: NotebookNode, source: Source, mistakes: Mistakes) -> d
 
 
 def _problem_with(key: str, value: Any) -> str:
-    if key == "plugins" and not isinstance(value or [], list):
+    is_list = isinstance(value or [], list)
+    if key == "plugins" and not is_list:
         return "`plugins` must be a list."
-    if key in ("files", "autograder_files") and not isinstance(value or [], list):
+    if key in ("files", "autograder_files") and not is_list:
         return f"`{key}` must be a list, as in `{key}: [data, helpers.py]`."
     if key == "init_cell" and value is False:
         return "`init_cell` can't be off, since the first cell holds the public tests. Remove it."
@@ -179,7 +180,8 @@ def _grading_settings(cell: NotebookNode, settings: dict[str, Any]) -> dict[str,
     if isinstance(seed, dict) and seed.get("variable"):
         found |= {"seed": seed.get("autograder_value"), "seed_variable": seed["variable"]}
     needs_seed = "seed" in found or "seed_variable" in found
-    if needs_seed and not (type(found.get("seed")) is int and 0 <= found["seed"] < 2**32):
+    has_valid_seed = type(found.get("seed")) is int and 0 <= found["seed"] < 2**32
+    if needs_seed and not has_valid_seed:
         problem = "give the seed for grading (`autograder_value`) as a whole number, such as 42."
         raise mistake(cell, problem, line_of_setting(cell, "seed"))
     return found

@@ -39,12 +39,14 @@ def with_outputs(solution: NotebookNode, lab: Lab) -> NotebookNode:
     with temporary_folder({f"{lab.name}.ipynb": lab.release.encode(), **lab.files}) as folder:
         _run_in_kernel(run, folder, lab)
     result = nbformat.from_dict(solution)
-    pairs = zip(result.cells, run.cells[1:], strict=True)
-    code = [(cell, ran) for cell, ran in pairs if cell.cell_type == "code"]
-    # A check cell is ours, so its failure is reported at the answer before it.
-    where = lab.name
-    for count, (cell, ran) in enumerate(code, 1):
-        where = place(cell) if "place" in cell.metadata else where
+    where, count = lab.name, 0
+    for cell, ran in zip(result.cells, run.cells[1:], strict=True):
+        if cell.cell_type != "code":
+            continue
+        count += 1
+        # A check cell is ours, so its failure is reported at the answer before it.
+        if "place" in cell.metadata:
+            where = place(cell)
         _check_outputs(ran, where)
         outputs = [output for output in ran.outputs if output.get("name") != "stderr"]
         cell.outputs = [_stable(output, count, folder, cell.source) for output in outputs]

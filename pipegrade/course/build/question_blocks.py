@@ -4,7 +4,7 @@ import ast
 import math
 import re
 from dataclasses import dataclass, field
-from typing import Any, cast
+from typing import Any
 
 from nbformat import NotebookNode
 from otter.assign.blocks import BlockType, is_block_boundary_cell
@@ -141,10 +141,15 @@ def _valid_settings(
 
 def _are_points(value: object, several: bool = False) -> bool:
     """A question may also give a list of points, or `each`, for its tests."""
-    if several and isinstance(value, list | dict):
-        return all(map(_are_points, value.values() if isinstance(value, dict) else value))
-    is_number = isinstance(value, int | float) and not isinstance(value, bool)
-    return value is None or (is_number and 0 <= cast(float, value) < math.inf)
+    if value is None:
+        return True
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        return several and all(map(_are_points, value))
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return False
+    return 0 <= value < math.inf
 
 
 def _test_settings(cell: NotebookNode, lines: list[str]) -> dict[str, Any] | None:
@@ -172,7 +177,8 @@ def check_tests(question: QuestionBlock, is_well_nested: bool, mistakes: Mistake
         return
     stated = question.config.points
     is_practice = not (question.config.manual or question.test_cells or stated)
-    if question.config.manual == bool(question.test_cells) and not is_practice:
+    has_both_or_neither = question.config.manual == bool(question.test_cells)
+    if has_both_or_neither and not is_practice:
         mistakes.add(
             question.cell,
             f"{question.name} must have either tests or `manual: true`. If it needs both, make it "

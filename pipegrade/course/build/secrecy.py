@@ -88,17 +88,20 @@ def _check(
     texts = [(place(cell), cell.source) for cell in cells] + others
     squeezed = [(where, _squeeze(text)) for where, text in texts]
     for question in outline.questions:
-        for cell, what, secret in _secrets(question) if QUOTED_CODE not in question.allowed else ():
+        if QUOTED_CODE in question.allowed:
+            continue
+        for cell, what, secret in _secrets(question):
             needle = _squeeze(secret)
             places = [where for where, text in squeezed if needle in text]
-            if places and len(needle) >= SHORTEST_SECRET:
-                first = secret.strip().split("\n")[0]
-                mistakes.add(
-                    cell,
-                    f"{what} of {question.name} is in the release, at {places[0]}: `{first}`. "
-                    f"Change it in one of the two places. {how_to_allow(QUOTED_CODE)}",
-                    _line_at(cell, max(cell.source.find(first), 0)),
-                )
+            if not places or len(needle) < SHORTEST_SECRET:
+                continue
+            first = secret.strip().split("\n")[0]
+            mistakes.add(
+                cell,
+                f"{what} of {question.name} is in the release, at {places[0]}: `{first}`. "
+                f"Change it in one of the two places. {how_to_allow(QUOTED_CODE)}",
+                _line_at(cell, max(cell.source.find(first), 0)),
+            )
 
 
 def _squeeze(text: str) -> str:
@@ -132,18 +135,18 @@ def _check_marks_whole_lines(cell: NotebookNode, mistakes: Mistakes) -> None:
 def _secrets(question: QuestionBlock) -> Iterator[tuple[NotebookNode, str, str]]:
     for cell in question.solution:
         if cell.cell_type == "code":
-            yield from ((cell, "the solution", text) for text in _removed_statements(cell.source))
+            for statement in _removed_statements(cell.source):
+                yield cell, "the solution", statement
         elif not has_tag(cell, OTTER_INCLUDE_TAG):
             yield cell, "the solution", cell.source
     public = _squeeze("".join(case.cell.source for case in question.cases if not case.hidden))
     for case in question.cases:
-        if case.hidden and case.function:
-            yield (
-                case.cell,
-                "a hidden test",
-                ast.get_source_segment(case.cell.source, case.function) or "",
-            )
-        elif case.hidden:
+        if not case.hidden:
+            continue
+        if case.function:
+            code = ast.get_source_segment(case.cell.source, case.function) or ""
+            yield case.cell, "a hidden test", code
+        else:
             code = re.sub(r"(?s)\A.*END\s*TEST\s*CONFIG|\A\s*#[^\n]*", "", case.cell.source)
             if "assert" in code and _squeeze(code) not in public:
                 yield case.cell, "a hidden test", code

@@ -106,18 +106,20 @@ def _check_all_there(question: QuestionBlock, text: str) -> None:
 def check_setup_names(
     setup: NotebookNode, outline: Outline, helpers: Helpers, mistakes: Mistakes
 ) -> None:
-    functions = [case.function for question in outline.questions for case in question.cases]
-    taken = RESERVED | {function.name for function in functions if function}
-    parse(setup)
-    symbols = symtable.symtable(setup.source, SETUP_TAG, "exec").get_symbols()
-    defined = {name.get_name() for name in symbols if name.is_assigned() or name.is_imported()}
+    cases = [case for question in outline.questions for case in question.cases]
+    taken = RESERVED | {case.function.name for case in cases if case.function}
+    parse(setup)  # so that a syntax error is reported with its place
+    defined = set()
+    for symbol in symtable.symtable(setup.source, SETUP_TAG, "exec").get_symbols():
+        if symbol.is_assigned() or symbol.is_imported():
+            defined.add(symbol.get_name())
     for clash in sorted(defined & taken):
         mistakes.add(
             setup,
             f"the {SETUP_TAG} cell defines `{clash}`, which the test file needs for itself. "
             "Choose another name.",
         )
-    for case in (case for question in outline.questions for case in question.cases):
+    for case in cases:
         if case.function and not case.hidden:
             with mistakes.collected():
                 _check_needs_none_of(defined - helpers.names, case.cell, case.function)
