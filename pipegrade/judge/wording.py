@@ -3,10 +3,11 @@
 They are held to today's tests, which may ask for something that their own text doesn't.
 """
 
+import hashlib
 import re
 import textwrap
 
-from pipegrade.judge.handout import read_handout
+from pipegrade.judge.handout import Handout, read_handout
 from pipegrade.lab import Lab
 from pipegrade.results import Finding, QuestionResult, ReviewReason
 from pipegrade.submission import Submission
@@ -35,17 +36,29 @@ def lost_on_other_wording(
         ]
         if not doubtful:
             continue
-        lacking = []
+        lost_for = "; ".join(dict.fromkeys(finding.title for finding in doubtful))
+        reworded, absent = [], []
         for text in [question.prompt, *handout.requirements]:
-            lacking += _sentences_lacking(text, theirs, handout.texts)
-        if lacking:
-            lost_for = "; ".join(dict.fromkeys(finding.title for finding in doubtful))
-            text = (
+            lacking = _sentences_lacking(text, theirs, handout.texts)
+            if _has_other_version(text, theirs, handout.texts):
+                reworded += lacking
+            else:
+                absent += lacking
+        if reworded:
+            reason = (
                 f"The student's copy of {question.label} is worded otherwise than today's, so see "
                 f"whether it asks for what they lost points on: {lost_for}. It lacks "
-                f"{_quoted(lacking, doubtful)}."
+                f"{_quoted(reworded, doubtful)}."
             )
-            reasons.append(ReviewReason(text, (question.name,)))
+        elif absent and not _has_todays_stamp(submission, handout):
+            reason = (
+                f"The submission lacks the text of {question.label}, and doesn't show that it is "
+                "from today's handout. If students had another, see whether that asks for what "
+                f"they lost points on: {lost_for}."
+            )
+        else:
+            continue
+        reasons.append(ReviewReason(reason, (question.name,)))
     return reasons
 
 
@@ -61,16 +74,26 @@ def _is_wrong_in_any_wording(
     return finding.code == "leakage"
 
 
-def _sentences_lacking(text: str, theirs: list[str], todays: list[str]) -> list[str]:
-    """Give the sentences of today's text that the student's version of it doesn't have.
+def stamp_of(texts: list[str]) -> str:
+    """Make the comment by which a handout's code, even in a script, tells its text cells."""
+    wording = hashlib.sha256(_squeezed("".join(texts)).encode())
+    return f"# Version of the text: {wording.hexdigest()[:8]}"
 
-    There are none if they have no version of it, as in a script or after deleting the cell.
-    """
+
+def _has_todays_stamp(submission: Submission, handout: Handout) -> bool:
+    stamp = stamp_of(handout.texts).removeprefix("# ")  # In a script, a comment becomes text.
+    return any(stamp in cell.source for cell in submission.cells)
+
+
+def _has_other_version(text: str, theirs: list[str], todays: list[str]) -> bool:
     unchanged = {_squeezed(source) for source in todays}
     changed = [source for source in theirs if _squeezed(source) not in unchanged]
     words = _words(text)
-    if not any(len(words & _words(source)) > _SHARED_WORDS * len(words) for source in changed):
-        return []
+    return any(len(words & _words(source)) > _SHARED_WORDS * len(words) for source in changed)
+
+
+def _sentences_lacking(text: str, theirs: list[str], todays: list[str]) -> list[str]:
+    """Give the sentences of today's text that none of the student's text cells has."""
     in_theirs, in_todays = _squeezed("".join(theirs)), _squeezed("".join(todays))
     lacking = []
     for sentence in _SENTENCE_END.split(_QUOTED_LINE.sub("", text)):

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from pipegrade.intake.script import parse_script
 from pipegrade.judge.wording import lost_on_other_wording
 from pipegrade.results import Finding, QuestionResult
 from pipegrade.submission import Cell, Submission
@@ -55,6 +56,17 @@ def test_a_rule_for_all_questions_and_a_changed_number_count_too(lab):
 )
 def test_nobody_looks_if_their_copy_lacks_nothing_or_they_have_none(lab, edit):
     assert reasons(lab, edit) == []
+
+
+@pytest.mark.parametrize(("stamp", "count"), [("Version of the text: ", 0), ("Version 0", 1)])
+def test_a_script_without_text_needs_a_person_unless_it_is_from_todays_handout(lab, stamp, count):
+    cells = json.loads(lab.release)["cells"]
+    code = "\n\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
+    script = parse_script("a.py", code.replace("Version of the text: ", stamp))
+    judged = {name: QuestionResult(score=3, max_score=3) for name in lab.tests}
+    judged["q9"].findings = [Finding(code="impossible-value", title="Negative", message="")]
+    found = lost_on_other_wording(Submission("a.py", script.cells), lab, judged, set())
+    assert ["lacks the text of Step 9" in reason.text for reason in found] == [True] * count
 
 
 def test_leakage_a_crash_and_a_blank_are_wrong_in_any_wording(lab):

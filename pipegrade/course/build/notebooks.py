@@ -12,6 +12,7 @@ from otter.assign.solutions import ANSWER_CELL_TAG, SOLUTION_CELL_TAG
 
 from pipegrade.course.build.master import KERNEL, has_tag
 from pipegrade.course.build.outline import Outline
+from pipegrade.course.build.question_blocks import QuestionBlock
 from pipegrade.course.build.testfiles import as_file
 from pipegrade.routes.nbgrader import without_markers
 from pipegrade.routes.nbgrader_tests import installing
@@ -22,8 +23,10 @@ PLACEHOLDER = CellFactory.create_markdown_response_cell().source
 # Otter's own first cell opens the notebook by its name, to read the tests from its metadata. That
 # fails on a renamed copy, and Colab has no file to open. A folder of tests works everywhere.
 # The line of versions stays in the saved notebook, and tells the grader which environment to use.
+# The stamp tells it which wording the student had, where the text cells are gone.
 INIT_CELL = """\
 # Initialize Otter: run this cell first. It sets up grader.check, and you needn't read it.
+{stamp}
 import importlib.metadata as _metadata, pathlib as _pathlib
 import platform as _platform, tempfile as _tempfile
 
@@ -58,10 +61,18 @@ _File._generate_error_message = lambda file, error: (
 
 
 def finish(
-    notebook: NotebookNode, name: str, outline: Outline, public: dict[str, Any], helpers: str
+    notebook: NotebookNode,
+    name: str,
+    outline: Outline,
+    public: dict[str, Any],
+    helpers: str,
+    stamp: str,
 ) -> NotebookNode:
     """Cells keep their `place` in the master, for messages; `as_bytes` drops it."""
-    cells = [_init_cell(name, public, helpers), *_with_check_cells(notebook.cells[1:], outline)]
+    cells = [
+        _init_cell(name, public, helpers, stamp),
+        *_with_check_cells(notebook.cells[1:], outline),
+    ]
     cells = _tag_answers(cells, outline)
     seen: Counter[str] = Counter()
     for cell in cells:
@@ -98,14 +109,14 @@ def as_bytes(notebook: NotebookNode) -> bytes:
     return (nbformat.writes(bare) + "\n").encode()
 
 
-def _init_cell(name: str, public: dict[str, Any], helpers: str) -> NotebookNode:
+def _init_cell(name: str, public: dict[str, Any], helpers: str, stamp: str) -> NotebookNode:
     # Through JSON, to be rid of NotebookNode's repr.
     plain = json.loads(json.dumps(public))
     lines = [f"    ({question!r}, {as_file(test)!r})," for question, test in plain.items()]
     folded = {"jupyter": {"source_hidden": True}, "cellView": "form"}
     if helpers:
         helpers = "\n" + installing(f"{helpers}\n{PLAIN_MESSAGES}") + "\n"
-    source = INIT_CELL.format(name=name, tests="\n".join(lines), helpers=helpers)
+    source = INIT_CELL.format(name=name, tests="\n".join(lines), helpers=helpers, stamp=stamp)
     return nbformat.v4.new_code_cell(source, metadata=LOCKED | folded)
 
 
@@ -134,9 +145,15 @@ def _tag_answers(cells: list[NotebookNode], outline: Outline) -> list[NotebookNo
                 result.pop()
         result.append(cell)
     for question in outline.questions:
-        code = [cell.metadata.place for cell in question.solution if cell.cell_type == "code"]
-        if code and not any(has_tag(cell, question.name) for cell in result):
-            for cell in result:
-                if cell.metadata.get("place") == code[-1] and has_tag(cell, ANSWER_CELL_TAG):
-                    cell.metadata.tags.insert(0, question.name)
+        _tag_last_answer(result, question)
     return result
+
+
+def _tag_last_answer(cells: list[NotebookNode], question: QuestionBlock) -> None:
+    places = [cell.metadata.place for cell in question.solution if cell.cell_type == "code"]
+    is_tagged_by_author = any(has_tag(cell, question.name) for cell in cells)
+    if not places or is_tagged_by_author:
+        return
+    for cell in cells:
+        if cell.metadata.get("place") == places[-1] and has_tag(cell, ANSWER_CELL_TAG):
+            cell.metadata.tags.insert(0, question.name)

@@ -22,6 +22,7 @@ from pipegrade.course.build.titles import question_titles
 from pipegrade.course.build.trial import try_grading
 from pipegrade.errors import UserError
 from pipegrade.judge.hidden_files import among_files
+from pipegrade.judge.wording import stamp_of
 from pipegrade.lab import (
     MANIFEST_NAME,
     SOURCES_NAME,
@@ -59,16 +60,20 @@ class Draft:
         manifest = lab.manifest.as_json() + "\n"
         paths = [f"{name}.py", f"{name}.ipynb", *lab.files, *lab.hidden_files]
         sources = json.dumps(source_digests(self.source.folder, paths), indent=2) + "\n"
-        return {
+        files = {
             f"autograder/{name}/{SOURCES_NAME}": sources.encode(),
             f"release/{name}/{name}.ipynb": lab.release.encode(),
             self.solution_path: notebooks.as_bytes(self.solution),
-            **{f"release/{name}/{path}": content for path, content in lab.files.items()},
-            **{f"solutions/{name}/{path}": content for path, content in lab.files.items()},
-            **{f"autograder/{name}/files/{path}": data for path, data in lab.hidden_files.items()},
-            f"autograder/{name}/{MANIFEST_NAME}": manifest.encode(),
-            **{f"autograder/{name}/tests/{q}.py": text.encode() for q, text in lab.tests.items()},
         }
+        for folder in ("release", "solutions"):
+            for path, content in lab.files.items():
+                files[f"{folder}/{name}/{path}"] = content
+        for path, content in lab.hidden_files.items():
+            files[f"autograder/{name}/files/{path}"] = content
+        files[f"autograder/{name}/{MANIFEST_NAME}"] = manifest.encode()
+        for question, test in lab.tests.items():
+            files[f"autograder/{name}/tests/{question}.py"] = test.encode()
+        return files
 
     def differences(self) -> dict[str, str]:
         return generated_files.differences(self.source.course, self.lab.name, self.files())
@@ -115,8 +120,11 @@ def draft_lab(source: Source) -> Draft:
     mistakes.raise_all()
     public = testfiles.public_tests(outline, assigned.release.metadata.otter.tests)
     public = testfiles.with_helpers(public, outline, helpers, public_import=True)
-    release = notebooks.finish(assigned.release, source.name, outline, public, helpers.module)
-    solution = notebooks.finish(assigned.solution, source.name, outline, public, helpers.module)
+    stamp = stamp_of([cell.source for cell in assigned.release.cells if cell.cell_type != "code"])
+    release, solution = (
+        notebooks.finish(notebook, source.name, outline, public, helpers.module, stamp)
+        for notebook in (assigned.release, assigned.solution)
+    )
     notebooks.drop_markers(solution)
     secrecy.check_release(release, outline, mistakes)
     mistakes.raise_all()
@@ -177,8 +185,11 @@ def _manifest(
     prose = "\n".join(cell.source for cell in release.cells if cell.cell_type == "markdown")
     heading = re.search(r"(?m)^# +(.+)", prose)
     titles = question_titles(outline)
-    questions = [
-        Question(
+    questions = []
+    for block in outline.questions:
+        if not block.cases and not block.config.manual:
+            continue  # It is only for practice.
+        question = Question(
             name=block.name,
             title=titles[block.name],
             points=block.points,
@@ -186,9 +197,7 @@ def _manifest(
             prompt="\n\n".join(cell.source for cell in block.text),
             solution="\n\n".join(map(_as_markdown, block.solution)),
         )
-        for block in outline.questions
-        if block.cases or block.config.manual
-    ]
+        questions.append(question)
     title = heading[1].strip() if heading else name
     manifest = Manifest(format=1, name=name, title=title, questions=questions)
     extras = {"hidden_files": sorted(settings.hidden_files), "settings": settings.grading}
