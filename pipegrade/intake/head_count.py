@@ -25,12 +25,13 @@ _DATES = (
     r"20\d\d[-_.][01]\d[-_.][0-3]\d",
     r"[0-3]?\d[-_.][0-3]?\d[-_.]20\d\d",
     r"20\d\d[01]\d[0-3]\d(?=[-_ t]\d{4})",
+    r"20\d\d[01]\d[0-3]\d[0-2]\d[0-5]\d[0-5]\d",
     r"[^\W\d_]+ \d\d?, 20\d\d",
     r"\d\d?\.? [^\W\d_]+\.? 20\d\d",
 )
 UPLOAD_MARK = re.compile(
     rf"(?<!\d)(?:{'|'.join(_DATES)})(?!\d)t?[\d\W_]*(?:[ap]m\b)?"
-    + r"|\(\d\d?\)$|(?<=[\W_])(?:attempt|submission|upload|version|v)[\W_]?\d$"
+    + r"| ?\(\d\d?\)| - copy$|[\W_](?:attempt|submission|upload|version|v)[\W_]?\d(?![^\W_])"
 )
 """What tells one upload from another in a name: a time, or the number of a copy or an attempt."""
 MOST_SHOWN = 8
@@ -43,6 +44,7 @@ def check_head_count(download: Download, lab: Lab) -> None:
     entries = download.entries
     doubt = (
         _several_uploads_of_one(entries, lab.name)
+        or _renamed_upload(entries, lab.name)
         or _several_files_of_one(entries)
         or _folders_of_students(entries, lab.name)
         or _class_in_one_zip(entries, lab)
@@ -82,6 +84,16 @@ def _several_uploads_of_one(entries: list[Entry], lab_name: str) -> str:
     for owner, ids in owners.items():
         if len(ids) > 1 and owner not in ("", _without_upload_marks(lab_name)):
             return f"{listed(ids)} may be one student's uploads."
+    return ""
+
+
+def _renamed_upload(entries: list[Entry], lab_name: str) -> str:
+    """Find a name such as `ann_titanic_final` that lies beside `ann_titanic`."""
+    ids = {folded(entry.student.id): entry.student.id for entry in entries}
+    for name, student_id in ids.items():
+        owner, lab, addition = name.partition(folded(lab_name))
+        if owner and addition and owner + lab in ids:
+            return f"{listed([ids[owner + lab], student_id])} may be one student's uploads."
     return ""
 
 

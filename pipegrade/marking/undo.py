@@ -40,5 +40,8 @@ def reversal(log: Log, steps: list[Step]) -> list[Entry] | None:
                 continue
             return None
         before = log.standing(key, column, first.step - 1) or [Entry(key=key, column=column)]
-        entries += [entry.but(is_implied=False).replacing(now) for entry in before]
+        for entry in before:
+            # A rubric's direction that nobody has said stays a guess.
+            is_implied = entry.is_implied and first.is_implied
+            entries.append(entry.but(is_implied=is_implied).replacing(now))
     return entries

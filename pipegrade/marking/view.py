@@ -204,7 +204,7 @@ class View:
     def has_own_entries(self, person: Person) -> bool:
         for question in self.grades.rules.questions:
             mark = self.mark(person.student.id, question, "alone")
-            if question != SUBMISSION and (mark.is_given or mark.comment or mark.changed):
+            if question != SUBMISSION and not mark.is_empty:
                 return True
         return False
 

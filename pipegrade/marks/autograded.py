@@ -22,21 +22,19 @@ class Verdict:
     status: Status
     score: float | None
     reasons: list[str]
+    """Why a person must look, by the autograder and by the download."""
     reason_questions: dict[str, list[str]]
+    """The questions whose points each reason puts in doubt, where it is about some."""
     scores: dict[str, float]
+    """The autograder's points, by question."""
     codes: dict[str, list[str]]
+    """The codes of the findings, by question."""
     marked: dict[str, Marked]
     """What a mark is given to, for the total and for each question where that is known."""
 
 
 def verdict_of(result: Result, submitters: list[Student], lab: Manifest) -> Verdict:
-    reasons = []
-    if result.status != "graded":
-        reasons += result.reasons or [result.status]
-    for student in submitters:
-        reasons += student.review
-    reasons = list(dict.fromkeys(reasons))
-
+    reasons = _reasons_for_review(result, submitters)
     verdict = Verdict(
         result.status,
         result.score,
@@ -56,12 +54,25 @@ def verdict_of(result: Result, submitters: list[Student], lab: Manifest) -> Verd
             # An override is about the code, which may change while the score stays the same.
             verdict.marked[name] = Marked(text, submission_version(digest, text_hash(text)))
     for question in lab.questions:
-        written = result.written.get(question.name)
-        if question.manual and (written or has_score):
-            answer = written.answer.strip() if written else ""
-            verdict.marked[question.name] = marked_text(answer or NO_ANSWER)
+        if question.manual and (question.name in result.written or has_score):
+            verdict.marked[question.name] = marked_text(_written_answer(result, question.name))
     verdict.marked[TOTAL] = _marked_total(result, reasons, digest)
     return verdict
+
+
+def _reasons_for_review(result: Result, submitters: list[Student]) -> list[str]:
+    reasons = []
+    if result.status != "graded":
+        reasons += result.reasons or [result.status]
+    for student in submitters:
+        reasons += student.review
+    return list(dict.fromkeys(reasons))
+
+
+def _written_answer(result: Result, question: str) -> str:
+    if question not in result.written:
+        return NO_ANSWER
+    return result.written[question].answer.strip() or NO_ANSWER
 
 
 def outcome_text(result: Result) -> str:

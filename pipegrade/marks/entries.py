@@ -61,6 +61,10 @@ class Mark:
         return bool(self.typed or self.rubric)
 
     @property
+    def is_empty(self) -> bool:
+        return not (self.is_given or self.comment or self.changed)
+
+    @property
     def accepted(self) -> bool:
         return self.typed == ACCEPTED
 
@@ -70,10 +74,12 @@ class Mark:
 
     def over(self, shared: "Mark") -> "Mark":
         """Lay one member's entry over the group's. The member reads both comments."""
-        if not (self.is_given or self.comment or self.changed):
+        if self.is_empty:
             return shared
         only_accepts = self.accepted and shared.points is not None
-        winner = self if self.is_given and not only_accepts else shared
+        winner = self
+        if only_accepts or not self.is_given:
+            winner = shared
         comments = dict.fromkeys(filter(None, [shared.comment, self.comment]))
         return replace(
             winner,

@@ -48,7 +48,9 @@ class EntryRules:
     def read(self, key: Key, typed: str) -> str:
         """Give a typed mark as the log keeps it, or raise a ValueError that says why it is none."""
         word = folded(typed)
-        if not word or (key.question, word) in ((TOTAL, ACCEPTED), (LATE, WAIVED)):
+        if not word:
+            return ""
+        if (key.question, word) in ((TOTAL, ACCEPTED), (LATE, WAIVED)):
             return word
         if key.scope == "rubric" and key.owner == DIRECTION:
             return _read_direction(word)
@@ -57,9 +59,13 @@ class EntryRules:
         if key.question == EXTENSION:
             return _read_days(word) or _read_until(typed)
         if key.question == LATE:
-            if days := _read_days(word):
-                return days
-            raise ValueError(f"must be the number of days late, or {WAIVED!r}")
+            days = _read_days(word)
+            if not days:
+                raise ValueError(f"must be the number of days late, or {WAIVED!r}")
+            return days
+        return self._read_points(key, word)
+
+    def _read_points(self, key: Key, word: str) -> str:
         most, number = self.points[key.question], parse_number(word)
         least = -most if key.scope == "rubric" else 0
         if number is None or not least <= number <= most:

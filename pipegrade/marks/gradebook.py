@@ -218,7 +218,8 @@ def _reason_to_leave(grade: StudentGrade, cell: str, partial: bool) -> dict[str,
     if folded(cell) in EXCUSED:
         return {KEPT: cell}
     if grade.so_far is None:
-        return {SCORELESS: grade.ambiguity or grade.status}
+        advice = f"{grade.status}. Grade a new file, or enter a total."
+        return {SCORELESS: grade.ambiguity or advice}
     if grade.waiting_for and (grade.is_held or not partial):
         return {PENDING: _waiting_for(grade)}
     return {}

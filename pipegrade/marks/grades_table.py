@@ -28,25 +28,34 @@ def _row(lab: Manifest, grade: StudentGrade) -> list[str]:
     student = grade.student
     most = sum(question.points for question in lab.questions)
     most_autograded = sum(question.points for question in lab.questions if not question.manual)
-    parts = [PENDING if part.pending else _cell(part.points) for part in grade.parts]
+    parts = [_cell(part.points, part.pending) for part in grade.parts]
+    penalty, submission = None, ""
+    if grade.earned is not None:
+        penalty = grade.penalty
+    if grade.has_result:
+        submission = grade.submission.id
     return [
         escape_formulas(student.id),
         *map(sheet_text, [student.name, student.email, grade.status]),
         _cell(grade.autograded),
         _cell(most_autograded),
         *parts,
-        PENDING if grade.is_pending else _cell(grade.total),
+        _cell(grade.total, grade.is_pending),
         _cell(most),
         {True: "yes", False: "no", None: ""}[grade.lateness.late],
         sheet_text(grade.submitted_at),
         sheet_text(" ".join(grade.attention)),
         _cell(grade.earned),
-        "" if grade.earned is None else _cell(grade.penalty),
+        _cell(penalty),
         _cell(grade.lateness.days),
         sheet_text(grade.group),
-        sheet_text(grade.submission.id if grade.has_result else ""),
+        sheet_text(submission),
     ]
 
 
-def _cell(number: float | None) -> str:
-    return "" if number is None else number_text(number)
+def _cell(number: float | None, is_pending: bool = False) -> str:
+    if is_pending:
+        return PENDING
+    if number is None:
+        return ""
+    return number_text(number)

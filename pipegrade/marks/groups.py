@@ -103,10 +103,7 @@ class Groups:
             student = hand_in.student
             # The number of a Moodle group's folder may also be a participant's.
             is_listed = not self._is_moodle and not listed.isdisjoint(map(loose, _ids(student)))
-            has_moodle_name = self._is_moodle and bool(student.name)
-            group = self._names.one(student.name)
-            if not (group or is_listed or has_moodle_name):
-                group = self._names.one(student.id)
+            group = self._group_named_by(student, is_listed)
             if group and len(hand_in.submitters) == 1:
                 self._named[group].append(hand_in)
                 if not is_listed:
@@ -118,6 +115,15 @@ class Groups:
             is_unknown_group = self._is_moodle and self._named and person.student.name
             if not is_unknown_group:
                 self._by_id.add(person, *_ids(person.student))
+
+    def _group_named_by(self, student: Student, is_listed: bool) -> str | None:
+        """Find the group that a submission is named after. A person's id names no group."""
+        group = self._names.one(student.name)
+        if group or is_listed:
+            return group
+        if self._is_moodle and student.name:
+            return None
+        return self._names.one(student.id)
 
     def _add_listed_members(self, options: Options) -> None:
         rows: Index[WorksheetRow] = Index(loose)

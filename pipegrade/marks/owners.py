@@ -77,27 +77,30 @@ class Owners:
         if ref.owner and not is_ours:
             said = ""  # The row is a copy of another's.
         person, hand_in = self.people.get(known), self.hand_ins.get(known)
-        if person is None and hand_in is None:
-            hand_in = self._submission_of_group(typed)
-        elif person is None and known in self._by_lms_id:
+        if person is None and known in self._by_lms_id and hand_in:
             person = self._by_lms_id[known]
             if not (said or is_ours):
                 raise ValueError(
                     f"{typed!r} is the number of both a group and a student. Write the group's "
                     f"name, or {person.student.id!r}."
                 )
-        if person:
+        if person is None:
+            return _shared_key(hand_in or self._submission_of_group(typed), question)
+
+        if said:
+            is_alone = said == "alone"
+        elif hand_in is None:
             is_alone = True
-            if said:
-                is_alone = said == "alone"
-            elif hand_in:
-                # A row that a TA adds is for the member whom it names.
-                is_alone = was_shared(hand_in) and not is_ours
-            if is_alone or question == SUBMISSION:
-                return Key(person.student.id, question, "alone")
-            if hand_in is None:
-                hand_in = person.default
-        return Key(hand_in.id, question) if hand_in else None
+        elif is_ours:
+            is_alone = False
+        else:
+            # A row that a TA adds is for the member whom it names.
+            is_alone = was_shared(hand_in)
+        if question == SUBMISSION:
+            is_alone = True
+        if is_alone:
+            return Key(person.student.id, question, "alone")
+        return _shared_key(hand_in or person.default, question)
 
     def knows(self, key: Key) -> bool:
         if key.scope == "rubric":
@@ -152,3 +155,9 @@ class Owners:
                 "'group' under `for`."
             )
         return found[0] if found else None
+
+
+def _shared_key(hand_in: HandIn | None, question: str) -> Key | None:
+    if hand_in is None:
+        return None
+    return Key(hand_in.id, question)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from pipegrade.marks.autograded import outcome_text, written_answers
+from pipegrade.marks.autograded import Verdict, outcome_text, written_answers
 from pipegrade.marks.cell_text import (
     comment_cell,
     comment_from_cell,
@@ -176,19 +176,26 @@ def _version_shown(sheet: MarkSheet, key: Key, row: Row) -> str:
         return review[1]
     if not _OLD_HASH.fullmatch(version):
         version = ""
-    if key.question == SUBMISSION or (version and key.question != TOTAL):
+    if key.question == SUBMISSION:
+        return version
+    if version and key.question != TOTAL:
         return version
     for hand_in in sheet.rules.owners.hand_ins_of(key):
         if key.question == TOTAL:
             result = read_result(sheet.file.path.parent, hand_in.id)
-            if result is None or _is_same_review(version, shown, result):
-                return ""
-            continue
-        verdict = sheet.rules.verdicts.get(hand_in.id)
-        marked = verdict.marked.get(key.question) if verdict else None
-        if marked is None or folded(shown) in ("", folded(marked.shown)):
+            is_present_work = result is None or _is_same_review(version, shown, result)
+        else:
+            is_present_work = _is_same_answer(shown, sheet.rules.verdicts.get(hand_in.id), key)
+        if is_present_work:
             return ""
     return _OTHER_WORK
+
+
+def _is_same_answer(shown: str, verdict: Verdict | None, key: Key) -> bool:
+    """Where either text is missing, nothing shows a change."""
+    if verdict is None or key.question not in verdict.marked:
+        return True
+    return folded(shown) in ("", folded(verdict.marked[key.question].shown))
 
 
 def _is_same_review(version: str, shown: str, result: Result) -> bool:

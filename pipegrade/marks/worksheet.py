@@ -199,18 +199,22 @@ def _status_column(
     if labelled := table.columns_named("status"):
         return labelled[0]
     people = [row for row in table.body if participant_number(row[identifier])]
-    names = {letters(student.name) for student in handed_in}
     for column in range(end - 1, identifier, -1):
         cells = [letters(row[column]) for row in people]
         if not all(cells):
             continue
-        # A class has only a few different statuses.
-        are_distinct = len(set(cells)) == len(cells)
-        may_be_names = are_distinct or not names.isdisjoint(cells)
-        if column == identifier + 1 and may_be_names:
+        if column == identifier + 1 and _may_be_names(cells, handed_in):
             return None
         return column
     return None
+
+
+def _may_be_names(cells: list[str], handed_in: Sequence[Student]) -> bool:
+    # A class has only a few different statuses.
+    if len(set(cells)) == len(cells):
+        return True
+    names = {letters(student.name) for student in handed_in}
+    return not names.isdisjoint(cells)
 
 
 def _first(columns: list[int]) -> int | None:

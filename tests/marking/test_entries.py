@@ -58,6 +58,17 @@ def test_a_rubric_adds_or_deducts_as_a_whole(out, window):
     assert totals(out) == {"a": "8", "b": "8", "c": "9"}
 
 
+def test_a_guessed_direction_is_confirmed_once_items_go_both_ways(out, window):
+    window.enter("a", "why", "add-item", value="0.5", comment="Bonus.")
+    window.enter("b", "why", "add-item", value="-1", comment="Vague.")
+    window.undo()
+    assert "Keep adds" not in window.look()
+    window.enter("b", "why", "add-item", value="-1", comment="Vague.")
+    assert totals(out)["b"] == "pending"
+    window.enter("rubric", "why", scope="rubric", value="deducts")
+    assert totals(out) == {"a": "10", "b": "9", "c": "pending"}
+
+
 def test_a_pair_is_shown_with_each_members_total(out, window):
     remember(out, groups="student,group\na,Owls\nz,Owls\n")
     window.look()
