@@ -55,8 +55,7 @@ def audit_code(code: AuditedCode, since: int = 0, give_way: bool = False) -> Aud
     try:
         work = _first_run(code, orders)
         record = record_of(work)
-        has_no_use = not record.of("cross-validation") and not find_evaluations(record)
-        if record.of("source") and has_no_use:
+        if record.of("source", "fit", "cross-validation") and not find_evaluations(record):
             orders = orders._replace(every_table=True)
             work = _first_run(code, orders)
         return _outcome(code, work, orders, since, give_way)

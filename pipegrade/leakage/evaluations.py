@@ -39,7 +39,7 @@ def find_evaluations(record: Record, since: int = 0) -> list[Evaluation]:
     if not folded and not any(each.scored for each in found):
         found += _by_splits(record) or _without_fits(record)
     _mark_validation_rows(record, found)
-    kept = _first_of_each_loop(found)
+    kept = _some_of_each_loop(record, found)
     if folded:
         rows = each_once(np.concatenate([record.ids(event) for event in folded]))
         kept.append(Evaluation(rows, folded, by_folds=True, may_choose=True))
@@ -146,14 +146,21 @@ def _mark_validation_rows(record: Record, evaluations: list[Evaluation]) -> None
                 own.may_choose |= not np.isin(other.held_out, own.held_out).any()
 
 
-def _first_of_each_loop(evaluations: list[Evaluation]) -> list[Evaluation]:
-    """Of a loop over splits, the first stands for all."""
-    kept: list[Evaluation] = []
+def _some_of_each_loop(record: Record, evaluations: list[Evaluation]) -> list[Evaluation]:
+    """The first fold stands for all. Another loop may vary its table, so the last round counts."""
+    loops: list[list[Evaluation]] = []
     for evaluation in evaluations:
-        for first in kept:
-            if evaluation.paths <= first.paths:
-                first.repeated = True
+        for rounds in loops:
+            if evaluation.paths <= rounds[0].paths:
+                rounds.append(evaluation)
                 break
         else:
-            kept.append(evaluation)
+            loops.append([evaluation])
+    kept = []
+    for rounds in loops:
+        first, last = rounds[0], rounds[-1]
+        first.repeated = last.repeated = first is not last
+        is_of_same_table = record.source_of(first.held_out) is record.source_of(last.held_out)
+        are_folds = is_of_same_table and not np.isin(first.held_out, last.held_out).any()
+        kept += [first] if first is last or are_folds else [first, last]
     return kept

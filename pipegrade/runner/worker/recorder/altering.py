@@ -66,10 +66,11 @@ def _altered_column(
     present = column.notna().to_numpy()
     rows = np.flatnonzero(is_altered & present)
     held_out, others = column[is_held_out & present], column[~is_held_out & present]
-    if not len(rows) or _tells_rows_apart(column, held_out, others):
+    if not len(rows) or _names_the_groups_of_the_split(column, held_out, others):
         return column
-    if (dates := _as_dates(column)) is not None:
-        return _with_later_date(column, dates, rows) if reach >= Reach.BEYOND_RANGE else column
+    is_key = column.dtype.kind in "iu" and column.is_unique
+    if is_key or _holds_dates(column):
+        return _with_later_value(column, rows) if reach >= Reach.BEYOND_RANGE else column
     if _is_text(column) and 2 * column.nunique() > len(column):
         return _with_longer_texts(column, rows, reach)
 
@@ -88,10 +89,9 @@ def _altered_column(
     return _with(changed, places[(2 * position + np.arange(len(new))) % len(places)], new)
 
 
-def _tells_rows_apart(column: pd.Series, held_out: pd.Series, others: pd.Series) -> bool:
-    """Say whether the column is a key, or names the groups that the split goes by."""
-    if column.dtype.kind in "iu" and column.is_unique:
-        return True
+def _names_the_groups_of_the_split(
+    column: pd.Series, held_out: pd.Series, others: pd.Series
+) -> bool:
     is_group = column.dtype.kind not in "fM" and 2 * column.nunique() < len(column)
     return is_group and len(others) > 0 and not held_out.isin(others).any()
 
@@ -146,11 +146,8 @@ def _with_other_labels(column: pd.Series, is_altered: np.ndarray, reach: int) ->
     return _with(column, rows, levels[(levels.get_indexer(old) + 1) % len(levels)])
 
 
-def _as_dates(column: pd.Series) -> pd.Series | None:
-    if column.dtype.kind == "M":
-        return column
-    spelling = _spelling_of_dates(column)
-    return pd.to_datetime(column, format=spelling, errors="coerce") if spelling else None
+def _holds_dates(column: pd.Series) -> bool:
+    return column.dtype.kind == "M" or _spelling_of_dates(column) is not None
 
 
 def _spelling_of_dates(column: pd.Series) -> str | None:
@@ -158,13 +155,14 @@ def _spelling_of_dates(column: pd.Series) -> str | None:
     return spelling if re.search("%[mbB]", spelling or "") else None
 
 
-def _with_later_date(column: pd.Series, dates: pd.Series, rows: np.ndarray) -> pd.Series:
-    """Only the latest of these rows moves, so a table that is sorted by its dates stays so."""
-    latest = rows[::-1][dates.iloc[rows[::-1]].argmax()]
-    later = dates.max() + pd.Timedelta(days=7)
-    if column.dtype.kind != "M":
-        later = later.strftime(_spelling_of_dates(column))
-    return _with(column, [latest], [later])
+def _with_later_value(column: pd.Series, rows: np.ndarray) -> pd.Series:
+    """Only the last of these keys or dates moves, so the others still sort and merge as before."""
+    spelling, values = _spelling_of_dates(column), column
+    if spelling:
+        values = pd.to_datetime(column, format=spelling, errors="coerce")
+    latest = rows[::-1][values.iloc[rows[::-1]].argmax()]
+    later = values.max() + (1 if _is_number(values) else pd.Timedelta(days=7))
+    return _with(column, [latest], [later.strftime(spelling) if spelling else later])
 
 
 def _with(column: pd.Series, rows: Any, values: Any) -> pd.Series:

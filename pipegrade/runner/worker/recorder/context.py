@@ -15,8 +15,8 @@ from pipegrade.runner.worker.recorder.orders import Orders
 from pipegrade.runner.worker.student_code import excerpt, student_frames
 from pipegrade.runner.worker.tracebacks import CELLS
 
-_MOST_DETAILED = 25
-"""Only the first rounds of a loop send their tables."""
+_SURE_ROUNDS, _MOST_ROWS_IN_A_LOOP = 25, 200_000
+"""A loop's later rounds send their tables only as long as these have had few rows in all."""
 
 
 class Place(NamedTuple):
@@ -75,15 +75,15 @@ class Context:
 
     def describe(self, operation: Operation, ids: np.ndarray | None, **values: Any) -> Event:
         """Give the ids of a use's rows and, for each of its tables, a hash of each row."""
-        if operation.visit > _MOST_DETAILED:
-            return {}
         if ids is None:
-            return {"lost": True}
+            return {"lost": operation.visit <= _SURE_ROUNDS}
+        if operation.visit > max(_SURE_ROUNDS, _MOST_ROWS_IN_A_LOOP // max(len(ids), 1)):
+            return {}
         described = {"ids": self.notes.array(ids)}
         for name, table in values.items():
             if containers.is_table(table) and containers.row_count(table) == len(ids):
                 described[name] = self.notes.array(containers.row_hashes(containers.columns(table)))
-        return described
+        return described if all(described.values()) else {"lost": True}  # there was no room
 
     def start_statement(self) -> None:
         self._random_state = None

@@ -86,12 +86,17 @@ def _other(operation: Operation, context: Context, reader: Reader) -> Any:
         return scoring.scored(operation, context, result, scoring.predictions_in(operation), ids)
     if not is_summary:
         return result
+    for fit in filter(None, map(fit_of, operation.given)):  # such as a scorer
+        return scoring.scored(operation, context, result, fit, operation.surest_table.rows.ids)
     operation.facts.add("summary")
     if repairs.is_wanted(operation, context):
         return repairs.on_training_rows(operation, context)
     result = summaries.outvoted(operation, context, result)
     # Where each row sums up a group, as a customer's orders, those are the rows from now on.
     if isinstance(result, pd.DataFrame) and len(result) >= _FEWEST_GROUPS:
+        return reader.admit(result)
+    is_grouped = context.lineage.holder_of(operation.owner) is not None
+    if context.orders.every_table and is_grouped and containers.is_pandas(result):
         return reader.admit(result)
     return result
 

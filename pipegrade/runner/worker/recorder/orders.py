@@ -44,13 +44,16 @@ class Orders(NamedTuple):
     measures: bool = False
     """Its scores are its own, to be set beside the original's. Other reruns repeat those."""
     every_table: bool = False
-    """No model is seen to be fitted, so note each table that the code computes with."""
+    """No use of held-out rows was seen. So note each table that the code computes with, and number
+    the rows of made-up arrays and of small groups too."""
     audit: bool = False
     """Put up with old and absent libraries, since only the rows matter."""
     stand_in: str | None = None
     """The file that an audit reads in place of one that can't be found."""
     leave_out: tuple[tuple[int, int], ...] = ()
     """The cell and the position of each statement that needn't run."""
+    other_guess: str = ""
+    """In an audit: placeholders make up another "truth" or another "value" than at first."""
 
     @property
     def held_out_ids(self) -> np.ndarray:

@@ -96,7 +96,8 @@ class Reader:
             if hasattr(result, "readline"):
                 self._opened_in = operation.statement
             return self.admit(result)
-        is_new = isinstance(result, pd.DataFrame) and not self._lineage.rows_of(result)
+        kinds = (pd.DataFrame, np.ndarray) if self._orders.every_table else pd.DataFrame
+        is_new = isinstance(result, kinds) and not self._lineage.rows_of(result)
         if is_new and not self._has_read and not is_table(operation.owner):
             return self.admit(result)
         return result
