@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 
 from pipegrade.leakage.kinds import leaks_at
 from pipegrade.leakage.locate import Difference, Locator, Origin
+from pipegrade.leakage.record import record_of
 from pipegrade.leakage.verdicts import Clean, Leaks, Untested, Verdict
 from pipegrade.runner.replies import StudentError
 from pipegrade.runner.work import Work
@@ -49,7 +50,7 @@ def find_leaks(original: Work, uses: Uses) -> Verdict:
         try:
             # Sound work ends here, after one more run.
             if _twin_agrees(original, uses, orders):
-                return _NO_LINE if is_unexplained else Clean()
+                return _NO_LINE if is_unexplained else _unless_doubtful(original.rerun(orders))
             # Both runs are made again, with a trace. That also rules out chance.
             control = original.rerun(orders._replace(reach=Reach.NONE, trace=True))
             twin = original.rerun(orders._replace(trace=True))
@@ -85,6 +86,16 @@ def _twin_agrees(original: Work, uses: Uses, orders: Orders) -> bool:
     if not uses.is_altered(original, twin):
         raise Incomparable("the rows that are scored stay the same")
     return True
+
+
+def _unless_doubtful(twin: Work) -> Verdict:
+    """A twin keeps each split as it was, and with it any filter that is part of the split."""
+    for event in record_of(twin).of("doubtful split"):
+        return Untested(
+            f"`{event.place.excerpt}` picks the training rows by a limit that moves with the "
+            "held-out rows. That is sound if it only splits, and a leak if it also filters."
+        )
+    return Clean()
 
 
 def _untested(twin: Work, reason: Incomparable) -> Untested:

@@ -43,6 +43,8 @@ class Origin:
     """For a score: the order and the place of the step that chooses by it."""
     is_counted: bool = False
     """Only the number of the values that it listed reaches the use."""
+    is_listed: bool = False
+    """A loop has only listed the rows' values. That is no origin unless a call sums them up."""
 
     @property
     def is_about_categories(self) -> bool:
@@ -62,7 +64,9 @@ class Locator:
         for order, step in enumerate(self._steps):
             passed_on = set(self._differing(step, "reads").values())
             for name, pair in self._differing(step, "writes").items():
-                if pair not in passed_on:
+                if step.kind == "loop end":  # any step inside the loop explains it better
+                    self._writers[pair].insert(0, (order, name))
+                elif pair not in passed_on:
                     self._writers[pair].append((order, name))
             # A list, a text or the result of `+=` is first seen when it is stored.
             for name, pair in self._differing(step, "reads").items():
@@ -77,7 +81,8 @@ class Locator:
         for self._follows_decisions in (False, True):
             self._found.clear()
             for difference in differences:
-                found += [replace(each, part=difference.part) for each in self._of_use(difference)]
+                origins = [each for each in self._of_use(difference) if not each.is_listed]
+                found += [replace(each, part=difference.part) for each in origins]
             if any(map(is_leak, found)):
                 break
         distinct = {(each.order, each.part, each.is_counted, each.choice): each for each in found}
@@ -115,8 +120,8 @@ class Locator:
             origins: list[Origin] = []
             while writers and not origins:  # the latest may only have loaded it from a file
                 origins = self._of_step(*writers.pop())
-            if not origins and self._follows_decisions:
-                origins = self._by_decision(pair, now)
+            if self._follows_decisions and all(each.is_listed for each in origins):
+                origins = self._by_decision(pair, now) or origins
             if not origins and self._writers.get(pair, [(now,)])[0][0] >= now:
                 origins = self._in_same_statement(now)
             found += origins
@@ -130,6 +135,10 @@ class Locator:
         if key not in self._found:
             self._found[key] = []
             found = self._explain(step, order, written)
+            if step.kind in ("call", "method") and part.startswith(FRACTION):
+                found = [replace(each, is_listed=False) for each in found]
+            elif step.kind not in ("value", "return"):
+                found = [each for each in found if not each.is_listed]
             if "count" in step.facts:
                 found = [replace(each, is_counted=True) for each in found]
             if self._may_choose(step, written):
@@ -154,7 +163,7 @@ class Locator:
                 return []
             return self._in_same_statement(order)
         # It was given the same for the other rows, and so it has mixed the held-out ones in.
-        is_call = step.kind in ("call", "method")
+        is_call = step.kind in ("call", "method", "loop end")
         if "selection" in step.facts:
             others = self._differing(step, "reads")
             return self._of_parts(others, order) if others else own
@@ -196,17 +205,20 @@ class Locator:
         if now == len(self._steps):
             return found
         for order in range(now - 1, -1, -1):
-            step = self._steps[order]
-            if step.place[1:3] != self._steps[now].place[1:3] or found:
+            if self._steps[order].place[1:3] != self._steps[now].place[1:3]:
                 break
             if (order, "") not in self._found:
                 self._found[order, ""] = []
                 self._found[order, ""] = self._of_results(order)
-            found = self._found[order, ""]
+            found += self._found[order, ""]
+            if not all(each.is_listed for each in found):
+                break
         return found
 
     def _of_results(self, order: int) -> list[Origin]:
         step = self._steps[order]
+        if step.kind == "loop end":
+            return [Origin(step, order, is_listed=True)]
         pairs = self._differing(step, "writes") or self._differing(step, "reads")
         explained = {name: pair for name, pair in pairs.items() if pair in self._writers}
         return self._of_parts(explained, order + 1)
@@ -221,7 +233,7 @@ class Locator:
         later = [order for order in ahead if self._steps[order].statement == own]
         for order in [*range(now - 1, -1, -1), *later]:
             step = self._steps[order]
-            if step.kind != "decision" or step.statement not in handled:
+            if step.kind not in ("decision", "loop") or step.statement not in handled:
                 continue
             if (order, "decision") not in self._found:
                 self._found[order, "decision"] = []

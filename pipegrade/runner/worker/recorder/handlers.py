@@ -103,9 +103,9 @@ def _other(operation: Operation, context: Context, reader: Reader) -> Any:
 
 def _note_pick(operation: Operation, context: Context, value: Any) -> None:
     """Note the last plain value at each site, which may be the best of several settings."""
-    if not context.orders.audit or operation.site.kind == "decision" or operation.rows_of(value):
+    if operation.site.kind in ("decision", "loop") or operation.rows_of(value):
         return
-    if context.notes.has("predict"):
+    if context.orders.audit and context.notes.has("predict"):
         event = context.notes.latest("pick", operation.key.partition("#")[0])
         event |= context.about(operation) | {"key": operation.key, "values": plain_values(value)}
 

@@ -117,6 +117,10 @@ class Lineage:
                 return replace(picked(candidate.rows, positions, None), guessed=True)
         return None
 
+    def ids_of_length(self, count: int) -> np.ndarray:
+        """Give those of the latest table with so many rows, if there is one."""
+        return self._latest_of_length.get(count, Rows(np.zeros(0, int))).ids
+
     def guess(self, table: Any) -> Rows | None:
         """A list that a loop has filled most likely has an entry for each row."""
         latest = self._latest_of_length.get(row_count(table))

@@ -47,6 +47,8 @@ def pinned(
     if given is not None and all(side is not None for side in sides) and before["seed"] == seed:
         chosen = _repeated(context, given, sides, parent)  # type: ignore[arg-type]
         if natural is not None and len(natural) == 1 and picking is not Picking.BY_CHANCE:
+            if picking is Picking.BY_VALUE and _filters_too(context, parent, chosen[0], natural[0]):
+                context.note("doubtful split", operation)
             chosen = [_as_filtered(context, parent, chosen[0], natural[0], picking)]
     if chosen is not None:
         names = [notes.array(side) for side in chosen]
@@ -80,6 +82,15 @@ def _as_filtered(
     altered = context.altered(parent)
     kept = np.union1d(natural[~altered[natural]], before[altered[before]]).astype(int)
     return before if np.array_equal(kept, np.sort(before)) else kept
+
+
+def _filters_too(context: Context, parent: Table, before: np.ndarray, natural: np.ndarray) -> bool:
+    """Say whether a mask gives only some of the training rows, and others in this run."""
+    held_out = context.held_out(parent)
+    if not _is_side_of_a_split(held_out, before) or held_out[before].any():
+        return False
+    leaves_some_out = len(before) < int(np.count_nonzero(~held_out))
+    return leaves_some_out and not np.array_equal(natural[~held_out[natural]], before)
 
 
 def _is_side_of_a_split(held_out: np.ndarray, positions: np.ndarray) -> bool:

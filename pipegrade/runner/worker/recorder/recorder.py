@@ -85,9 +85,12 @@ class Recorder:
             self.context.notes.add("fault", operation.key, reason=repr(error)[:200])
         result = operation.run() if operation.result is NO_RESULT else operation.result
         # A method that returns nothing, such as `append`, is there to change its object.
-        is_changeable = isinstance(operation.owner, list | dict | set) or is_estimator(
-            operation.owner
-        )
-        if is_changeable and operation.is_call and result is None:
+        if operation.is_call and result is None and _is_changeable(operation.owner):
             operation.changed.append(operation.owner)
+        if operation.site.kind == "loop" and self.context.orders.trace:
+            return self.tracer.following_loop(operation)
         return result
+
+
+def _is_changeable(value: Any) -> bool:
+    return isinstance(value, list | dict | set) or is_estimator(value)

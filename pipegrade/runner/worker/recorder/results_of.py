@@ -181,4 +181,5 @@ def _as_predictions(operation: Operation, result: Any, rows: Rows) -> Rows:
 
 
 def _may_stand_for_tables(result: Any) -> bool:
-    return result is not None and type(result).__module__ not in ("builtins", "numpy")
+    is_plain = isinstance(result, dict) or type(result).__module__ in ("builtins", "numpy")
+    return not is_plain

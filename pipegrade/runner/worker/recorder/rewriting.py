@@ -18,8 +18,8 @@ from pipegrade.runner.worker.statements import is_guard
 from pipegrade.runner.worker.student_code import MOST_QUOTED_LINES, excerpt
 
 HOOK = "__recorder__"
-PASSING = ("value", "return", "decision")
-"""The kinds of site that only pass a value on: to a name, to a caller, or to an `if` or a loop."""
+PASSING = ("value", "return", "decision", "loop")
+"""The kinds of site that only pass a value on: to a name, to a caller, to an `if` or to a `for`."""
 # Each as the `operator` module names it.
 _OPERATORS: dict[type, str] = {
     **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.MatMult: "matmul", ast.Pow: "pow"},
@@ -140,7 +140,7 @@ class Rewriter(ast.NodeTransformer):
     visit_While = visit_IfExp = visit_If
 
     def visit_For(self, node: ast.For | ast.comprehension) -> ast.AST:
-        return self._with_hook_on(node, "iter", "decision")
+        return self._with_hook_on(node, "iter", "loop")
 
     visit_comprehension = visit_For
 

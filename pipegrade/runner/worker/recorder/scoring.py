@@ -1,5 +1,6 @@
 """Scores of predictions. A twin reverses those of held-out rows, so any choice by them changes."""
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -20,10 +21,30 @@ def is_reversed(context: Context, ids: np.ndarray) -> bool:
     return orders.reverse == "all" or bool(np.isin(ids, orders.held_out_ids).any())
 
 
-def opposite(scores: Any, visit: int) -> Any:
-    """A fraction stays a fraction, and a negated error stays negative. No two visits tie."""
-    flipped = np.where(scores < 0, -1 / np.maximum(-scores, 1e-12), 1 / (1 + np.abs(scores)))
-    return flipped * (1 + _TIE_BREAK * (visit - 1) * (-1) ** visit)
+def opposite(outcome: Any, visit: int, count: int = 0, name: str = "") -> Any:
+    """Reverse the order of scores, and of counts among `count` rows. No two visits tie."""
+    if isinstance(outcome, dict):
+        return {name: opposite(each, visit, count, name) for name, each in outcome.items()}
+    if isinstance(outcome, tuple):
+        return tuple(opposite(each, visit, count) for each in outcome)
+    values = np.array(outcome)
+    if name.startswith("rank"):
+        values = values.max() + 1 - values
+    elif values.dtype.kind == "i" and count:
+        values = np.maximum(count - values, 0)
+    elif values.dtype.kind == "f" and not name.endswith("time"):
+        # A fraction stays a fraction, and a negated error stays negative.
+        values = np.where(values < 0, -1 / np.maximum(-values, 1e-12), 1 / (1 + np.abs(values)))
+        values = values * (1 + _TIE_BREAK * (visit - 1) * (-1) ** visit)
+    return values[()]
+
+
+def are_numbers(outcome: Any) -> bool:
+    if isinstance(outcome, dict | tuple):
+        items = outcome.values() if isinstance(outcome, dict) else outcome
+        return all(map(are_numbers, items))
+    is_plain = type(outcome) in (float, np.ndarray) or isinstance(outcome, np.number)
+    return is_plain and np.asarray(outcome).dtype.kind in "if"
 
 
 def predictions_in(operation: Operation) -> str:
@@ -53,22 +74,25 @@ def note_comparison(operation: Operation, context: Context) -> np.ndarray | None
 def scored(operation: Operation, context: Context, result: Any, fit: str, ids: np.ndarray) -> Any:
     """Note a call that has summed predictions up, and give what this run is to make of it."""
     operation.facts.add("score")
-    if isinstance(result, tuple):
+    if isinstance(result, tuple) and any(map(containers.is_table, result)):
         return _curve(operation, context, result, ids)
-    if not isinstance(result, float | np.floating | np.integer):
+    # A confusion matrix or a report has several numbers. So has a list of the predicted classes.
+    is_single = np.isscalar(result)
+    if not are_numbers(result) or not (is_single or len(operation.tables) > 1):
         return result
-    details = {"metric": operation.name, "score": float(result), "ids": context.notes.array(ids)}
-    context.note("score", operation, fit=fit, **details)
-    before = context.notes.original("score", operation.key).get("score")
+    if is_single:
+        details = {"metric": operation.name, "ids": context.notes.array(ids)}
+        context.note("score", operation, fit=fit, score=float(result), **details)
+    context.notes.add("outcome", operation.key, outcome=copy.deepcopy(result))
+    before = context.notes.original("outcome", operation.key).get("outcome")
     if before is None or context.orders.measures:
         return result
-    if not is_reversed(context, ids):
-        # Where these rows may guide a choice, it is to come out as before.
-        is_altered = np.isin(ids, context.orders.altered_ids).any()
-        return type(result)(before) if is_altered else result
-    if isinstance(result, np.integer):
-        return type(result)(max(len(ids) - before, 0))
-    return type(result)(opposite(before, operation.visit))
+    if is_reversed(context, ids):
+        before = opposite(before, operation.visit, len(ids))
+    elif not np.isin(ids, context.orders.altered_ids).any():
+        return result
+    # Unless it is reversed, these rows may guide a choice, which is to come out as before.
+    return type(result)(before) if is_single else copy.deepcopy(before)
 
 
 def _curve(operation: Operation, context: Context, curve: Any, ids: np.ndarray) -> Any:

@@ -42,10 +42,10 @@ def cross_validate(operation: Operation, context: Context) -> Any:
             context.lineage.remember(result, replace(table.rows, fit=operation.key))
         return result
     operation.facts |= {"score", "search"}
-    if all(map(_are_numbers, containers.items_of(result))):
+    if scoring.are_numbers(result):
         event["outcome"] = copy.deepcopy(result)
     scores: Any = result.get("test_score") if isinstance(result, dict) else result
-    if _are_numbers(scores):
+    if isinstance(scores, np.ndarray) and scoring.are_numbers(scores):
         metric = given["scoring"] if isinstance(given.get("scoring"), str) else "score"
         context.note(
             "score", operation, fit=operation.key, metric=metric, score=float(scores.mean())
@@ -99,7 +99,8 @@ def search(operation: Operation, context: Context, event: Event, table: Any, lab
         model.cv_results_ |= outcome | _as_results(candidates[: len(means)])
         model.best_index_, model.best_score_ = np.nanargmax(means), np.nanmax(means)
     results = model.cv_results_
-    event["outcome"] = {name: results[name] for name in results if _are_numbers(results[name])}
+    numbers = [name for name in results if scoring.are_numbers(results[name])]
+    event["outcome"] = {name: results[name] for name in numbers}
     return model
 
 
@@ -128,15 +129,26 @@ def _as_results(candidates: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def _evaluate_in_time(evaluate: Any, candidates: list[Any]) -> bool:
-    """Say whether some candidates were left out."""
-    began = time.process_time()
-    evaluate(candidates[:1])
-    seconds = (time.process_time() - began) * len(candidates)
+    """Say whether some candidates were left out. A call fails only if all of its candidates do."""
+    began, count = time.process_time(), 1
+    while count < len(candidates) and not _succeeds(evaluate, candidates[:count]):
+        count *= 2
+    if count >= len(candidates):
+        evaluate(candidates)
+        return False
+    seconds = (time.process_time() - began) * len(candidates) / count
     is_long = seconds > _LONGEST_SEARCH or hurrying.is_late()
-    tried = candidates[:2] if is_long else candidates
-    if tried[1:]:
-        evaluate(tried[1:])
-    return len(tried) < len(candidates)
+    rest = candidates[count : count + 1] if is_long else candidates[count:]
+    _succeeds(evaluate, rest)
+    return count + len(rest) < len(candidates)
+
+
+def _succeeds(evaluate: Any, candidates: list[Any]) -> bool:
+    try:
+        evaluate(candidates)
+    except ValueError:
+        return False
+    return True
 
 
 def _repeated_outcome(operation: Operation, context: Context, event: Event) -> Any:
@@ -149,24 +161,8 @@ def _repeated_outcome(operation: Operation, context: Context, event: Event) -> A
     ):
         return None
     if any(scoring.is_reversed(context, table.rows.ids) for table in operation.tables):
-        return _opposite(before["outcome"], operation.visit)
+        return scoring.opposite(before["outcome"], operation.visit)
     is_same = "rows" in event and before.get("rows") == event["rows"]
     is_same = is_same and before.get("labels") == event.get("labels")
     # An audit compares what the call is given, and has no use for what comes out.
     return copy.deepcopy(before["outcome"]) if is_same or context.orders.audit else None
-
-
-def _opposite(outcome: Any, visit: int, name: str = "") -> Any:
-    if isinstance(outcome, dict):
-        return {name: _opposite(values, visit, name) for name, values in outcome.items()}
-    if isinstance(outcome, tuple):
-        return tuple(_opposite(values, visit) for values in outcome)
-    if name.startswith("rank"):
-        return outcome.max() + 1 - outcome
-    if outcome.dtype.kind == "f" and not name.endswith("time"):
-        return scoring.opposite(outcome, visit)
-    return outcome.copy()
-
-
-def _are_numbers(value: Any) -> bool:
-    return type(value) is np.ndarray and value.dtype.kind in "if"

@@ -3,6 +3,8 @@
 import contextlib
 import json
 import re
+from collections.abc import Iterator
+from types import FrameType
 from typing import Any
 
 import numpy as np
@@ -50,18 +52,46 @@ class Tracer:
                     outer["returned"][operation.key + name] = part
             if "score" in operation.facts:
                 outer["facts"].append("calls a score")
-        text = json.dumps(step)
-        if self._context.notes.has_room_for(len(text)):
-            self._context.notes.add("step", operation.key, text=text)
+        self._send(step)
+
+    def following_loop(self, operation: Operation) -> Iterator[Any]:
+        """A loop with a round for each row sums those rows up in the floats that it changes."""
+        step = self._new_step(operation)
+        step.update(key=f"{operation.key} end", kind="loop end")
+        frame, items = operation.frame, operation.arguments[0]
+        before = _floats_in(frame)
+
+        def rounds() -> Iterator[Any]:
+            count = 0
+            for item in items:
+                count += 1
+                yield item
+            held_out = np.isin(
+                self._lineage.ids_of_length(count), self._context.orders.held_out_ids
+            )
+            if held_out.any() and not held_out.all():
+                step["counts"].append((count, int(held_out.sum())))
+                for name, value in _floats_in(frame).items() - before.items():
+                    step["writes"] |= parts_of(value, name)
+                self._send(step)
+
+        return rounds()
 
     def parts(self, value: Any, name: str = "") -> Parts:
         return parts_of(value, name, self._special_parts)
 
+    def _send(self, step: Step) -> None:
+        text = json.dumps(step)
+        if self._context.notes.has_room_for(len(text)):
+            self._context.notes.add("step", step["key"], text=text)
+
+    def _new_step(self, operation: Operation) -> Step:
+        step: Step = {"key": operation.key, "kind": operation.site.kind, "name": operation.name}
+        step |= {"place": self._context.place(operation), "facts": [], "counts": [], "shape": ""}
+        return step | {"reads": {}, "writes": {}, "returned": {}, "held": {}}
+
     def _begin(self, operation: Operation) -> Step:
-        context, site = self._context, operation.site
-        step: Step = {"key": operation.key, "kind": site.kind, "name": operation.name}
-        step |= {"place": context.place(operation), "facts": [], "counts": []}
-        step |= {"reads": {}, "writes": {}, "returned": {}, "held": {}}
+        context, step = self._context, self._new_step(operation)
         inputs, shape = _inputs_of(operation), []
         for number, table in enumerate(operation.tables):
             used, altered = self._used_part(operation, table), context.altered(table)
@@ -133,6 +163,11 @@ class Tracer:
             fit = digest(fit_of(value), self._fits[fit_of(value)])
             return self.parts(settings, name) | {f"{name}.fit": f"v{fit}"}
         return None
+
+
+def _floats_in(frame: FrameType | None) -> dict[str, float]:
+    variables = frame.f_locals if frame else {}
+    return {name: value for name, value in variables.items() if isinstance(value, float)}
 
 
 def _is_worth_a_step(operation: Operation) -> bool:
