@@ -15,6 +15,7 @@ from pipegrade.runner.worker import (
     codec,
     confine,
     library_caches,
+    library_shortcuts,
     origins,
     pipe,
     stand_ins,
@@ -41,6 +42,7 @@ class Worker:
         stand_ins.stand_in_for_missing_tools(self.shell)
         origins.start_noting()
         library_caches.cache_lookups()
+        library_shortcuts.take_shortcuts()
         warm_up.use_libraries(self.shell)
         confine.prepare()
 
