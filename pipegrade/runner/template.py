@@ -130,5 +130,8 @@ def _variables(python: str, home: Path) -> dict[str, str]:
         "XDG_CACHE_HOME": cache,  # matplotlib's list of fonts is slow to make
         "LANG": "C.UTF-8",
         "PYTHONHASHSEED": "0",
+        # Otherwise glibc gives each large array back to the system, and is slow to get the next.
+        "MALLOC_MMAP_THRESHOLD_": str(16 * 2**20),
+        "MALLOC_TRIM_THRESHOLD_": str(32 * 2**20),
         "MPLBACKEND": "module://matplotlib_inline.backend_inline",
     }

@@ -91,6 +91,11 @@ def test_data_that_a_library_installs_beside_itself_is_readable():
     assert succeeds(f"open('{kernel}').read()", confine=True)
 
 
+def test_a_worker_reads_its_own_list_of_loaded_libraries():
+    """scikit-learn does so to limit its threads."""
+    assert succeeds("open('/proc/self/maps').read()", confine=True)
+
+
 def test_carving_keeps_every_sibling(tmp_path):
     for name in ["a/keep", "a/secret/x", "b/keep"]:
         (tmp_path / name).mkdir(parents=True)

@@ -32,7 +32,7 @@ def prepare() -> None:
         if process.info["uids"] and process.info["uids"].real == os.getuid():
             _own_threads += process.info["num_threads"] or 1
     privileges.adopt_orphans()
-    syscalls.available()
+    available_protections()  # this loads their libraries
 
 
 def confine(scratch: Path, secrets: list[Path], limits: Any, enabled: bool) -> dict[str, bool]:

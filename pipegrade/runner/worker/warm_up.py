@@ -1,40 +1,54 @@
 """What the template does once so that no worker has to: imports, lazy set-up, a first plot."""
 
-import importlib
 import sys
 import warnings
 
+from pipegrade.runner.worker.recorder.orders import Orders
+from pipegrade.runner.worker.recorder.recorder import Recorder
+from pipegrade.runner.worker.shell import Shell
+
+_CELL = r"""
+%matplotlib inline
+import importlib.metadata, io, platform
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from sklearn.compose import make_column_transformer
-from sklearn.impute import KNNImputer, SimpleImputer
+from sklearn.experimental import enable_iterative_imputer
+from sklearn.impute import IterativeImputer, KNNImputer, SimpleImputer
+from sklearn.model_selection import train_test_split
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
-from pipegrade.runner.worker.shell import Shell
+platform.python_version()
+for library in ("numpy", "pandas", "scikit-learn"):
+    importlib.metadata.version(library)
+
+table = pd.read_csv(io.StringIO("size,count,kind,label\n" + ",1,a,0\n2.5,3,b,1\n4,2,,0\n" * 10))
+train, test, labels, test_labels = train_test_split(table, table["label"], stratify=table["label"])
+columns = make_column_transformer(
+    (make_pipeline(StandardScaler(), KNNImputer()), ["size", "count"]),
+    (make_pipeline(IterativeImputer(), FunctionTransformer(np.log1p)), ["size", "count"]),
+    (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), ["size"]),
+    (make_pipeline(SimpleImputer(strategy="most_frequent"), OneHotEncoder()), ["kind"]),
+)
+model = make_pipeline(columns, KNeighborsClassifier()).fit(train, labels)
+print(model.score(test, test_labels), table.iloc[0])
+plt.subplots(figsize=(1, 1))[1].hist(table["count"])
+plt.show()
+table.head()
+"""
 
 
 def use_libraries(shell: Shell) -> None:
-    for module in ("sklearn.experimental.enable_iterative_imputer", "sklearn.linear_model"):
-        importlib.import_module(module)
+    """Run a cell like a student's, recorded as theirs are, and leave none of its names behind."""
+    names_before = dict(shell.user_ns)
     shell.begin(2**20, rerun=False, announce=lambda _: None)
-    shell.user_ns["use_libraries"] = _use_the_libraries
+    shell.recorder = Recorder(shell.user_ns, Orders())
     with warnings.catch_warnings(action="ignore"):
-        shell.run("%matplotlib inline\nuse_libraries()", 0, [], None)
-    del shell.user_ns["use_libraries"]
-    shell.user_ns.pop("_", None)
+        shell.run(_CELL, 0, [], None)
+    shell.recorder = None
+    shell.user_ns.clear()
+    shell.user_ns.update(names_before)
     sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
-
-
-def _use_the_libraries() -> pd.DataFrame:
-    table = pd.DataFrame({"number": [np.nan, *range(9)], "text": ["a", "b"] * 5})
-    columns = make_column_transformer(
-        (make_pipeline(StandardScaler(), KNNImputer()), ["number"]),
-        (make_pipeline(SimpleImputer(strategy="most_frequent"), OneHotEncoder()), ["text"]),
-    )
-    make_pipeline(columns, KNeighborsClassifier()).fit(table, [0, 1] * 5).score(table, [0, 1] * 5)
-    plt.subplots(figsize=(1, 1))[1].hist(table["number"].dropna())
-    plt.show()
-    return table
