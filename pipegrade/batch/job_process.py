@@ -1,6 +1,7 @@
 """The inside of a job process: grades what `pipegrade.batch.jobs` sends, one at a time."""
 
 import contextlib
+import gc
 import logging
 import os
 import pickle
@@ -47,8 +48,17 @@ def serve(parent: socket.socket) -> None:
         order = pickle.loads(orders.get())
         graded = grade(order.lab, order.student, order.files, secrets=order.secrets)
         pipe.send(parent, pickle.dumps(graded))
+        _collect_garbage()
+
+
+def _collect_garbage() -> None:
+    """What outlives the first submission is mostly libraries, which later collections pass over."""
+    gc.collect()
+    if not gc.get_freeze_count():
+        gc.freeze()
 
 
 if __name__ == "__main__":
     skip_iri_grammar()
+    gc.set_threshold(50_000)  # there is a collection after each submission anyway
     serve(socket.socket(fileno=int(sys.argv[1])))

@@ -13,6 +13,8 @@ from pipegrade.runner import usage
 from pipegrade.runner.settings import WALL_FACTOR, RunSettings
 
 POLL_SECONDS = 0.5
+_RECOUNT_SECONDS = 0.1
+"""Most requests take milliseconds, so one count of CPU time serves all that start this soon."""
 _MOST_FILES = 10_000
 _LEAST_FREE_BYTES = 2**20
 
@@ -35,12 +37,13 @@ class Watch:
         self._worker = psutil.Process(pid)
         self._family = [self._worker]
         self._given_bytes = given_bytes
-        self._cpu = 0.0
+        self._cpu = self._next_count = 0.0
         self._next_poll = time.monotonic() + POLL_SECONDS
         self.start_request()
 
     def start_request(self) -> None:
-        self._count_cpu()
+        if time.monotonic() >= self._next_count:
+            self._count_cpu()
         self._began = self._since = self._polled = time.monotonic()
         self._cpu_at_start, self._asleep = self._cpu, 0.0
         self._durations: Counter[int] = Counter()
@@ -62,7 +65,7 @@ class Watch:
     def check_resources(self) -> None:
         limits = self._limits
         with contextlib.suppress(psutil.NoSuchProcess):
-            self._family = [self._worker, *self._worker.children(recursive=True)]
+            self._family = [self._worker, *usage.descendants(self._worker)]
         if len(self._family) > limits.processes:
             raise UsedTooMuch(f"it started more than {limits.processes} processes")
         most = limits.memory_mb * 2**20
@@ -101,6 +104,7 @@ class Watch:
         check_total_time(self._settings)
 
     def _count_cpu(self) -> float:
+        self._next_count = time.monotonic() + _RECOUNT_SECONDS
         total = 0.0
         for member in self._family:
             with contextlib.suppress(psutil.Error):

@@ -1,4 +1,4 @@
-"""Measuring the memory and the open files of a worker's processes, which may be another user's."""
+"""Measuring a worker's processes, their memory and their open files. They may be another user's."""
 
 import contextlib
 import ctypes
@@ -9,6 +9,22 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import psutil
+
+
+def descendants(process: psutil.Process) -> list[psutil.Process]:
+    """psutil reads the state of every process on the machine, which few workers make necessary."""
+    if _is_surely_alone(process.pid):
+        return []
+    return process.children(recursive=True)
+
+
+def _is_surely_alone(pid: int) -> bool:
+    """Linux lists each thread's children. Say whether there is one thread, and it has none."""
+    try:
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_bytes()
+        return not children and len(os.listdir(f"/proc/{pid}/task")) == 1
+    except OSError:
+        return False
 
 
 def resident_bytes(process: psutil.Process) -> int:
@@ -33,10 +49,11 @@ def deleted_open_files(processes: list[psutil.Process]) -> list[os.stat_result]:
     """A temporary file has no name in any folder, but takes up room while it is open."""
     files = {}
     for process in processes:
-        with contextlib.suppress(psutil.NoSuchProcess), _as_owner_of(process):
-            for descriptor in Path(f"/proc/{process.pid}/fd").glob("*"):
+        folder = f"/proc/{process.pid}/fd"
+        with contextlib.suppress(psutil.NoSuchProcess, OSError), _as_owner_of(process):
+            for descriptor in os.listdir(folder):
                 with contextlib.suppress(OSError):
-                    file = descriptor.stat()
+                    file = os.stat(f"{folder}/{descriptor}")
                     if file.st_nlink == 0 and stat.S_ISREG(file.st_mode):
                         files[file.st_ino] = file
     return list(files.values())

@@ -37,3 +37,19 @@ def test_memory_still_counts_where_the_exact_figure_is_refused(monkeypatch):
     monkeypatch.setattr(psutil.Process, "memory_full_info", refuse)
     held = b"x" * 50_000_000
     assert usage.private_bytes(psutil.Process()) > len(held)
+
+
+def test_descendants_are_found_whichever_thread_started_them():
+    sleeper = [sys.executable, "-c", "input()"]
+    start = f"import subprocess, threading; run = lambda: subprocess.run({sleeper})"
+    in_main = f"{start}; print(flush=True); run()"
+    in_thread = f"{start}; print(flush=True); threading.Thread(target=run).start()"
+    for code, expected in (("print(flush=True); input()", 0), (in_main, 1), (in_thread, 1)):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen([sys.executable, "-c", code], **pipes) as started:
+            started.stdout.readline()
+            process = psutil.Process(started.pid)
+            while len(process.children()) < expected:
+                pass
+            assert len(usage.descendants(process)) == expected
+            started.communicate(b"\n")

@@ -71,6 +71,10 @@ def moved_by(answer: Answer, column: str) -> np.ndarray:
 
 def curve(answer: Answer, column: str) -> Curve | None:
     """Return how the output follows a numeric column, or None if it doesn't depend on it."""
+    return answer.once(("curve", column), lambda: _find_curve(answer, column))
+
+
+def _find_curve(answer: Answer, column: str) -> Curve | None:
     table, output = features(answer)
     moved = moved_by(answer, column)
     if not len(moved) or not is_number(table.rows[column]):

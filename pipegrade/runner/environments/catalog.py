@@ -107,7 +107,12 @@ def _merged(*lists: Iterable[str]) -> tuple[str, ...]:
 
 
 def _by_name(lines: Iterable[str]) -> dict[str, str]:
-    return {canonicalize_name(Requirement(line).name): line for line in lines}
+    return {_name_in(line): line for line in lines}
+
+
+@functools.cache
+def _name_in(requirement: str) -> str:
+    return canonicalize_name(Requirement(requirement).name)
 
 
 def _is_installed(line: str) -> bool:

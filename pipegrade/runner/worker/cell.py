@@ -3,7 +3,6 @@
 import ast
 import asyncio
 import contextlib
-import copy
 import inspect
 import sys
 from dataclasses import dataclass, field
@@ -162,7 +161,7 @@ class RunningCell:
 
     def _execute(self, statement: ast.stmt, shown: bool = False) -> None:
         shell = self.shell
-        for node in shell.transform_ast(ast.Module([copy.deepcopy(statement)], [])).body:
+        for node in shell.transform_ast(ast.Module([statements.copy_of(statement)], [])).body:
             statements.guard_inside(node, _register)
             if shell.recorder:
                 node = Rewriter(self.number, "", self.source.split("\n")).visit(node)
@@ -181,7 +180,7 @@ def _names(statement: ast.stmt) -> Names:
 
 
 def _register(statement: ast.stmt) -> int:
-    _guarded.append(copy.deepcopy(statement))  # as it was written
+    _guarded.append(statements.copy_of(statement))  # as it was written
     return len(_guarded) - 1
 
 

@@ -6,6 +6,7 @@ The two ends may have different versions of pandas. Each gets a table as its own
 
 import contextlib
 import datetime
+import itertools
 import re
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
@@ -48,7 +49,7 @@ class _Text(NamedTuple):
 
 def encode(value: Any, stand_in: Callable[[Any], Handle] | None = None) -> bytes:
     try:
-        data = msgpack.packb(_flatten(value, stand_in), unicode_errors="replace")
+        data = msgpack.packb(_Flattener(stand_in).flat(value), unicode_errors="replace")
     except (RecursionError, ValueError) as error:
         raise NotPlain("it is nested too deeply") from error
     if len(data) > MAX_BYTES:
@@ -77,30 +78,52 @@ def decode(data: bytes, resolve: Callable[[Handle], Any] | None = None) -> Any:
         raise Malformed(type(error).__name__) from None
 
 
-def _flatten(value: Any, stand_in: Callable[[Any], Handle] | None) -> Any:
-    def each(items: list[Any]) -> Iterable[Any]:
-        return items if _AS_THEY_ARE.issuperset(map(type, items)) else map(flat, items)
+class _Flattener:
+    """Turns a value into nested lists, each of which starts with its kind, for `_BUILDERS`."""
 
-    def flat(item: Any) -> Any:
-        if type(item) in _AS_THEY_ARE:
+    def __init__(self, stand_in: Callable[[Any], Handle] | None) -> None:
+        self._stand_in = stand_in
+
+    def flat(self, item: Any) -> Any:
+        kind = type(item)
+        if kind in _AS_THEY_ARE:
             return item
-        if type(item) is int:
+        if kind is int:
             return item if abs(item) < 2**63 else ["integer", hex(item)]
+        if kind in _COLLECTIONS.values():
+            return [kind.__name__, *self._each(item)]
+        if isinstance(item, dict) and kind.__module__ in ("builtins", "collections"):
+            return ["dict", *self._each(list(itertools.chain(*item.items())))]
         if isinstance(item, Handle):
             return ["handle", item.number]
-        if isinstance(item, _Text):
-            return ["extension", "str", *each(item.values)]
-        if isinstance(item, np.ndarray | np.generic):
-            array = np.asarray(item)
-            if _ARRAY_DTYPE.fullmatch(array.dtype.str):
-                kind = "array" if isinstance(item, np.ndarray) else "scalar"
-                return [kind, array.dtype.str, flat(array.shape), array.tobytes()]
-            if array.dtype == object:
-                return ["objects", flat(array.shape), *each(array.ravel().tolist())]
-            if isinstance(item, str):
-                return str(item)
+        for flatten in (self._of_numpy, self._of_pandas, self._of_other_kinds):
+            flattened = flatten(item)
+            if flattened is not None:
+                return flattened
+        if self._stand_in:
+            return self.flat(self._stand_in(item))
+        raise NotPlain(f"it holds a {kind.__name__}")
+
+    def _each(self, items: Iterable[Any]) -> Iterable[Any]:
+        if _AS_THEY_ARE.issuperset(map(type, items)):
+            return items
+        return map(self.flat, items)
+
+    def _of_numpy(self, item: Any) -> Any:
+        if not isinstance(item, np.ndarray | np.generic):
+            return None
+        array = np.asarray(item)
+        if _ARRAY_DTYPE.fullmatch(array.dtype.str):
+            kind = "array" if isinstance(item, np.ndarray) else "scalar"
+            return [kind, array.dtype.str, self.flat(array.shape), array.tobytes()]
+        if array.dtype == object:
+            return ["objects", self.flat(array.shape), *self._each(array.ravel().tolist())]
+        return str(item) if isinstance(item, str) else None
+
+    def _of_pandas(self, item: Any) -> Any:
+        flat = self.flat
         if isinstance(item, pd.DataFrame):
-            columns = (flat(_values(column)) for _, column in item.items())
+            columns = [flat(_values(column)) for _, column in item.items()]
             return ["table", flat(item.index), flat(item.columns), *columns]
         if isinstance(item, pd.Series):
             return ["series", flat(item.index), flat(item.name), flat(_values(item))]
@@ -108,29 +131,26 @@ def _flatten(value: Any, stand_in: Callable[[Any], Handle] | None) -> Any:
             return ["multi-index", flat(list(item.names)), flat(item.tolist())]
         if isinstance(item, pd.Index):
             return ["index", flat(item.name), flat(_values(item))]
+        if isinstance(item, _Text):
+            return ["extension", "str", *self._each(item.values)]
         if isinstance(item, pd.Categorical):
             return ["categorical", flat(item.codes), flat(item.categories), bool(item.ordered)]
         if isinstance(item, pd.api.extensions.ExtensionArray):
             name = str(item.dtype) if _EXTENSION_DTYPE.fullmatch(str(item.dtype)) else None
-            return ["extension", name, *each(np.asarray(item, dtype=object).tolist())]
+            return ["extension", name, *self._each(np.asarray(item, dtype=object).tolist())]
         if isinstance(item, pd.Interval):
             return ["interval", flat(item.left), flat(item.right), item.closed]
+        return None
+
+    def _of_other_kinds(self, item: Any) -> Any:
         if sparse.issparse(item) and np.prod(item.shape) * 8 <= MAX_BYTES:
-            return ["sparse", flat(item.toarray())]
-        if isinstance(item, dict) and type(item).__module__ in ("builtins", "collections"):
-            return ["dict", *(flat(part) for pair in item.items() for part in pair)]
-        if type(item) in _COLLECTIONS.values():
-            return [type(item).__name__, *map(flat, item)]
+            return ["sparse", self.flat(item.toarray())]
         for name, constant in _CONSTANTS.items():
             if item is constant:
                 return ["constant", name]
         if isinstance(item, datetime.datetime):
             return ["time", item.isoformat()]
-        if stand_in:
-            return flat(stand_in(item))
-        raise NotPlain(f"it holds a {type(item).__name__}")
-
-    return flat(value)
+        return None
 
 
 def _values(column: pd.Series | pd.Index) -> Any:
@@ -178,7 +198,9 @@ def _extension(dtype: str | None, *items: Any) -> Any:
 
 def _in_own_time_unit(values: Any) -> Any:
     """pandas 3 reads dates in microseconds, and pandas 2 in nanoseconds."""
-    if _BEFORE_PANDAS_3 and str(values.dtype) in ("datetime64[us]", "timedelta64[us]"):
+    if not _BEFORE_PANDAS_3 or values.dtype.kind not in "Mm":
+        return values
+    if str(values.dtype) in ("datetime64[us]", "timedelta64[us]"):
         with contextlib.suppress(ValueError):  # nanoseconds reach only from 1677 to 2262
             return pd.Index(values).as_unit("ns").to_numpy()
     return values

@@ -1,6 +1,7 @@
 """A cell's code as statements: parsing it around its errors, and guarding each one."""
 
 import ast
+import pickle
 import re
 from collections.abc import Callable, Iterator
 
@@ -18,6 +19,11 @@ _UNGUARDED = (ast.Global, ast.Nonlocal, ast.Pass, ast.Break, ast.Continue)
 def position(statement: ast.stmt) -> int:
     """Give a number that tells a cell's statements apart, and grows from the first to the last."""
     return statement.lineno * 1000 + min(statement.col_offset, 999)
+
+
+def copy_of(statement: ast.stmt) -> ast.stmt:
+    """This is several times as quick as `copy.deepcopy`."""
+    return pickle.loads(pickle.dumps(statement))
 
 
 def parse_around_errors(code: str) -> tuple[ast.Module, list[SyntaxError]]:
