@@ -30,6 +30,15 @@ def recognize(entries: list[Entry], earlier: list[Student]) -> list[Student | No
             if key and not found[position] and candidates[key]:
                 found[position] = unmatched.pop(candidates[key].pop(0).id)
 
+    _recognize_by_former_ids(entries, found, unmatched)
+    _carry_over_ids(entries, found, {folded(student.id) for student in earlier})
+    return found
+
+
+def _recognize_by_former_ids(
+    entries: list[Entry], found: list[Student | None], unmatched: dict[str, Student]
+) -> None:
+    """Fill in `found` for those to whom an earlier release gave another id."""
     sharing = Counter(entry.former_id for entry in entries)
     for position, entry in enumerate(entries):
         if found[position] or entry.former_id not in unmatched:
@@ -41,9 +50,6 @@ def recognize(entries: list[Entry], earlier: list[Student]) -> list[Student | No
                 f"Warning: an earlier pipegrade filed `{entry.student.id}` with others under "
                 f"`{entry.former_id}`. Move that folder's marks to their owners, and delete it."
             )
-
-    _carry_over_ids(entries, found, {folded(student.id) for student in earlier})
-    return found
 
 
 def _carry_over_ids(entries: list[Entry], found: list[Student | None], taken: set[str]) -> None:

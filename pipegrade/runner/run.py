@@ -74,14 +74,7 @@ class Run:
                 self.reports[number] = self._run_cell(process, number, source)
                 self._done += 1
             except Stopped as stop:
-                if error := self._blame(stop):
-                    statement = process.watch.statement
-                    again = statement in [other.statement for other in self.left_out[number]]
-                    error.cell, error.statement = number, _WHOLE_CELL if again else statement
-                    if statement >= 0:
-                        error.line = statement // 1000
-                        error.text = "".join(source.split("\n")[error.line - 1 :][:1]).strip()[:300]
-                    self.left_out[number].append(error)
+                self._leave_out(stop, number, source, process.watch.statement)
 
     def ask(self, operation: str, arguments: dict[str, Any], **codec_hooks: Any) -> Any:
         self.advance(self.position)
@@ -126,6 +119,19 @@ class Run:
             if self.orders:
                 self._process.ask("record", self.orders._asdict())
         return self._process
+
+    def _leave_out(self, stop: Stopped, number: int, source: str, statement: int) -> None:
+        """Have the next worker pass over the statement, or over its cell if that didn't help."""
+        error = self._blame(stop)
+        if error is None:
+            return
+        error.cell, error.statement = number, statement
+        if any(other.statement == statement for other in self.left_out[number]):
+            error.statement = _WHOLE_CELL
+        if statement >= 0:
+            error.line = statement // 1000
+            error.text = "".join(source.split("\n")[error.line - 1 :][:1]).strip()[:300]
+        self.left_out[number].append(error)
 
     def _blame(self, stop: Stopped) -> CodeError | None:
         """Close the worker. Give no error where the notebook must run again to show the cause."""

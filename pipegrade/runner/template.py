@@ -114,8 +114,11 @@ def close_others(python: str) -> None:
 
 def _library_folders() -> list[str]:
     """Where our libraries are, which may be a user's own site folder."""
-    specs = [find_spec(name) for name in ("numpy", "sklearn", "IPython", "msgpack")]
-    found = [str(Path(spec.origin).parents[1]) for spec in specs if spec and spec.origin]
+    found = set()
+    for name in ("numpy", "sklearn", "IPython", "msgpack"):
+        spec = find_spec(name)
+        if spec and spec.origin:
+            found.add(str(Path(spec.origin).parents[1]))
     return [path for path in sys.path if path in found or path.endswith("-packages")]
 
 

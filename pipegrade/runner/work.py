@@ -167,9 +167,10 @@ class PipedWork(Work):
         assignment = re.compile(rf"^[\w, \t]*\b{re.escape(name)}\b[\w, \t]*(=|\.fit)", re.MULTILINE)
         errors = [(number, error) for number, error in self.run.errors() if number >= since]
         for pattern in (assignment, mention):
-            if found := [error for number, error in errors if pattern.search(sources[number])]:
+            found = [error for number, error in errors if pattern.search(sources[number])]
+            if found:
                 # An accident was passed over, so it explains less than an error that wasn't.
-                return next((error for error in found if not error.environment_error), found[0])
+                return min(found, key=lambda error: error.environment_error)
         return None
 
 

@@ -176,18 +176,18 @@ class Answer:
 
         Without either, it marks the error's line, or the lines that give a plain value.
         """
-        if place is None and column is not None:
-            place = self.steps_for(column).place_of_group()
         if place is None:
-            place = self._place_of_error(error) if error else self.place_of_value()
+            place = self._default_place(column, error)
         # The judge asks for a review itself where the error happened in a cell.
         if error and error.environment_error and error.statement == -1:
             self.work.request_review(
                 f"{self.label} lost points to something that may not have happened on the "
                 f"student's machine: {error.summary}"
             )
-        alias = assignments.place_of_alias(self.work, self.name) if self._is_estimator() else None
-        if alias and code != "leakage":
+        alias = None
+        if self._is_estimator() and code != "leakage":
+            alias = assignments.place_of_alias(self.work, self.name)
+        if alias:
             other, place = alias
             message = f"This line makes {self.label} the same object as `{other}`. {message}"
             hint = f"Build {self.label} from its own steps."
@@ -258,14 +258,18 @@ class Answer:
         self, error: CodeError, when: str = "when it is used", rows: pd.DataFrame | None = None
     ) -> Failure:
         """An error in the answer's own cell explains more than what it led to here."""
-        if error.type != STOPPED and (cause := self.work.error_behind(self.name)):
+        was_stopped = error.type == STOPPED
+        cause = None if was_stopped else self.work.error_behind(self.name)
+        if cause:
             return self._cell_failed(cause)
         if "NotFittedError" in error.bases and not self._steps:
             place = self.work.place_of(self.name)
             return self.failure_for(raising.never_fitted(self.label, error, place), error=error)
-        is_from_library = error.type != STOPPED and not error.cell
-        if is_from_library and (failure := self._failing_step(error, rows)):
-            return failure
+        is_from_library = not was_stopped and not error.cell
+        if is_from_library:
+            failure = self._failing_step(error, rows)
+            if failure:
+                return failure
         message = f"{self.label} fails {when}, so what it does could not be judged."
         return self.failure("error", f"{self.label} fails", message, hint_for(error), error=error)
 
@@ -299,7 +303,9 @@ class Answer:
     def _first_cause(self, error: CodeError) -> CodeError:
         """A name may be undefined only because an earlier cell stopped before it."""
         undefined = re.fullmatch(r"name '(\w+)' is not defined", error.message)
-        earlier = self.work.error_behind(undefined[1]) if undefined else None
+        if not undefined:
+            return error
+        earlier = self.work.error_behind(undefined[1])
         if earlier and (earlier.cell or 0) < (error.cell or 0):
             return self._first_cause(earlier)
         return error
@@ -324,6 +330,13 @@ class Answer:
         if labels is not None:
             labels = pd.Series(labels, name=self.data.target)
         return {"rows": self.with_own_names(rows.reset_index(drop=True)), "labels": labels}
+
+    def _default_place(self, column: str | None, error: CodeError | None) -> CodePlace:
+        if column is not None:
+            return self.steps_for(column).place_of_group()
+        if error:
+            return self._place_of_error(error)
+        return self.place_of_value()
 
     def _place_of_error(self, error: CodeError) -> CodePlace:
         if error.cell:

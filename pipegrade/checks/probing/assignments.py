@@ -27,14 +27,20 @@ def place_of_alias(work: Work, name: str) -> tuple[str, CodePlace] | None:
     last = statements[assigning[-1]]
     if not isinstance(last.node, ast.Assign) or not isinstance(last.node.value, ast.Name):
         return None
-    other, discards = last.node.value.id, False
-    if len(assigning) > 1:
-        earlier, *between = statements[assigning[-2] : assigning[-1]]
-        was_used = any(name in read_names(each.node) for each in between)
-        discards = isinstance(getattr(earlier.node, "value", None), ast.Call) and not was_used
-    if discards or other in work.lasting_memory.get("answers", ()):
+    other = last.node.value.id
+    if other in work.lasting_memory.get("answers", ()):
+        return other, last.place
+    if len(assigning) > 1 and _is_discarded(name, statements[assigning[-2] : assigning[-1]]):
         return other, last.place
     return None
+
+
+def _is_discarded(name: str, statements: list[Statement]) -> bool:
+    """Say whether the first statement gives the name a call's result, which no other one reads."""
+    first, *others = statements
+    if not isinstance(getattr(first.node, "value", None), ast.Call):
+        return False
+    return not any(name in read_names(each.node) for each in others)
 
 
 def changes_to_one(work: Work, names: tuple[str, str]) -> list[Statement]:

@@ -21,6 +21,7 @@ class Observation:
     text: str | None = None
     """The first value that isn't a number."""
     changes_input: bool = False
+    """The answer has changed the very table that it was given."""
 
 
 def read_observation(reply: Any, length: int | None, votes: int) -> Observation:
@@ -37,8 +38,8 @@ def read_observation(reply: Any, length: int | None, votes: int) -> Observation:
 def _read(reply: Any, votes: int) -> Observation:
     """Raises an ordinary error for a reply of any other shape."""
     features = reply.get("features")
-    if features is not None and (features.ndim != 2 or features.dtype != float):
-        raise ValueError
+    if features is not None:
+        _require(features.ndim == 2 and features.dtype == float)
     error = text = predictions = scores = None
     if "error" in reply:
         error = CodeError.model_validate(reply["error"])
@@ -46,9 +47,14 @@ def _read(reply: Any, votes: int) -> Observation:
         text = str(reply["text"])[:80]
     if votes and not error:
         predictions, scores = reply["predictions"], reply.get("scores")
-        if predictions.shape != (votes,) or not all(map(np.isscalar, predictions.tolist())):
-            raise ValueError
-    if scores is not None and (scores.shape != (votes,) or scores.dtype != float):
-        raise ValueError
+        _require(predictions.shape == (votes,))
+        _require(all(map(np.isscalar, predictions.tolist())))
+    if scores is not None:
+        _require(scores.shape == (votes,) and scores.dtype == float)
     changes_input = reply.get("changes_input") is True
     return Observation(features, predictions, scores, error, text, changes_input)
+
+
+def _require(is_as_expected: bool) -> None:
+    if not is_as_expected:
+        raise ValueError

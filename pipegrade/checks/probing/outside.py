@@ -28,13 +28,19 @@ def unlike_columns(split: Split, data: Data) -> list[str]:
     for column in data.features:
         if column not in split.train.rows:
             continue
-        train, test = _pairs(split.train, data, column), _pairs(split.test, data, column)
-        if min(len(train), len(test)) < _FEWEST_ROWS or (_is_raw(train) and _is_raw(test)):
-            continue
-        are_numbers = all(is_number(side[name]) for side in (train, test) for name in side)
-        if _numbers_differ(train, test) if are_numbers else _levels_differ(train, test):
+        if _are_unlike(_pairs(split.train, data, column), _pairs(split.test, data, column)):
             unlike.append(column)
     return unlike
+
+
+def _are_unlike(train: pd.DataFrame, test: pd.DataFrame) -> bool:
+    if min(len(train), len(test)) < _FEWEST_ROWS:
+        return False
+    if _is_raw(train) and _is_raw(test):
+        return False
+    if all(is_number(column) for _, column in (*train.items(), *test.items())):
+        return _numbers_differ(train, test)
+    return _levels_differ(train, test)
 
 
 def training_rows_changed(answer: Answer) -> Mistake | None:

@@ -253,11 +253,16 @@ def unseen_category(
 
 def _require_numbers(answer: Answer, rows: pd.DataFrame, seen: Observation) -> None:
     if seen.text is not None:
-        holders = [name for name in rows if (rows[name] == seen.text).any()]
-        unplaced = common_mistakes.text_left(
-            holders[0] if holders else "the output", seen.text, NOWHERE
-        )
+        unplaced = common_mistakes.text_left(_column_with(seen.text, rows), seen.text, NOWHERE)
         raise answer.failure_for(common_mistakes.source_of_text(answer.follow(rows)) or unplaced)
     # A model that refuses NaN is no crash to explain: the check for NaN says where it came from.
-    if seen.error and (seen.features is None or np.isfinite(seen.features).all()):
+    has_gaps = seen.features is not None and not np.isfinite(seen.features).all()
+    if seen.error and not has_gaps:
         raise answer.crashed(seen.error, "on rows like the training rows", rows)
+
+
+def _column_with(text: str, rows: pd.DataFrame) -> str:
+    for name in rows.columns:
+        if (rows[name] == text).any():
+            return name
+    return "the output"

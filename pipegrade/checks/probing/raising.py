@@ -83,10 +83,17 @@ def _bad_input(steps: Steps, step: Step, error: CodeError) -> Mistake | None:
     is_about_gaps = "NaN" in error.message or "infinity" in error.message
     if not step.given.gaps or not is_about_gaps:
         return None
-    # A step that refuses its own columns' gaps may be the very imputer that should fill them.
-    group = steps.group(step)
-    if not step.is_model and group.given and group.given.gaps and group.parent is not None:
-        members = [other for other in steps.singles if steps.group(other) is group]
-        if not any(map(fills, members)):
-            return None
+    if _is_meant_to_fill(steps, step):
+        return None
     return common_mistakes.source_of_gaps(steps)
+
+
+def _is_meant_to_fill(steps: Steps, step: Step) -> bool:
+    """A step that refuses its own columns' gaps may be the very imputer that should fill them."""
+    group = steps.group(step)
+    if step.is_model or group.parent is None:
+        return False
+    if not group.given or not group.given.gaps:
+        return False
+    members = [other for other in steps.singles if steps.group(other) is group]
+    return not any(map(fills, members))

@@ -19,12 +19,16 @@ _FEWEST_TRAINING_ROWS = 10
 
 @dataclass(frozen=True, eq=False)
 class Data:
+    """A lab's table, as a `Task` describes it."""
+
     path: str
     content: bytes
+    """The file's bytes, from which `format` reads `table`."""
     table: pd.DataFrame
     target: str
     features: list[str]
     split: tuple[str, ...]
+    """The notebook's names for the training rows, the test rows, and the labels of each."""
     format: TableFormat = field(default_factory=FileFormat)
 
     @property
@@ -89,30 +93,39 @@ def _from_variables(work: Work, data: Data) -> Split | None:
 @functools.lru_cache(maxsize=8)
 def _from_values(encoded: bytes, data: Data) -> Split | None:
     """Most questions and most students share one split, and so the tables made from it."""
-    values = codec.decode(encoded)
-    are_columns = all(isinstance(rows, pd.Series) for rows in values[:2])
-    if are_columns and len(data.features) == 1:
-        values[:2] = [rows.to_frame(data.features[0]) for rows in values[:2]]
-    sides = find.as_sides(values)
-    if sides is None or sides.are_arrays:
-        return None
-    if sides.train_labels is None or sides.test_labels is None:
-        return None
-    train, test = sides.train, sides.test
-    if set(train) != set(test) or len(train) < _FEWEST_TRAINING_ROWS:
+    sides = _named_tables(codec.decode(encoded), data)
+    if sides is None or sides.train_labels is None or sides.test_labels is None:
         return None
     train_ids, test_ids = find.identify(sides, data.table)
-    renamed = _renamed(train, train_ids, data)
+    renamed = _renamed(sides.train, train_ids, data)
     names = {own: name for name, own in renamed.items()}
-    train, test = train.rename(columns=names), test.rename(columns=names)
+    train, test = sides.train.rename(columns=names), sides.test.rename(columns=names)
     if not _are_raw_columns(set(train), data):
         return None
     return Split(
-        Part(train, sides.train_labels, None if UNKNOWN in train_ids else train_ids),
-        Part(test, sides.test_labels, None if UNKNOWN in test_ids else test_ids),
+        Part(train, sides.train_labels, _if_all_known(train_ids)),
+        Part(test, sides.test_labels, _if_all_known(test_ids)),
         "variables",
         renamed,
     )
+
+
+def _named_tables(values: list[Any], data: Data) -> find.Sides | None:
+    """Give the sides if both have the same named columns, and there is enough to train on."""
+    train, test, *labels = values
+    are_columns = isinstance(train, pd.Series) and isinstance(test, pd.Series)
+    if are_columns and len(data.features) == 1:
+        train, test = train.to_frame(data.features[0]), test.to_frame(data.features[0])
+    sides = find.as_sides([train, test, *labels])
+    if sides is None or sides.are_arrays:
+        return None
+    if set(sides.train) != set(sides.test) or len(sides.train) < _FEWEST_TRAINING_ROWS:
+        return None
+    return sides
+
+
+def _if_all_known(ids: np.ndarray) -> np.ndarray | None:
+    return None if UNKNOWN in ids else ids
 
 
 def _are_raw_columns(columns: set[str], data: Data) -> bool:
@@ -126,21 +139,28 @@ def _are_raw_columns(columns: set[str], data: Data) -> bool:
 def _renamed(rows: pd.DataFrame, ids: np.ndarray, data: Data) -> dict[str, Any]:
     """Find the new name of each missing column by its spelling or its values, or else of none."""
     known = ids != UNKNOWN
-    new = [name for name in rows if name not in data.table]
+    unclaimed = [name for name in rows if isinstance(name, str) and name not in data.table]
     renamed: dict[str, Any] = {}
-    for name in (name for name in data.features if name not in rows):
-        values = data.table[name].iloc[ids[known]].to_numpy(object)
-        given = pd.notna(values)
-        for own in (own for own in new if isinstance(own, str) and own not in renamed.values()):
-            theirs = rows[own][known].to_numpy(object, na_value=None)
-            if own.casefold() == str(name).casefold() or (
-                given.any() and (theirs[given] == values[given]).all()
-            ):
+    for name in data.features:
+        if name in rows:
+            continue
+        original = data.table[name].iloc[ids[known]]
+        for own in unclaimed:
+            is_spelled_alike = own.casefold() == str(name).casefold()
+            if is_spelled_alike or _keeps_values(rows[own][known], original):
                 renamed[name] = own
+                unclaimed.remove(own)
                 break
         else:
             return {}
     return renamed
+
+
+def _keeps_values(column: pd.Series, original: pd.Series) -> bool:
+    """Say whether the column has the original's values, whatever has become of its gaps."""
+    values, theirs = original.to_numpy(object), column.to_numpy(object, na_value=None)
+    given = pd.notna(values)
+    return bool(given.any() and (theirs[given] == values[given]).all())
 
 
 def _from_call(work: Work, data: Data) -> Split | None:

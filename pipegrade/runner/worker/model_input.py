@@ -11,7 +11,7 @@ from sklearn.utils import _safe_indexing
 
 from pipegrade.runner.worker.tracebacks import describe_error
 
-_PREDICTING = {"predict", "predict_proba", "decision_function"}
+_WATCHED = {"predict", "predict_proba", "decision_function", "transform"}
 _TRANSFORMING = {"transform", "fit_transform", "fit"}
 _WRAPPED = {"estimator", "estimators", "regressor", "steps"}
 
@@ -88,29 +88,44 @@ class _Tap:
 
     def __init__(self) -> None:
         self.received: Any = None
+        """The rows that the innermost `predict` was given."""
         self.transformed: Any = None
+        """What the latest `transform` returned."""
         self.last_step: tuple[Any, Any] | None = None
+        """The innermost estimator that predicted, and its rows."""
         self._innermost: FrameType | None = None
 
     def __call__(self, frame: FrameType, event: str, result: Any) -> "_Tap | None":
         name = frame.f_code.co_name
         if event == "return":
             self.transformed = result
-        if event != "call" or (name not in _PREDICTING and name != "transform"):
+        if event != "call" or name not in _WATCHED:
             return None
-        callers = []
-        caller = frame.f_back
-        while caller and caller.f_code is not _predict.__code__:
-            callers.append(caller)
-            caller = caller.f_back
+        callers = _callers_of(frame)
         if any(caller.f_code.co_name in _TRANSFORMING for caller in callers):
             return None  # an imputer's own regressions
         if name == "transform":
             frame.f_trace_lines = False
             return self
-        if frame.f_code.co_argcount > 1 and self._innermost in (None, *callers):
-            self._innermost = frame
-            self.received = copy.copy(frame.f_locals[frame.f_code.co_varnames[1]])
-            if hasattr(owner := frame.f_locals[frame.f_code.co_varnames[0]], "fit"):
-                self.last_step = owner, self.received
+        continues_chain = self._innermost in (None, *callers)
+        if continues_chain and frame.f_code.co_argcount > 1:
+            self._note_call(frame)
         return None
+
+    def _note_call(self, frame: FrameType) -> None:
+        own_name, rows_name = frame.f_code.co_varnames[:2]
+        owner = frame.f_locals[own_name]
+        self._innermost = frame
+        self.received = copy.copy(frame.f_locals[rows_name])
+        if hasattr(owner, "fit"):
+            self.last_step = owner, self.received
+
+
+def _callers_of(frame: FrameType) -> list[FrameType]:
+    """List the frames that lead from `_predict` to this one."""
+    callers = []
+    caller = frame.f_back
+    while caller and caller.f_code is not _predict.__code__:
+        callers.append(caller)
+        caller = caller.f_back
+    return callers
