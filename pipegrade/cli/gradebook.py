@@ -126,15 +126,18 @@ def _how_to_finish(results: Path, grades: "ClassGrades") -> str:
 
 
 def _target(book: "Gradebook", most: float, scale: bool, scale_to: float | None) -> float | None:
-    if scale_to is not None and not 0 < scale_to <= 1e6:
-        raise UserError(f"--scale-to is {scale_to:g}. Give the column's points, such as 100.")
-    if scale and not (scale_to or book.points):
-        raise UserError(
-            f"{book.table.path} doesn't plainly say what {book.label!r} is out of. "
-            "Use --scale-to POINTS."
-        )
-    if scale_to or scale:
-        return scale_to or book.points
+    """Give the points to scale to, or None where the grades are entered as they are."""
+    if scale_to is not None:
+        if not 0 < scale_to <= 1e6:
+            raise UserError(f"--scale-to is {scale_to:g}. Give the column's points, such as 100.")
+        return scale_to
+    if scale:
+        if not book.points:
+            raise UserError(
+                f"{book.table.path} doesn't plainly say what {book.label!r} is out of. "
+                "Use --scale-to POINTS."
+            )
+        return book.points
     if book.points and not math.isclose(book.points, most):
         raise UserError(
             f"{book.label!r} is out of {book.points:g} points, and the lab out of {most:g}. Add "

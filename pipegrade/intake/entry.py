@@ -19,6 +19,11 @@ class Entry:
     former_id: str = ""
     """The id that older results folders have instead, where the download's name isn't UTF-8."""
 
+    def note_the_file_time(self) -> None:
+        """Give the student the date of their newest file, if the files have dates."""
+        dates = [item.modified for item in self.items if item.modified]
+        self.student.file_time = max(dates, default=None)
+
     def read(self) -> dict[str, bytes]:
         """Read the student's files, by the paths that the student gave them."""
         return read_items(self.student.id, self.items)

@@ -30,7 +30,7 @@ from pipegrade.marks.groups import HandIn, Person
 from pipegrade.marks.lateness import NO_TIME
 from pipegrade.marks.versions import ANY_VERSION, is_same_work
 from pipegrade.reports.annotated import causes_html, notebook_html
-from pipegrade.reports.causes import causes_of, group_causes
+from pipegrade.reports.causes import Cause, causes_of, group_causes
 from pipegrade.reports.notebook import NotebookCell
 from pipegrade.text import folded
 
@@ -103,7 +103,7 @@ class View:
         self.seen = len(self.record.log.steps)
         """The last step of the log that this shows."""
         self.tabs = tabs.all()
-        self.tab = next((tab for tab in self.tabs if tab.name == place.tab), None) or self._first()
+        self.tab = self._tab_named(place.tab)
         self.question = self.tab.question
         presence.note(place)
         self.elsewhere = presence.open_elsewhere(place.window, self.tab.name)
@@ -115,7 +115,11 @@ class View:
         self.place = place.model_copy(update={"tab": self.tab.name, "at": at, "move": ""})
         presence.note(self.place)
 
-    def _first(self) -> Tab:
+    def _tab_named(self, name: str) -> Tab:
+        """Without such a tab, take the first in which something is left to do."""
+        for tab in self.tabs:
+            if tab.name == name:
+                return tab
         for tab in self.tabs:
             if tab.shows_progress and tab.done < len(tab.items):
                 return tab
@@ -197,8 +201,10 @@ class View:
 
     def totals(self, hand_in: HandIn, so_far: bool = False) -> str:
         """Give a submission's total, or each member's where they differ."""
-        totals = [grade.so_far if so_far else grade.total for grade in self.live.grades_of(hand_in)]
-        texts = ["–" if total is None else number_text(total) for total in totals]
+        texts = []
+        for grade in self.live.grades_of(hand_in):
+            total = grade.so_far if so_far else grade.total
+            texts.append("–" if total is None else number_text(total))
         return " and ".join(dict.fromkeys(texts)) or "–"
 
     def has_own_entries(self, person: Person) -> bool:
@@ -265,9 +271,7 @@ class View:
         causes = causes_of(result)
         if question and question.name in result.questions:
             causes = group_causes(result.questions[question.name].findings)
-            shown = {cell.number for cell in code_of_autograded(cells, question)}
-            shown |= {cause.finding.cell or 0 for cause in causes}
-            cells = [cell for cell in cells if cell.number in shown]
+            cells = _cells_about(question, causes, cells)
         work = ShownWork(starts=self._starts(cells))
         if causes:
             work.findings = causes_html(causes, cells)
@@ -282,3 +286,12 @@ class View:
             if code:
                 starts[question.name] = code[0].number
         return starts
+
+
+def _cells_about(
+    question: Question, causes: list[Cause], cells: list[NotebookCell]
+) -> list[NotebookCell]:
+    """Keep a question's own code, and the cells that its findings point to."""
+    own = code_of_autograded(cells, question)
+    pointed_to = {cause.finding.cell for cause in causes}
+    return [cell for cell in cells if cell in own or cell.number in pointed_to]

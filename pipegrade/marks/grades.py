@@ -19,6 +19,7 @@ class QuestionGrade:
     question: Question
     autograded: float | None
     codes: list[str]
+    """The codes of its findings."""
     mark: Mark
     pending: bool = False
     """Whether the total waits for this question's mark."""

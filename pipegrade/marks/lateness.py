@@ -135,17 +135,17 @@ class LatePolicy:
     def rule(self, hand_ins: list[HandIn]) -> str:
         """Say what is remembered about lateness."""
         due, percent = self.options.due, number_text(self.options.late_penalty)
+        if due is None and not self.options.late_penalty:
+            return ""
         if due is None:
-            once = f"A late submission loses {percent}% of the points earned, once."
-            return once if self.options.late_penalty else ""
+            return f"A late submission loses {percent}% of the points earned, once."
         zone = "with no time zone" if due.zone_assumed else f"time zone {due.zone_text}"
         sentences = [f"Due {time_text(due.time)} ({zone})."]
-        times = filter(None, (parse_time(hand_in.submitted_at) for hand_in in hand_ins))
-        if self.system == "moodle" or any(time.tzinfo is None for time in times):
+        if self._has_times_without_a_zone(hand_ins):
             whose = "The download" if self.system == "folder" else self.system.capitalize()
             sentences.append(
-                f"{whose}'s times come without a zone, so --due must be the "
-                "time that the site shows."
+                f"{whose}'s times come without a zone, so --due must be the time that the site "
+                "shows."
             )
         if self.options.late_penalty:
             sentences.append(
@@ -153,6 +153,13 @@ class LatePolicy:
                 'Where the download only says "late", it costs that once.'
             )
         return " ".join(sentences)
+
+    def _has_times_without_a_zone(self, hand_ins: list[HandIn]) -> bool:
+        for hand_in in hand_ins:
+            time = parse_time(hand_in.submitted_at)
+            if time and time.tzinfo is None:
+                return True
+        return self.system == "moodle"
 
     def _as_entered(self, days_late: float, person: Person, extension: Mark) -> Lateness:
         if not days_late:

@@ -48,12 +48,20 @@ def is_only_listed(student: Student) -> bool:
 def id_columns(table: Table, system: str) -> list[int]:
     """Where the download's ids can be: an LMS's own id must not meet another kind of number."""
     if system == "moodle":
-        numbered = sum(bool(participant_number(row[0])) for row in table.body)
-        return table.columns_named("identifier") or [0] * (2 * numbered > len(table.body))
+        return _moodles_id_column(table)
     if system in OWN_LABELS and (own := table.columns_named(OWN_LABELS[system])):
         return own
     labels = enumerate(map(folded, table.header.cells))
     return [column for column, label in labels if ID_LABEL.fullmatch(label)]
+
+
+def _moodles_id_column(table: Table) -> list[int]:
+    """In another language, it is the first column, if that mostly holds participants' numbers."""
+    labelled = table.columns_named("identifier")
+    numbered = sum(bool(participant_number(row[0])) for row in table.body)
+    if not labelled and 2 * numbered > len(table.body):
+        return [0]
+    return labelled
 
 
 def match_rows(
@@ -175,10 +183,13 @@ def _pairs(
 
 def _has_name(row: Row, name: str) -> bool:
     """A folder's name lacks some punctuation, may start with a group, or be only "Participant"."""
-    wanted, cells = letters(name), [letters(cell) for cell in row.cells]
-    return not wanted or any(
-        sorted(cell) == sorted(wanted)
-        or (len(cell) > 3 and wanted.endswith(cell))
-        or (cell.rstrip("0123456789") == wanted)
-        for cell in cells
-    )
+    wanted = letters(name)
+    if not wanted:
+        return True
+    for cell in map(letters, row.cells):
+        has_the_same_letters = sorted(cell) == sorted(wanted)
+        follows_a_group = len(cell) > 3 and wanted.endswith(cell)
+        is_anonymous = cell.rstrip("0123456789") == wanted
+        if has_the_same_letters or follows_a_group or is_anonymous:
+            return True
+    return False

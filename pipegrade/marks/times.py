@@ -43,10 +43,13 @@ def parse_due(text: str) -> Due:
     """Read the value of `--due`. Without a zone, it is in this computer's."""
     named = _NAMED_ZONE.fullmatch(one_line(text))
     try:
-        moment = parse_typed_time(named["time"] if named else text)
-        zone = named["zone"] if named else moment.strftime("%z") or _local_zone(moment)
-        if named and moment.tzinfo:
-            moment = moment.astimezone(_find_zone(zone))
+        if named:
+            moment, zone = parse_typed_time(named["time"]), named["zone"]
+            if moment.tzinfo:
+                moment = moment.astimezone(_find_zone(zone))
+        else:
+            moment = parse_typed_time(text)
+            zone = moment.strftime("%z") or _local_zone(moment)
         _find_zone(zone)
     except ValueError as problem:
         raise UserError(

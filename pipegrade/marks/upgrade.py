@@ -24,7 +24,6 @@ from pipegrade.marks.cell_text import (
 from pipegrade.marks.entries import (
     ACCEPTED,
     ADDS,
-    DIRECTION,
     EXTENSION,
     LATE,
     SUBMISSION,
@@ -214,24 +213,32 @@ def _is_same_review(version: str, shown: str, result: Result) -> bool:
 def keep_the_totals(step: Step, sheet: MarkSheet) -> None:
     """Where the same entries would now give other points, keep the old ones and ask a person."""
     marks = {entry.key: entry for entry in step.entries if entry.column == "mark"}
-    items: dict[str, dict[str, float]] = defaultdict(dict)
-    for key, entry in marks.items():
-        if key.scope == "rubric" and key.owner != DIRECTION:
-            items[key.question][key.owner] = parse_number(entry.value) or 0
+    items = _items_without_a_direction(marks)
     for key, entry in marks.items():
         if key.question == EXTENSION:
             _doubt_the_extension(entry, marks.get(key._replace(question=LATE)), sheet)
         elif key.question != LATE:
-            has_direction = direction_key(key.question) in marks
             is_by_rubric = entry.rubric and not entry.value and not _is_autograded(key, sheet)
-            if is_by_rubric and not has_direction:
+            if is_by_rubric and key.question in items:
                 _keep_rubric_points(entry, items[key.question], sheet.rules.points[key.question])
             entry.keeps_total = bool(entry.doubt)
     for question, points in items.items():
         # Items that go both ways were added up from 0.
-        goes_both_ways = min(points.values(), default=0) < 0 < max(points.values())
-        if goes_both_ways and direction_key(question) not in marks:
+        if min(points.values()) < 0 < max(points.values()):
             step.entries.append(Entry(key=direction_key(question), value=ADDS))
+
+
+def _items_without_a_direction(marks: dict[Key, Entry]) -> dict[str, dict[str, float]]:
+    """Give the points of each rubric item by question and id, where no direction is said."""
+    items: dict[str, dict[str, float]] = {}
+    for key, entry in marks.items():
+        if direction_key(key.question) in marks:
+            continue
+        if key.scope == "rubric":
+            items.setdefault(key.question, {})[key.owner] = parse_number(entry.value) or 0
+        for name in entry.rubric:  # An item may have a comment, and no points.
+            items.setdefault(key.question, {}).setdefault(name, 0)
+    return items
 
 
 def _doubt_the_extension(extension: Entry, days_late: Entry | None, sheet: MarkSheet) -> None:

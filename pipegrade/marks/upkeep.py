@@ -34,16 +34,22 @@ def _with_present_version(record: Record, _: Owners, key: Key) -> list[Entry]:
     """Tie an entry to the work once more is known of that, so that a later change shows."""
     standing, version = record.log.standing(key, "mark"), record.version(key)
 
-    def is_vague(entry: Entry) -> bool:
-        if entry.about == ANY_VERSION:
-            return True
-        is_other = bool(version) and entry.about != version
-        return is_other and not entry.is_blank and is_same_work(entry.about, version)
-
-    if not any(map(is_vague, standing)):
+    if not any(_is_vague(entry, version) for entry in standing):
         return []
-    entries = [entry.but(about=version) if is_vague(entry) else entry for entry in standing]
-    return [entry.replacing(standing) for entry in entries]
+    entries = []
+    for entry in standing:
+        about = version if _is_vague(entry, version) else entry.about
+        entries.append(entry.but(about=about).replacing(standing))
+    return entries
+
+
+def _is_vague(entry: Entry, version: str) -> bool:
+    """Tell whether an entry is about the present work, but says less of it than `version`."""
+    if entry.about == ANY_VERSION:
+        return True
+    if entry.is_blank or version in ("", entry.about):
+        return False
+    return is_same_work(entry.about, version)
 
 
 def _kept_personal(record: Record, owners: Owners, key: Key) -> list[Entry]:

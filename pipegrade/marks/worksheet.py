@@ -89,13 +89,22 @@ def _following(
             row.after_download = known.after_download
         if not seconds_later:
             _keep_the_earlier_due_time(row, known)
-    is_settled = known is not None and known.submitted_at and known.digest == row.digest
-    if is_settled or submission.downloaded_at is None or not row.describes(submission):
+        if known.digest == row.digest:
+            return row
+    if not row.describes(submission):
         return row
+    return _by_the_dates(row, known, submission, saved_at)
 
-    # No earlier worksheet ties the time to these files, so the dates of the downloads must.
+
+def _by_the_dates(
+    row: WorksheetRow, known: WorksheetRow | None, submission: Student, saved_at: float
+) -> WorksheetRow:
+    """No earlier worksheet ties the row's time to these files, so the downloads' dates must."""
+    if submission.downloaded_at is None:
+        return row
     if saved_at < submission.downloaded_at - _SAME_SITTING:
-        return known or row.model_copy(update={"submitted_at": "", "is_draft": False})
+        # A draft stays one until a later worksheet says otherwise.
+        return known or row.model_copy(update={"submitted_at": ""})
     submitted = parse_time(row.submitted_at)
     if submitted and submission.downloaded_at < submitted.timestamp() <= saved_at:
         row.digest, row.after_download = AFTER + submission.digest, submission.downloaded_at

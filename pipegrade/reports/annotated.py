@@ -33,11 +33,12 @@ class Pointer:
 def pointers_by_cell(
     cells: Sequence[NotebookCell], causes: Sequence[Cause], notes: Sequence[Note] = ()
 ) -> dict[int, list[Pointer]]:
-    remarks: list[tuple[str, str, Finding | Note]] = [
-        (f"finding-{cause.number}", f"Finding {cause.number}: {cause.finding.title}", cause.finding)
-        for cause in causes
-    ]
-    remarks += [(f"note-{n}", f"Note {n}", note) for n, note in enumerate(notes, 1)]
+    remarks: list[tuple[str, str, Finding | Note]] = []
+    for cause in causes:
+        label = f"Finding {cause.number}: {cause.finding.title}"
+        remarks.append((f"finding-{cause.number}", label, cause.finding))
+    for number, note in enumerate(notes, 1):
+        remarks.append((f"note-{number}", f"Note {number}", note))
     by_number = {cell.number: cell for cell in cells}
     pointers = defaultdict(list)
     for name, label, remark in remarks:

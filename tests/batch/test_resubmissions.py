@@ -169,5 +169,6 @@ def test_work_that_the_worksheet_shows_as_replaced_waits_without_a_penalty_too(
 
 def test_a_draft_is_not_filled_in_until_it_is_submitted(grade, moodle_grade, tmp_path):
     grade(moodle(tmp_path, 2))
+    assert moodle_grade(13, "Draft (not submitted)", penalty="0", age=86_400) == ""
     assert moodle_grade(13, "Draft (not submitted)") == ""
     assert moodle_grade(14) == "2"

@@ -115,17 +115,26 @@ def _value(event: Any, events: Iterator[Any], anchors: dict[str, Any], top: bool
     if isinstance(event, yaml.ScalarEvent):
         is_null = event.value in ("~", "null") and not event.style
         value = "" if is_null else event.value.strip()
+    elif isinstance(event, yaml.SequenceStartEvent):
+        value = list(_children(events, anchors))
     else:
-        value = [] if isinstance(event, yaml.SequenceStartEvent) else {}
-        while not isinstance(child := next(events), yaml.CollectionEndEvent):
-            node = _value(child, events, anchors)
-            if isinstance(value, list):
-                value.append(node)
-                continue
+        value = {}
+        children = _children(events, anchors)
+        for symbol in children:
             # Ruby writes its symbols with a leading colon.
-            key, held = node.lstrip(":"), _value(next(events), events, anchors)
+            key, held = symbol.lstrip(":"), next(children)
             if top or key in WANTED:
                 value[key] = held
     if event.anchor:
         anchors[event.anchor] = value
     return value
+
+
+def _children(events: Iterator[Any], anchors: dict[str, Any]) -> Iterator[Any]:
+    """Read the nodes of a sequence, or the keys and values of a mapping in turn."""
+    import yaml
+
+    for event in events:
+        if isinstance(event, yaml.CollectionEndEvent):
+            return
+        yield _value(event, events, anchors)

@@ -29,5 +29,5 @@ def find_entries(items: list[Item], lab_name: str, ignored: dict[str, str]) -> l
     if not is_most_of(matched, items):
         return []
     for entry in entries.values():
-        entry.student.file_time = max(item.modified for item in entry.items) or None
+        entry.note_the_file_time()
     return list(entries.values())

@@ -29,7 +29,7 @@ def find_entries(items: list[Item], lab_name: str, ignored: dict[str, str]) -> l
         else:
             ignored |= {i.origin: "not a student's notebook or folder" for i in own if i.open}
     for entry in entries.values():
-        entry.student.file_time = max((item.modified for item in entry.items), default=0) or None
+        entry.note_the_file_time()
     return list(entries.values())
 
 
