@@ -276,7 +276,7 @@ def test_chance_is_never_taken_for_leakage():
     luck = itertools.chain([1, 9, 1, 1, 9], itertools.repeat(9))
     assert checks.no_leakage(fitted(lambda: knn(recipe(), k=next(luck)))) is None
     assert checks.no_leakage(notebook(fit=shifted)) is None
-    with pytest.warns(UserWarning, match="from run to run"):
+    with pytest.raises(checks.NeedsReview, match="from run to run"):
         checks.no_leakage(fitted(noisy))
 
 
@@ -371,7 +371,7 @@ def test_a_later_split_is_no_ground_for_an_accusation():
         X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=9)
         return locals()
 
-    with pytest.warns(UserWarning, match="splits more than once"):
+    with pytest.raises(checks.NeedsReview, match="splits more than once"):
         checks.no_leakage(TASK.answer(run, "it"))
     assert leak(TASK.answer(functools.partial(run, leaky=True), "it"))[0] == "fit-on-test"
 
@@ -400,7 +400,7 @@ def test_a_split_that_is_chosen_by_its_score(keeps_parts):
 
 
 def test_dropping_hard_test_rows_goes_to_a_person():
-    with pytest.warns(UserWarning, match="are missing from `X_test`"):
+    with pytest.raises(checks.NeedsReview, match="are missing from `X_test`"):
         checks.no_leakage(notebook(divide=without_hard_rows))
 
 
@@ -428,7 +428,7 @@ def test_a_twin_that_crashes_asks_for_a_person():
     def fussy(table):
         return table if table["price"].sum() == FLATS["price"].sum() else 1 / 0
 
-    with pytest.warns(UserWarning, match="ZeroDivisionError"):
+    with pytest.raises(checks.NeedsReview, match="ZeroDivisionError"):
         checks.no_leakage(notebook(before=fussy, fit=on_all_rows))
 
 

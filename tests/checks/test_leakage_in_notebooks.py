@@ -63,7 +63,7 @@ def test_sound_answers_share_one_twin_and_other_findings_show_the_statement():
         checks.no_leakage(filler)
         checks.no_leakage(scaler)
         found = finding(checks.no_nan, scaler)
-    assert ([rerun.trace for rerun in reruns], filler.work.review_reasons) == ([False], [])
+    assert ([rerun.trace for rerun in reruns], filler.work.undecided) == ([False], [])
     assert (found.cell, found.line) == (3, 2)
     assert found.excerpt == "scaler = StandardScaler(\n).fit(X_train)"
 
@@ -72,7 +72,7 @@ def test_test_rows_that_are_dropped_after_a_split_by_hand():
     trimming = "X_test = X_test.dropna()\ny_test = y_test[X_test.index]"
     with answers(LOAD, BY_HAND, trimming, FIT) as ((filler, _), _):
         checks.no_leakage(filler)
-    assert "are missing from `X_test`" in filler.work.review_reasons[0]
+    assert "are missing from `X_test`" in filler.work.undecided[0][1]
 
 
 def test_columns_in_the_order_of_a_set_of_objects():
@@ -85,7 +85,7 @@ names = [column.name for column in {Column("age"), Column("rooms")}]
 filler = make_column_transformer((SimpleImputer(), names)).fit(X_train)"""
     with answers(LOAD, AT_RANDOM, fit) as ((filler, _), _):
         checks.no_leakage(filler)
-    assert filler.work.review_reasons == []
+    assert filler.work.undecided == []
 
 
 @pytest.mark.parametrize("value", ["{}['age'].median()", "{}.describe()"])
@@ -94,7 +94,7 @@ def test_a_plain_value(value):
     with answers(LOAD, AT_RANDOM, fit) as ((sound, leaking), _):
         checks.no_leakage(sound)
         found = finding(checks.no_leakage, leaking)
-    assert sound.work.review_reasons == []
+    assert sound.work.undecided == []
     assert (found.kind, found.cell, found.line) == ("all-rows-statistic", 3, 2)
 
 
@@ -106,7 +106,7 @@ def test_a_table_that_is_no_csv_file():
     with answers(load, AT_RANDOM, fit, task=task, others=others) as ((sound, leaking), _):
         checks.no_leakage(sound)
         found = finding(checks.no_leakage, leaking)
-    assert sound.work.review_reasons == []
+    assert sound.work.undecided == []
     assert (found.kind, found.cell, found.line) == ("fit-on-test", 3, 2)
 
 
@@ -117,7 +117,7 @@ def test_a_table_that_is_no_csv_file():
 def test_a_statement_that_fails_may_take_its_leak_with_it(failing, needs_a_person):
     with answers(LOAD, failing, AT_RANDOM, FIT) as ((filler, _), _):
         checks.no_leakage(filler)
-    assert bool(filler.work.review_reasons) == needs_a_person
+    assert bool(filler.work.undecided) == needs_a_person
 
 
 def test_a_leak_in_the_students_own_module_is_shown_at_its_call():

@@ -30,6 +30,6 @@ def passes_audit(answer: Answer) -> None:
     if outcome.findings:
         raise Failure(outcome.findings[0].model_copy(update={"variable": answer.name}))
     if outcome.why_untested:
-        answer.work.request_review(
+        answer.work.cannot_judge(
             f"{answer.label} could not be tested for leakage. {outcome.why_untested}"
         )

@@ -101,7 +101,7 @@ def dependence_on_test_rows(answer: Answer, compare: Compare) -> Verdict:
 def report(answer: Answer, verdict: Verdict) -> None:
     """Raise a leak as a finding, and ask a person to look at what is untested."""
     if isinstance(verdict, Untested):
-        answer.work.request_review(
+        answer.work.cannot_judge(
             f"{answer.label} could not be tested for leakage. {verdict.reason}"
         )
     if isinstance(verdict, Leaks):

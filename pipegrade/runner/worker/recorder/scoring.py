@@ -40,9 +40,11 @@ def opposite(outcome: Any, visit: int, count: int = 0, name: str = "") -> Any:
 
 
 def are_numbers(outcome: Any) -> bool:
-    if isinstance(outcome, dict | tuple):
-        items = outcome.values() if isinstance(outcome, dict) else outcome
-        return all(map(are_numbers, items))
+    """Say whether it can be sent to the judge as it is, and reversed."""
+    if type(outcome) is dict:
+        return all(type(name) is str and are_numbers(each) for name, each in outcome.items())
+    if type(outcome) is tuple:
+        return all(map(are_numbers, outcome))
     is_plain = type(outcome) in (float, np.ndarray) or isinstance(outcome, np.number)
     return is_plain and np.asarray(outcome).dtype.kind in "if"
 
@@ -78,12 +80,13 @@ def scored(operation: Operation, context: Context, result: Any, fit: str, ids: n
         return _curve(operation, context, result, ids)
     # A confusion matrix or a report has several numbers. So has a list of the predicted classes.
     is_single = np.isscalar(result)
-    if not are_numbers(result) or not (is_single or len(operation.tables) > 1):
+    outcome = dict(result) if isinstance(result, dict) else result
+    if not are_numbers(outcome) or not (is_single or len(operation.tables) > 1):
         return result
     if is_single:
         details = {"metric": operation.name, "ids": context.notes.array(ids)}
         context.note("score", operation, fit=fit, score=float(result), **details)
-    context.notes.add("outcome", operation.key, outcome=copy.deepcopy(result))
+    context.notes.add("outcome", operation.key, outcome=copy.deepcopy(outcome))
     before = context.notes.original("outcome", operation.key).get("outcome")
     if before is None or context.orders.measures:
         return result
@@ -92,6 +95,9 @@ def scored(operation: Operation, context: Context, result: Any, fit: str, ids: n
     elif not np.isin(ids, context.orders.altered_ids).any():
         return result
     # Unless it is reversed, these rows may guide a choice, which is to come out as before.
+    if isinstance(result, dict):
+        result.update(copy.deepcopy(before))
+        return result
     return type(result)(before) if is_single else copy.deepcopy(before)
 
 
