@@ -13,6 +13,7 @@ from scipy import sparse
 from sklearn import model_selection
 from sklearn.base import clone, is_classifier
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import scale
 from sklearn.utils import _safe_indexing
 
 from pipegrade.runner.worker import following, tracebacks
@@ -89,10 +90,14 @@ def observe_with_seed(subject: Any, seed: int, **arguments: Any) -> dict[str, An
     return observe(subject, **arguments)
 
 
-def observe_last_step(subject: Any, rows: Any, labels: Any, scored: bool) -> dict[str, Any]:
+def observe_last_step(
+    subject: Any, rows: Any, labels: Any, scored: bool, scaled: bool = False
+) -> dict[str, Any]:
     """Like `observe`, for a copy of a model's last step that is fitted on the first rows with
-    these labels. The steps before it stay as they were fitted."""
+    these labels. The steps before it stay as they were fitted. `scaled` adds a scaler to them."""
     step, given = last_step(_copy(subject), as_taken(subject, rows).copy())
+    if scaled:
+        given = scale(given, with_mean=not sparse.issparse(given))
     fit = _safe_indexing(given, slice(len(labels))), labels
     return observe(step, given, fit, predicted=len(rows), scored=scored)
 
