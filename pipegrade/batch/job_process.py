@@ -47,8 +47,9 @@ def serve(parent: socket.socket) -> None:
     while True:
         order = pickle.loads(orders.get())
         graded = grade(order.lab, order.student, order.files, secrets=order.secrets)
-        pipe.send(parent, pickle.dumps(graded))
+        # Before the reply, after which the signal to stop may come: a finalizer would swallow it.
         _collect_garbage()
+        pipe.send(parent, pickle.dumps(graded))
 
 
 def _collect_garbage() -> None:
