@@ -185,10 +185,10 @@ def groups_of(data: Data, part: Part, column: str | None) -> np.ndarray | None:
 
 
 def _folds_of(part: Part, folds: Folds, groups: np.ndarray | None) -> list[Fold]:
-    from sklearn.model_selection import GroupKFold
-
     if isinstance(folds, int) and groups is None:
         return balanced_folds(part.labels, folds)
+    from sklearn.model_selection import GroupKFold
+
     # A splitter gets the rows in the table's order, which may be that of time.
     order = np.argsort(part.positions) if part.positions is not None else np.arange(len(part.rows))
     splitter = GroupKFold(folds) if isinstance(folds, int) else folds

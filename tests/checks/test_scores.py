@@ -21,6 +21,8 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 
 from pipegrade import checks
+from pipegrade.checks.probing import metrics
+from pipegrade.checks.probing.metrics import Predictions
 from pipegrade.runner.worker.operations import numbers
 from tests.checks.helpers import TASK, finding, fitted, knn, recipe, split
 
@@ -212,3 +214,16 @@ def test_a_cross_validation_stops_once_its_limit_is_out_of_reach():
     answer.work.ask = lambda name, **given: fits.append(given.get("fit")) or ask(name, **given)
     assert finding(checks.score_at_least, answer, 0.99, folds=10).code == "low-score"
     assert sum(fit is not None for fit in fits) == 1
+
+
+@pytest.mark.parametrize("predicted", [[0, 1, 2, 2], [0.0, 1.0, 2.0, 2.0], [0.1, 1, 2, 2], "abcd"])
+def test_our_own_accuracy_is_scikit_learns(predicted):
+    labels = np.array([0, 1, 1, 2])
+    rows, predictions = (
+        pd.DataFrame(labels),
+        Predictions({"predict": np.array([*predicted])}, labels),
+    )
+    ours, theirs = metrics._named("accuracy"), metrics._from_scikit_learn("accuracy")
+    np.testing.assert_equal(
+        ours.score(rows, labels, predictions), theirs.score(rows, labels, predictions)
+    )

@@ -106,6 +106,21 @@ class Metric:
             return float(self.scorer(_recorded_model(outputs, classes), rows, labels))
 
 
+class _Accuracy(Metric):
+    """Whole numbers are compared here, so that the judge of most labs needn't load scikit-learn."""
+
+    @property
+    def methods(self) -> list[str]:
+        return ["predict"]
+
+    def apply(self, rows: pd.DataFrame, labels: np.ndarray, predictions: Predictions) -> float:
+        predicted = predictions.outputs["predict"]
+        are_whole_numbers = labels.dtype.kind == predicted.dtype.kind == "i"
+        if are_whole_numbers and len(labels) == len(predicted) > 0:
+            return float(np.mean(labels == predicted))
+        return _from_scikit_learn(self.name).apply(rows, labels, predictions)
+
+
 @functools.lru_cache(maxsize=16)
 def metrics_for(scorer: Scorer, data: Data) -> list[Metric]:
     """Return the metric, followed by other readings of its name where that is ambiguous.
@@ -133,8 +148,14 @@ def metrics_for(scorer: Scorer, data: Data) -> list[Metric]:
     return metrics
 
 
-@functools.cache
 def _named(given: str) -> Metric:
+    if given == "accuracy":
+        return _Accuracy(given, scorer=None)
+    return _from_scikit_learn(given)
+
+
+@functools.cache
+def _from_scikit_learn(given: str) -> Metric:
     # Imported here, so that a lab without scores doesn't make the judge load scikit-learn.
     from sklearn.metrics import get_scorer, get_scorer_names
 
