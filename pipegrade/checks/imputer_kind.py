@@ -1,5 +1,6 @@
 """Whether an imputer averages similar rows or fits a regression."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,9 +10,20 @@ from pipegrade.checks.imputers import imputed_values
 from pipegrade.checks.probing import probes
 from pipegrade.checks.probing.answer import Answer
 from pipegrade.checks.probing.steps import named
+from pipegrade.checks.probing.tables import ProbeTable
 from pipegrade.checks.undecided import cannot_tell
 
 _MOST_ROWS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class _TwoValueRows:
+    fit: tuple[pd.DataFrame, np.ndarray]
+    """The training rows, with only a low and a high value in the column, and their labels."""
+    asked: pd.DataFrame
+    """The same rows three times: with the low value, with the high one, and with a gap."""
+    share_high: float
+    """The share of the known values that are high."""
 
 
 @dataclass(frozen=True)
@@ -98,20 +110,8 @@ def impute_differently(first: Answer, second: Answer, column: str) -> None:
 def _try_two_values(answer: Answer, column: str) -> _TwoValueTrial | None:
     """None where the answer can't be tried in this way, and is left to a person."""
     output_column = probes.required_curve(answer, column).output
-    table = probes.features(answer)[0]
-    train = probes.split_for(answer).train
-    low, high = train.rows[column].quantile([0.25, 0.75])
-    # The high value goes to rows whose other numbers are high, which any imputer can learn.
-    others = train.rows[list(table.varied)].drop(columns=column).select_dtypes("number")
-    size = others.rank(pct=True).sum(axis=1)
-    is_high = (size > size.median()).astype(float).where(train.rows[column].notna().to_numpy())
-    fit = train.rows.assign(**{column: low + (high - low) * is_high.to_numpy()}), train.labels
-
-    # The probe table's rows with a gap include each number's extremes.
-    gaps = table.rows[table.rows[column].isna()][-_MOST_ROWS:]
-    rows = pd.concat([gaps, train.rows[:1].assign(**dict.fromkeys(others, np.nan))])
-    asked = pd.concat([rows.assign(**{column: value}) for value in (low, high, np.nan)])
-    output = answer.observe(asked, fit).features
+    rows = _two_value_rows(probes.features(answer)[0], column)
+    output = answer.observe(rows.asked, rows.fit).features
     if output is None:
         cannot_tell(answer, "its kind of imputer")
         return None
@@ -126,5 +126,22 @@ def _try_two_values(answer: Answer, column: str) -> _TwoValueTrial | None:
     shares = (imputed[:, at] - at_low[:, at]) / (at_high[:, at] - at_low[:, at])
     return _TwoValueTrial(
         goes_beyond=bool(((shares < -0.001) | (shares > 1.001)).any()),
-        blank_row_gets_mean=bool(abs(shares[-1] - is_high.mean()) < 1e-6),
+        blank_row_gets_mean=bool(abs(shares[-1] - rows.share_high) < 1e-6),
     )
+
+
+@functools.lru_cache(maxsize=4)
+def _two_value_rows(table: ProbeTable, column: str) -> _TwoValueRows:
+    train = table.split.train
+    low, high = train.rows[column].quantile([0.25, 0.75])
+    # The high value goes to rows whose other numbers are high, which any imputer can learn.
+    others = train.rows[list(table.varied)].drop(columns=column).select_dtypes("number")
+    size = others.rank(pct=True).sum(axis=1)
+    is_high = (size > size.median()).astype(float).where(train.rows[column].notna().to_numpy())
+    fit = train.rows.assign(**{column: low + (high - low) * is_high.to_numpy()}), train.labels
+
+    # The probe table's rows with a gap include each number's extremes.
+    gaps = table.rows[table.rows[column].isna()][-_MOST_ROWS:]
+    rows = pd.concat([gaps, train.rows[:1].assign(**dict.fromkeys(others, np.nan))])
+    asked = pd.concat([rows.assign(**{column: value}) for value in (low, high, np.nan)])
+    return _TwoValueRows(fit, asked, is_high.mean())

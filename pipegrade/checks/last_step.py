@@ -10,7 +10,7 @@ from pipegrade.checks.probing.answer import Answer
 from pipegrade.checks.probing.failure import Failure
 from pipegrade.checks.probing.observation import Observation
 from pipegrade.checks.probing.steps import named
-from pipegrade.checks.probing.tables import real_rows
+from pipegrade.checks.probing.tables import distinct_training_rows, real_rows
 from pipegrade.runner.work import CodePlace
 
 _ROWS = 402
@@ -150,12 +150,8 @@ def _last_step(answer: Answer) -> tuple[str, CodePlace]:
 
 
 def _distinct_rows(answer: Answer) -> pd.DataFrame:
-    """Training rows, without gaps as far as possible: an imputer may fill those at random."""
     answer.require("model")
-    used = list(probes.observe_table(answer)[0].varied)
-    rows = probes.split_for(answer).train.rows.drop_duplicates(used)
-    gaps = rows[used].isna().sum(axis=1).to_numpy()
-    return rows.iloc[np.argsort(gaps, kind="stable")[:_ROWS]].reset_index(drop=True)
+    return distinct_training_rows(probes.observe_table(answer)[0], _ROWS)
 
 
 def _observe_last_step(

@@ -28,6 +28,9 @@ class ProbeTable:
     test: slice
     train: slice
     varied: dict[str, slice]
+    """For each column, the rows in which only that column varies."""
+    split: Split
+    """What the table is made from."""
 
 
 @functools.lru_cache(maxsize=4)
@@ -52,7 +55,7 @@ def probe_table(split: Split, data: Data) -> ProbeTable:
             first = len(real) + count + with_gaps.index(name) * len(blanked)
             values = values.mask(np.isin(np.arange(len(rows)), np.arange(len(blanked)) + first))
         rows[name] = values
-    return ProbeTable(rows, slice(0, len(test)), slice(len(test), len(real)), varied)
+    return ProbeTable(rows, slice(0, len(test)), slice(len(test), len(real)), varied, split)
 
 
 def varied_rows(split: Split, data: Data, column: str) -> pd.DataFrame:
@@ -110,6 +113,15 @@ def real_rows(split: Split) -> pd.DataFrame:
     return pd.concat(
         [split.test.rows[:_MOST_TEST_ROWS], train.iloc[sorted(gaps)]], ignore_index=True
     )
+
+
+@functools.lru_cache(maxsize=4)
+def distinct_training_rows(table: ProbeTable, most: int) -> pd.DataFrame:
+    """Return rows without gaps as far as possible, since an imputer may fill those at random."""
+    used = list(table.varied)
+    rows = table.split.train.rows.drop_duplicates(used)
+    gaps = rows[used].isna().sum(axis=1).to_numpy()
+    return rows.iloc[np.argsort(gaps, kind="stable")[:most]].reset_index(drop=True)
 
 
 def with_gap(split: Split, column: str) -> pd.DataFrame:
