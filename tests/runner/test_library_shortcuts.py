@@ -7,6 +7,7 @@ import numpy as np, pandas as pd
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.impute import KNNImputer, SimpleImputer
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, StandardScaler
 from pipegrade.runner.worker.library_caches import cache_lookups
 from pipegrade.runner.worker.library_shortcuts import take_shortcuts
@@ -49,6 +50,10 @@ def outcomes():
         yield step, columns, outcome(clone(step), TABLE[columns].copy())
         yield step, columns, outcome(make_column_transformer((step, columns)), TABLE.copy())
     yield outcome(make_column_transformer((StandardScaler(), ["absent"])), TABLE)
+    chance = np.random.RandomState(0)
+    for classes, k in itertools.product([1, 2, 4, 30], [1, 4, 5]):
+        model = KNeighborsClassifier(k).fit(chance.rand(90, 2), chance.randint(3, 3 + classes, 90))
+        yield classes, k, model.predict(chance.rand(50, 2)).tolist()
 
 
 usual = list(outcomes())

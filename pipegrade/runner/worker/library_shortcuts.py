@@ -1,7 +1,7 @@
-"""Shorter ways from a plain DataFrame to the arrays that scikit-learn works on.
+"""Shorter ways through scikit-learn for the commonest cases, such as a plain DataFrame.
 
-On a lab's small tables, pandas takes longer to pick columns and to describe their types than the
-steps take to do their work. The results stay the same, and any other case takes the usual way.
+On a lab's small tables, picking columns and checking their types takes longer than the steps' own
+work. The results stay the same, and any other case takes the usual way.
 """
 
 import functools
@@ -10,15 +10,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils import validation
 
 _PLAIN_TYPES = {np.dtype(np.int64), np.dtype(np.float64), np.dtype(object)}
+_MOST_CLASSES = 10
 
 
 def take_shortcuts() -> None:
     _pick_columns_by_position()
     _check_tables_as_arrays()
     _read_column_names_directly()
+    _count_votes_directly()
 
 
 def _pick_columns_by_position() -> None:
@@ -69,7 +72,14 @@ def _has_plain_types(table: Any) -> bool:
     """Say whether it is a DataFrame of ordinary numbers and text."""
     if type(table) is not pd.DataFrame or table.empty:
         return False
-    return all(dtype in _PLAIN_TYPES or _is_text(dtype) for dtype in table.dtypes.tolist())
+    return all(dtype in _PLAIN_TYPES or _is_text(dtype) for dtype in _types_in(table))
+
+
+def _types_in(table: Any) -> list[Any]:
+    try:
+        return table._mgr.get_dtypes().tolist()  # `dtypes` would make a Series of them
+    except AttributeError:
+        return table.dtypes.tolist()
 
 
 def _is_text(dtype: Any) -> bool:
@@ -92,3 +102,21 @@ def _read_column_names_directly() -> None:
         return read(table)
 
     validation._get_feature_names = read_directly
+
+
+def _count_votes_directly() -> None:
+    """k-NN asks SciPy for the commonest class in each row, which sorts and checks them first."""
+    module: Any = sys.modules.get(KNeighborsClassifier.__module__)
+    mode = getattr(module, "_mode", None)
+    if mode is None:
+        return
+
+    @functools.wraps(mode)
+    def count_votes(votes: np.ndarray, axis: int = 0) -> Any:
+        """The classes are numbered from 0. As in SciPy, the lowest wins a tie."""
+        if axis != 1 or votes.size == 0 or votes.max() >= _MOST_CLASSES:
+            return mode(votes, axis=axis)
+        counts = np.array([(votes == number).sum(axis=1) for number in range(votes.max() + 1)])
+        return counts.argmax(axis=0)[:, None], counts.max(axis=0)[:, None]
+
+    module._mode = count_votes

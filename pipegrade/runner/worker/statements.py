@@ -1,6 +1,7 @@
 """A cell's code as statements: parsing it around its errors, and guarding each one."""
 
 import ast
+import contextlib
 import pickle
 import re
 from collections.abc import Callable, Iterator
@@ -28,6 +29,8 @@ def copy_of(statement: ast.stmt) -> ast.stmt:
 
 def parse_around_errors(code: str) -> tuple[ast.Module, list[SyntaxError]]:
     """Parse the code with `pass` in place of each statement that has a syntax error."""
+    with contextlib.suppress(SyntaxError):
+        return ast.parse(code), []
     lines, errors = code.split("\n"), list[SyntaxError]()
     while error := _syntax_error(lines):
         errors.append(error)

@@ -1,6 +1,7 @@
 """DataFrames, Series, arrays, sparse matrices and long lists, all treated as tables of rows."""
 
 import hashlib
+import itertools
 import numbers
 from collections.abc import Hashable
 from typing import Any
@@ -77,7 +78,8 @@ def like(original: Any, frame: pd.DataFrame) -> Any:
 def columns(table: Any) -> list[Column]:
     """Give each column with its name, or with its position if it has no name."""
     if isinstance(table, pd.DataFrame):
-        found = [(name, column.to_numpy()) for name, column in table.iloc[:, :MOST_COLUMNS].items()]
+        first_columns = itertools.islice(table.items(), MOST_COLUMNS)
+        found = [(name, column.to_numpy()) for name, column in first_columns]
         if table.shape[1] > MOST_COLUMNS:
             rest = table.iloc[:, MOST_COLUMNS:].select_dtypes(["number", "bool"])
             found.append(_summed_up(rest.to_numpy(float, na_value=0)))

@@ -11,10 +11,9 @@ its first rounds, its statements run as they were written, and so at full speed.
 """
 
 import ast
-import copy
 from typing import Any, NamedTuple
 
-from pipegrade.runner.worker.statements import is_guard
+from pipegrade.runner.worker.statements import copy_of, is_guard
 from pipegrade.runner.worker.student_code import MOST_QUOTED_LINES, excerpt
 
 HOOK = "__recorder__"
@@ -59,7 +58,7 @@ class Rewriter(ast.NodeTransformer):
         if not isinstance(node, ast.stmt):
             return super().visit(node)
         outer = self._statement, self._may_repeat
-        plain = copy.deepcopy(node) if self._may_repeat and _can_stand_twice(node) else None
+        plain = copy_of(node) if self._may_repeat and _can_stand_twice(node) else None
         body = getattr(node, "body", None)
         last = max(body[0].lineno - 1, node.lineno) if body else node.end_lineno
         self._statement = (node.lineno, last or node.lineno)

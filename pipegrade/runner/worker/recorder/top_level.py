@@ -55,9 +55,7 @@ class TopLevel:
         try:
             yield
         finally:
-            for name, value in list(self._namespace.items()):
-                if any(id(each) in self._changed for each in [value, *containers.items_of(value)]):
-                    writes.add(name)
+            writes |= self._names_of_changed_objects()
             event["writes"] = sorted(name for name in writes if isinstance(name, str))
             event["seconds"] = time.monotonic() - began
 
@@ -81,6 +79,14 @@ class TopLevel:
                 if self._context.lineage.rows_of(value):
                     event.setdefault("unfinished", error)
                     self._changed.add(id(value))
+
+    def _names_of_changed_objects(self) -> set[str]:
+        names: set[str] = set()
+        if self._changed:
+            for name, value in list(self._namespace.items()):
+                if not self._changed.isdisjoint(map(id, [value, *containers.items_of(value)])):
+                    names.add(name)
+        return names
 
     def _changes_through_a_chain(self, statement: ast.stmt) -> bool:
         """Since pandas 3, `table[column].fillna(0, inplace=True)` leaves the table as it was."""
