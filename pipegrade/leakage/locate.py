@@ -192,12 +192,10 @@ class Locator:
             return True
         if "search" in step.facts:
             return "model" in step.facts
-        # A digest's first character says what kind of value it stands for.
-        reads = self._differing(step, "reads").values()
-        kinds = [(first or second or " ")[0] for first, second in reads]
-        weighs_several = FRACTIONS in kinds or len(kinds) - kinds.count(ROWS) > 1
-        may_be_a_score = any(each.startswith((FRACTION, FRACTIONS, ROWS)) for each in results)
-        return weighs_several and not may_be_a_score
+        for result in results:
+            if result.startswith((FRACTION, FRACTIONS, ROWS)):
+                return False  # it may be a score still
+        return _has_several_values(self._differing(step, "reads"))
 
     def _in_same_statement(self, now: int) -> list[Origin]:
         """A list, a text or a `not` is no step. What went into it was worked out just before."""
@@ -271,6 +269,12 @@ def _relevant(step: Step, reads: Pairs, column: str) -> Pairs:
         if not has_the_column or _column(name) == column:
             relevant[name] = pair
     return relevant
+
+
+def _has_several_values(reads: Pairs) -> bool:
+    """A digest's first character says what kind of value it stands for."""
+    kinds = [(first or second or " ")[0] for first, second in reads.values()]
+    return FRACTIONS in kinds or len(kinds) - kinds.count(ROWS) > 1
 
 
 def _was_learned_before(name: str) -> bool:

@@ -18,7 +18,7 @@ def find_overlaps(record: Record, evaluations: list[Evaluation], since: int) -> 
     ]
     scored = _scored_predictions(record)
     # A model that is also scored on other rows only has its training score shown.
-    tested = {event.fit for event, fit in scored if not _shared_rows(record, event, fit)}
+    tested = {event.fit for event, fit in scored if not _count_trained_on(record, event, fit)}
     has_test_rows = bool(tested or record.of("cross-validation"))
     for event, fit in scored:
         if event.cell < since or fit.key in tested:
@@ -53,7 +53,7 @@ def _overlap(record: Record, event: Event, fit: Event, has_test_rows: bool) -> L
     if record.row_set(event) >= record.row_set(fit):
         return None  # it is a training score
     ids, training = record.ids(event), record.ids(fit)
-    shared = _shared_rows(record, event, fit)
+    shared = _count_trained_on(record, event, fit)
     for _, train_side, test_side in record.splits():
         if not np.array_equal(np.sort(test_side), np.sort(ids)):
             continue
@@ -73,7 +73,7 @@ def _has_copies(record: Record, event: Event) -> bool:
     return not event.grouped and (MADE_UP in ids or len(each_once(ids)) < len(known(ids)))
 
 
-def _shared_rows(record: Record, event: Event, fit: Event) -> int:
+def _count_trained_on(record: Record, event: Event, fit: Event) -> int:
     ids, training = record.ids(event), record.ids(fit)
     if not fit.copied_at and len(each_once(training)) < len(known(training)):
         return 0  # a merge has repeated them, each time with other values

@@ -126,7 +126,7 @@ def _verdict(answer: Answer, compare: Compare) -> Verdict:
     if held_out is None:
         return Untested("The notebook doesn't show which rows of its table are test rows.")
     uses = AnswerUses(answer, held_out, compare)
-    verdict = _shared_rows(answer, held_out) or find_leaks(work, uses)
+    verdict = _leak_in_the_split(answer, held_out) or find_leaks(work, uses)
     if isinstance(verdict, Leaks):
         _add_worth(answer, uses, verdict.found[0])
     if not isinstance(verdict, Clean):
@@ -138,7 +138,7 @@ def _verdict(answer: Answer, compare: Compare) -> Verdict:
     return Untested(reason) if reason else verdict
 
 
-def _shared_rows(answer: Answer, held_out: HeldOut) -> Leaks | None:
+def _leak_in_the_split(answer: Answer, held_out: HeldOut) -> Leaks | None:
     shared = int(np.isin(known(held_out.test), held_out.train).sum())
     if not shared and MADE_UP not in held_out.test:
         return None

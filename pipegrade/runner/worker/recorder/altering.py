@@ -75,18 +75,31 @@ def _altered_column(
         return _with_longer_texts(column, rows, reach)
 
     # Each value keeps its first row, so that an encoder lists the same values in the same order.
-    repeats = rows[column.duplicated().to_numpy()[rows]]
+    repeats = _repeats_among(column, rows)
     changed = column
     if _is_continuous(column):
         changed = _with(column, rows, _extreme_values(column.iloc[rows], held_out, position))
-    elif reach > Reach.CONTINUOUS_ONLY and len(repeats):
-        levels = sorted(held_out.unique(), key=None if _is_number(column) else str)
-        if (column.iloc[repeats] == levels[0]).all():
-            levels = levels[::-1]
-        changed = _with(column, repeats, [levels[0]] * len(repeats))
+    elif reach > Reach.CONTINUOUS_ONLY:
+        changed = _with_one_level(column, repeats, held_out)
+
     # Each column gets its new values in rows of its own, so that no row is strange in all.
-    new, places = _new_values(column, reach), (repeats if len(repeats) else rows)[::-1]
-    return _with(changed, places[(2 * position + np.arange(len(new))) % len(places)], new)
+    free_rows = repeats if len(repeats) else rows
+    new = _new_values(column, reach)
+    places = (2 * position + np.arange(len(new))) % len(free_rows)
+    return _with(changed, free_rows[::-1][places], new)
+
+
+def _repeats_among(column: pd.Series, rows: np.ndarray) -> np.ndarray:
+    return rows[column.duplicated().to_numpy()[rows]]
+
+
+def _with_one_level(column: pd.Series, rows: np.ndarray, held_out: pd.Series) -> pd.Series:
+    """These rows all get the lowest level, or the highest if they have the lowest already."""
+    levels = sorted(held_out.unique(), key=None if _is_number(column) else str)
+    level = levels[0]
+    if (column.iloc[rows] == level).all():
+        level = levels[-1]
+    return _with(column, rows, [level] * len(rows))
 
 
 def _names_the_groups_of_the_split(
@@ -114,7 +127,7 @@ def _with_longer_texts(column: pd.Series, rows: np.ndarray, reach: int) -> pd.Se
     if reach == Reach.NEW_CATEGORIES:
         return _with(column, rows, column.iloc[rows] + UNSEEN)
     # Rows that share a text, such as a ticket, come to share another.
-    repeats = rows[column.duplicated().to_numpy()[rows]]
+    repeats = _repeats_among(column, rows)
     return _with(column, repeats, [column.iloc[rows].min()] * len(repeats))
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 
 from pipegrade.runner.worker.recorder.context import Context
 from pipegrade.runner.worker.recorder.lineage import Table
+from pipegrade.runner.worker.recorder.notes import Event
 from pipegrade.runner.worker.recorder.operation import Operation
 from pipegrade.runner.worker.recorder.orders import UNKNOWN
 
@@ -39,24 +40,30 @@ def pinned(
 ) -> Sides | None:
     """Give the rows to pick, and note them. `natural` is None if the operation has failed."""
     notes, key = context.notes, key or operation.key
-    before, seed = notes.original("selection", key), _seed_of(operation)
-    given = notes.original_array(before.get("ids", ""))
-    sides = [notes.original_array(name) for name in before.get("sides", [])]
-    chosen = natural
-    # With another seed it is another split, which the code may have chosen by its score.
-    if given is not None and all(side is not None for side in sides) and before["seed"] == seed:
-        chosen = _repeated(context, given, sides, parent)  # type: ignore[arg-type]
-        if natural is not None and len(natural) == 1 and picking is not Picking.BY_CHANCE:
-            if picking is Picking.BY_VALUE and _filters_too(context, parent, chosen[0], natural[0]):
-                context.note("doubtful split", operation)
-            chosen = [_as_filtered(context, parent, chosen[0], natural[0], picking)]
+    seed = _seed_of(operation)
+    chosen = _repeated(context, notes.original("selection", key), seed, parent)
+    if chosen is None:
+        chosen = natural
+    elif natural is not None and len(natural) == 1 and picking is not Picking.BY_CHANCE:
+        if picking is Picking.BY_VALUE and _filters_too(context, parent, chosen[0], natural[0]):
+            context.note("doubtful split", operation)
+        chosen = [_as_filtered(context, parent, chosen[0], natural[0], picking)]
     if chosen is not None:
         names = [notes.array(side) for side in chosen]
         notes.add("selection", key, ids=notes.array(parent.rows.ids), sides=names, seed=seed)
     return chosen
 
 
-def _repeated(context: Context, given: np.ndarray, sides: Sides, parent: Table) -> Sides:
+def _repeated(context: Context, before: Event, seed: str, parent: Table) -> Sides | None:
+    """Give the rows that the original run picked, as positions in this run's table."""
+    # With another seed it is another split, which the code may have chosen by its score.
+    if not before or before["seed"] != seed:
+        return None
+    noted = [context.notes.original_array(name) for name in [before["ids"], *before["sides"]]]
+    arrays = [each for each in noted if each is not None]
+    if len(arrays) < len(noted):
+        return None
+    given, *sides = arrays
     ids = parent.rows.ids
     if np.array_equal(given, ids):
         return sides

@@ -54,17 +54,21 @@ def subscript_of(operation: Operation, context: Context) -> Subscript | None:
     rows = operation.rows_of(table)
     if rows is None or indexer not in ("", "loc", "iloc"):
         return None
-    has_parts = isinstance(key, tuple) and key and (indexer or not containers.is_pandas(table))
-    row_key, *other_keys = key if has_parts else [key]
-    if isinstance(row_key, slice):
-        picks_rows = (row_key.start, row_key.stop, row_key.step) != (None, None, None)
-    elif isinstance(table, pd.DataFrame) and not indexer:
-        picks_rows = _is_mask(row_key)
-    else:
-        picks_rows = pd.api.types.is_list_like(row_key)
-    return (
-        Subscript(Table(table, rows), indexer, row_key, tuple(other_keys)) if picks_rows else None
-    )
+    row_key, other_keys = key, ()
+    takes_several_keys = bool(indexer) or not containers.is_pandas(table)
+    if takes_several_keys and isinstance(key, tuple) and key:
+        row_key, other_keys = key[0], key[1:]
+    if not _picks_rows(table, indexer, row_key):
+        return None
+    return Subscript(Table(table, rows), indexer, row_key, other_keys)
+
+
+def _picks_rows(table: Any, indexer: str, key: Any) -> bool:
+    if isinstance(key, slice):
+        return (key.start, key.stop, key.step) != (None, None, None)
+    if isinstance(table, pd.DataFrame) and not indexer:
+        return _is_mask(key)  # any other list names columns
+    return bool(pd.api.types.is_list_like(key))
 
 
 def read_rows(operation: Operation, context: Context, subscript: Subscript) -> Any:
