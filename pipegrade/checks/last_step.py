@@ -1,5 +1,6 @@
 """Which kind of model a pipeline ends in, told by how its predictions follow rows and labels."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -11,19 +12,24 @@ from pipegrade.checks.probing.failure import Failure
 from pipegrade.checks.probing.observation import Observation
 from pipegrade.checks.probing.steps import named
 from pipegrade.checks.probing.tables import distinct_training_rows, real_rows
+from pipegrade.checks.undecided import cannot_tell
 from pipegrade.runner.work import CodePlace
 
 _ROWS = 402
 _LARGEST_K = 50
 _AGREEMENT = 0.97
 _RIDGE_ROWS = 12
+_WIDE = 10
+"""On columns with larger values than this, a penalty is lost in rounding."""
+_KIND = "its kind of model"
+_SURE = 1e-6
+"""A probability this near to 0 or 1 no longer shows its log-odds."""
 
 
 def ends_in_neighbours(answer: Answer, k: int | None = None) -> None:
     """The model's last step lets the nearest training rows vote, and `k` of them if that is given.
 
-    A subclass, a wrapper and a student's own k-NN pass. `k` is tested where the distance is
-    Euclidean or Manhattan.
+    A subclass, a wrapper and a student's own k-NN pass, with any distance and any weights.
 
     Codes: `wrong-model`.
 
@@ -33,49 +39,120 @@ def ends_in_neighbours(answer: Answer, k: int | None = None) -> None:
     # A copy of the last step is fitted on random labels. Either its predictions are those of a vote
     # that we count ourselves, or giving more rows a label never makes that label less likely, which
     # holds for a vote with any distance and any weights.
-    rows = _distinct_rows(answer)
-    count, random = len(rows) // 2, np.random.RandomState(0)
-    classes = np.unique(probes.split_for(answer).train.labels)[[0, -1]]
-    order = random.permutation(count)
-
-    def observe(positive: np.ndarray, scored: bool = True) -> Observation:
-        return _observe_last_step(answer, rows, classes[positive.astype(int)], scored)
-
-    positive = order < count // 2
-    seen = observe(positive, scored=False)
-    if seen.predictions is None or seen.features is None:
+    trial = _first_vote(answer)
+    if trial is None:
+        cannot_tell(answer, _KIND)
         return
-    predicted = seen.predictions[count:] == classes[-1]
-    agreement = _agreement_by_k(seen.features, positive, predicted, "euclidean")
+    agreement = trial.agreement_by_k("euclidean", k)
     if k is None and agreement.max() >= _AGREEMENT:
         return
-    by_blocks = _agreement_by_k(seen.features, positive, predicted, "cityblock")
-    agreement = np.maximum(agreement, by_blocks)
+    agreement = np.maximum(agreement, trial.agreement_by_k("cityblock", k))
     if agreement.max() >= _AGREEMENT:
-        if k is None or k > len(agreement) or agreement[k - 1] >= _AGREEMENT:
-            return
-        name, place = _last_step(answer)
-        raise answer.failure(
-            "wrong-model",
-            f"{answer.label} doesn't ask {k} neighbours",
-            f"{name} lets the {agreement.argmax() + 1} nearest rows vote. Its score can't be "
-            "compared with that of a model with another k.",
-            f"Set the number of neighbours to {k}.",
-            place=place,
-        )
-    trials = [observe(order < count // 2 + more) for more in (0, 3, 8, 20)]
-    if any(trial.predictions is None for trial in trials):
+        if k is not None and k > len(agreement):
+            _require_steps_of(k, answer, trial)
+        elif k is not None and agreement[k - 1] < _AGREEMENT:
+            raise _another_k(answer, k, int(agreement.argmax()) + 1)
         return
-    chances = np.array([_chances(trial, classes[-1]) for trial in trials], float)
+    more_votes = [trial.chances(answer, more) for more in (0, 3, 8, 20)]
+    if any(chances is None for chances in more_votes):
+        cannot_tell(answer, _KIND)
+        return
+    chances = np.array(more_votes, float)
     if (np.diff(chances, axis=0) < -1e-9).any() or not np.ptp(chances, axis=1).any():
         raise _another_model(answer, "k-NN", "doesn't let the nearest rows vote")
+    if k is not None:
+        _require_steps_of(k, answer, trial)
+
+
+@dataclass(frozen=True)
+class _Vote:
+    """A copy of the last step that is fitted on the first of some rows, with random labels."""
+
+    rows: pd.DataFrame
+    ranks: np.ndarray
+    """A random rank for each row that votes. The lower half has the positive class."""
+    classes: np.ndarray
+    """The negative and the positive class."""
+    features: np.ndarray
+    says_positive: np.ndarray
+    """Its prediction for each of the other rows."""
+
+    def chances(self, answer: Answer, more: int) -> np.ndarray | None:
+        """Give `more` further rows the positive class, and return how likely that then is."""
+        labels = _labels(self.classes, self.ranks, more)
+        seen = _observe_last_step(answer, self.rows, labels, scored=True)
+        if seen.scores is not None or seen.predictions is None:
+            return seen.scores
+        return np.asarray(seen.predictions == self.classes[-1])
+
+    def agreement_by_k(
+        self, distance: Literal["euclidean", "cityblock"], asked_k: int | None
+    ) -> np.ndarray:
+        """For k = 1, 2, ..., the share of the predictions that a plain or a weighted vote gives."""
+        from scipy.spatial.distance import cdist
+
+        voters, asked = np.split(self.features, [len(self.ranks)])
+        distances = cdist(asked, voters, distance)
+        nearest = np.argsort(distances, axis=1)[:, : max(_LARGEST_K, asked_k or 0)]
+        signs = _labels(np.array([-1, 1]), self.ranks)[nearest]
+        weighted = signs / (np.take_along_axis(distances, nearest, 1) + 1e-12)
+        shares = []
+        for votes in (signs, weighted):
+            says_positive = votes.cumsum(axis=1) > 0
+            shares.append((says_positive == self.says_positive[:, None]).mean(axis=0))
+        return np.max(shares, axis=0)
+
+
+def _first_vote(answer: Answer) -> _Vote | None:
+    """A few hundred rows vote, or all training rows for a k that is larger than that."""
+    distinct, train = _distinct_rows(answer), probes.split_for(answer).train
+    classes = np.unique(train.labels)[[0, -1]]
+    all_rows = pd.concat([train.rows, distinct], ignore_index=True)
+    for rows, count in ((distinct, len(distinct) // 2), (all_rows, len(train.rows))):
+        ranks = np.random.RandomState(0).permutation(count)
+        seen = _observe_last_step(answer, rows, _labels(classes, ranks), scored=False)
+        if seen.predictions is not None and seen.features is not None:
+            says_positive = seen.predictions[count:] == classes[-1]
+            return _Vote(rows, ranks, classes, seen.features, says_positive)
+    return None
+
+
+def _labels(classes: np.ndarray, ranks: np.ndarray, more: int = 0) -> np.ndarray:
+    is_positive = ranks < len(ranks) // 2 + more
+    return classes[is_positive.astype(int)]
+
+
+def _require_steps_of(k: int, answer: Answer, trial: _Vote) -> None:
+    """Whatever the distance, an equal vote of k rows gives probabilities in steps of 1/k."""
+    chances = trial.chances(answer, more=0)
+    if chances is not None and chances.dtype == float:
+        for count in range(1, len(trial.ranks) + 1):
+            votes = chances * count
+            if np.abs(votes - votes.round()).max() > 1e-6:
+                continue
+            if count != k:
+                raise _another_k(answer, k, count)
+            return
+    why = "Its probabilities aren't those of an equal vote, and its distance is not a usual one."
+    cannot_tell(answer, "its number of neighbours", why)
+
+
+def _another_k(answer: Answer, wanted: int, found: int) -> Failure:
+    name, place = _last_step(answer)
+    return answer.failure(
+        "wrong-model",
+        f"{answer.label} doesn't ask {wanted} neighbours",
+        f"{name} lets the {found} nearest rows vote. Its score can't be compared with that of a "
+        "model with another k.",
+        f"Set the number of neighbours to {wanted}.",
+        place=place,
+    )
 
 
 def ends_in_logistic_regression(answer: Answer) -> None:
     """The model's log-odds are a weighted sum of the columns that its last step receives.
 
-    This is for a target with two classes. Any penalty, solver or class weights pass, and so does a
-    model that gives no probabilities to test.
+    This is for a target with two classes. Any penalty, solver or class weights pass.
 
     Codes: `wrong-model`.
 
@@ -84,22 +161,41 @@ def ends_in_logistic_regression(answer: Answer) -> None:
     """
     answer.require("model")
     table, output = probes.features(answer)
-    scores, output = probes.observe_table(answer)[1].scores, output[table.test]
-    if scores is None or not np.isfinite(output).all():
-        return
-    if scores.min() >= 0 and scores.max() <= 1:
-        unsure = (scores > 1e-6) & (scores < 1 - 1e-6)
-        log_odds = np.log(scores[unsure] / (1 - scores[unsure]))
-        if unsure.any() and _weights(output[unsure], log_odds) is not None:
+    as_fitted = Observation(output[table.test], scores=probes.observe_table(answer)[1].scores)
+    is_logistic = _has_linear_log_odds(as_fitted)
+    if is_logistic is None:
+        # A wrapper may hide the probabilities, and easy labels may leave too few rows in doubt.
+        rows = _distinct_rows(answer)
+        classes = np.unique(probes.split_for(answer).train.labels)[[0, -1]]
+        labels = _labels(classes, np.random.RandomState(0).permutation(len(rows)))
+        refitted = _observe_last_step(answer, rows, labels, scored=True)
+        if refitted.scores is None:
+            cannot_tell(answer, _KIND, "It gives no probabilities.")
             return
-    how = "doesn't give probabilities from a weighted sum of the columns"
-    raise _another_model(answer, "logistic regression", how)
+        is_logistic = _has_linear_log_odds(refitted)
+    if not is_logistic:
+        how = "doesn't give probabilities from a weighted sum of the columns"
+        raise _another_model(answer, "logistic regression", how)
+
+
+def _has_linear_log_odds(seen: Observation) -> bool | None:
+    """None where there are no probabilities, or so few in doubt that any would fit a sum."""
+    if seen.scores is None or seen.features is None:
+        return None
+    if seen.scores.min() < 0 or seen.scores.max() > 1:
+        return False
+    in_doubt = (seen.scores > _SURE) & (seen.scores < 1 - _SURE)
+    usable = in_doubt & np.isfinite(seen.features).all(axis=1)
+    if usable.mean() < 0.5:
+        return None
+    chances = seen.scores[usable]
+    return _weights(seen.features[usable], np.log(chances / (1 - chances))) is not None
 
 
 def ends_in_ridge(answer: Answer) -> None:
     """The model's last step is a linear regression with a penalty on its squared weights.
 
-    Any alpha above zero passes. Where the columns are far from scaled, any linear model does.
+    Any alpha above zero passes.
 
     Codes: `wrong-model`.
 
@@ -108,16 +204,18 @@ def ends_in_ridge(answer: Answer) -> None:
     """
     # A copy of the last step is fitted on so few rows that a penalty shows.
     labels = np.random.RandomState(0).uniform(1, 5, _RIDGE_ROWS)
-    seen = _observe_last_step(answer, _distinct_rows(answer), labels, scored=False)
+    rows = _distinct_rows(answer)
+    seen = _observe_last_step(answer, rows, labels, scored=False)
+    if seen.features is not None and np.median(np.abs(seen.features), axis=0).max() > _WIDE:
+        seen = _observe_last_step(answer, rows, labels, scored=False, scaled=True)
     if seen.predictions is None or seen.features is None:
+        cannot_tell(answer, _KIND)
         return
     predictions = seen.predictions.astype(float)
     weights = _weights(seen.features, predictions)
     if weights is None:
         how = "doesn't predict a weighted sum of the columns"
         raise _another_model(answer, "ridge regression", how)
-    if np.median(np.abs(seen.features), axis=0).max() > 10:
-        return
     # Ridge stops where the gradient of the squared error is alpha times the weights.
     used = np.abs(weights) > 1e-9
     gradient = (labels - predictions[:_RIDGE_ROWS]) @ seen.features[:_RIDGE_ROWS, used]
@@ -125,11 +223,6 @@ def ends_in_ridge(answer: Answer) -> None:
     if size < 1e-9 or gradient @ weights[used] < 0.99 * size * np.linalg.norm(weights):
         how = "is linear, but has no penalty on its squared weights"
         raise _another_model(answer, "ridge regression", how)
-
-
-def _chances(seen: Observation, label: object) -> np.ndarray:
-    """Return the probabilities of the label, or else whether it is predicted."""
-    return np.asarray(seen.predictions == label) if seen.scores is None else seen.scores
 
 
 def _another_model(answer: Answer, kind: str, how: str) -> Failure:
@@ -155,12 +248,12 @@ def _distinct_rows(answer: Answer) -> pd.DataFrame:
 
 
 def _observe_last_step(
-    answer: Answer, rows: pd.DataFrame, labels: np.ndarray, scored: bool
+    answer: Answer, rows: pd.DataFrame, labels: np.ndarray, scored: bool, **options: bool
 ) -> Observation:
     """The last step is fitted on as many of the first rows as there are labels."""
     given = pd.Series(labels, name=answer.data.target)
     seen = answer.seen(
-        "observe_last_step", len(rows), len(rows), rows=rows, labels=given, scored=scored
+        "observe_last_step", len(rows), len(rows), rows=rows, labels=given, scored=scored, **options
     )
     if seen.error:
         return Observation()
@@ -168,25 +261,6 @@ def _observe_last_step(
     if not np.isfinite(features).all():
         return Observation()
     return Observation(features, seen.predictions, seen.scores)
-
-
-def _agreement_by_k(
-    table: np.ndarray,
-    positive: np.ndarray,
-    predicted: np.ndarray,
-    distance: Literal["euclidean", "cityblock"],
-) -> np.ndarray:
-    """For k = 1, 2, ..., the share of the predictions that a plain or a weighted vote gives."""
-    from scipy.spatial.distance import cdist
-
-    voters, asked = np.split(table, [len(positive)])
-    distances = cdist(asked, voters, distance)
-    nearest = np.argsort(distances, axis=1)[:, :_LARGEST_K]
-    signs = np.where(positive, 1, -1)[nearest]
-    shares = []
-    for votes in (signs, signs / (np.take_along_axis(distances, nearest, 1) + 1e-12)):
-        shares.append(((votes.cumsum(axis=1) > 0) == predicted[:, None]).mean(axis=0))
-    return np.max(shares, axis=0)
 
 
 def _weights(table: np.ndarray, values: np.ndarray) -> np.ndarray | None:

@@ -119,6 +119,34 @@ def test_k_is_counted(weights):
     assert "the 9 nearest" in found.message
 
 
+@pytest.mark.parametrize(
+    ("k", "metric"), [(9, "cosine"), (30, "cosine"), (90, "euclidean"), (280, "euclidean")]
+)
+def test_k_is_counted_with_any_distance_and_at_any_size(k, metric):
+    answer = ending_in(KNeighborsClassifier(k, metric=metric))
+    checks.ends_in_neighbours(answer, k=k)
+    assert finding(checks.ends_in_neighbours, answer, k=15).code == "wrong-model"
+
+
+def test_a_k_that_cannot_be_counted_does_not_pass():
+    with pytest.raises(checks.NeedsReview, match="number of neighbours"):
+        checks.ends_in_neighbours(ending_in(ByHand()), k=15)
+
+
+def test_logistic_regression_is_told_inside_a_wrapper_without_probabilities():
+    checks.ends_in_logistic_regression(fitted(lambda: Wrapper(linear_model.LogisticRegression())))
+    tree = fitted(lambda: Wrapper(DecisionTreeClassifier()))
+    assert finding(checks.ends_in_logistic_regression, tree).code == "wrong-model"
+    with pytest.raises(checks.NeedsReview, match="no probabilities"):
+        checks.ends_in_logistic_regression(ending_in(ByHand()))
+
+
+def test_a_model_that_takes_gaps_is_no_logistic_regression():
+    trees = ensemble.HistGradientBoostingClassifier(max_iter=20)
+    answer = fitted(lambda: make_pipeline(recipe(counts=["passthrough"]), trees))
+    assert finding(checks.ends_in_logistic_regression, answer).code == "wrong-model"
+
+
 def test_logistic_regression():
     for step in [
         linear_model.LogisticRegression(C=0.01, class_weight="balanced"),
@@ -140,6 +168,8 @@ def test_ridge(first):
     ]:
         checks.ends_in_ridge(regression(first, StandardScaler(), step))
     checks.ends_in_ridge(regression(first, linear_model.Ridge()))
+    unscaled = regression(first, linear_model.LinearRegression())
+    assert finding(checks.ends_in_ridge, unscaled).code == "wrong-model"
     for step in [
         linear_model.LinearRegression(),
         linear_model.Lasso(),
