@@ -13,6 +13,8 @@ class Cell:
     """The saved notebook shows that the cell ran for its author without an error."""
     printed: str = ""
     """The beginning of the text that it printed for its author."""
+    checks: tuple[str, ...] = ()
+    """The questions that its metadata tells otter to check after it."""
 
 
 @dataclass

@@ -103,11 +103,13 @@ def _cell(raw: dict[str, Any], checked: set[str]) -> Cell:
     kind = _text(raw.get("cell_type")).lower()
     if kind in ("markdown", "heading", "text", "html"):
         return Cell("markdown", source, kept)
-    is_ignored = "otter_ignore" in kept or _mapping(metadata.get("otter")).get("ignore") is True
+    for_otter = _mapping(metadata.get("otter"))
+    is_ignored = "otter_ignore" in kept or for_otter.get("ignore") is True
     if kind in ("raw", "plaintext") or is_ignored:
         return Cell("raw", source, kept)
     outputs = [_mapping(output) for output in _sequence(raw.get("outputs"))]
-    return Cell("code", source, kept, ran=_ran(raw, outputs), printed=_printed(outputs))
+    checks = tuple(map(_text, _sequence(for_otter.get("tests"))))
+    return Cell("code", source, kept, _ran(raw, outputs), _printed(outputs), checks)
 
 
 def _source(raw: dict[str, Any]) -> str:

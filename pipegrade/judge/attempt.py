@@ -25,7 +25,7 @@ def grade_once(lab: Lab, submission: Submission, settings: RunSettings, result: 
     reruns: Reruns = {}
     positions, works = {}, {}
     for question in lab.autograded:
-        position = _check_position(cells, question.name)
+        position = _check_position(cells, submission, question.name)
         positions[question.name] = position
         works[position] = PipedWork(run, reruns)
     judged, untested = {}, []
@@ -109,9 +109,12 @@ def _code_cells(submission: Submission) -> Cells:
     return [(number, cell.source) for number, cell in numbered if cell.kind == "code"]
 
 
-def _check_position(cells: Cells, question: str) -> int:
+def _check_position(cells: Cells, submission: Submission, question: str) -> int:
     """How many cells have run when the question is judged: up to its last check, as in otter."""
     call = r"(?m)^[ \t]*(\w+ *= *|\w+\()?\w+\.check\(\s*(question *= *)?"
     check = re.compile(rf"""{call}["']{re.escape(question)}["']""")
-    checked = [count for count, (_, source) in enumerate(cells, 1) if check.search(source)]
-    return checked[-1] if checked else len(cells)
+    position = len(cells)
+    for count, (number, source) in enumerate(cells, 1):
+        if check.search(source) or question in submission.cells[number - 1].checks:
+            position = count
+    return position

@@ -16,7 +16,11 @@ TASK = "from pipegrade import checks\ntask = checks.Task('data/t.csv', target='y
 
 
 def notebook(*sources):
-    cells = [{"cell_type": "code", "metadata": {}, "source": source} for source in sources]
+    """Each is a cell's code, or a whole cell."""
+    cells = []
+    for source in sources:
+        is_code = isinstance(source, str)
+        cells.append({"cell_type": "code", "metadata": {}, "source": source} if is_code else source)
     return json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
 
 
@@ -42,6 +46,22 @@ def test_a_question_is_judged_at_its_last_check_or_at_the_end():
         graded([IS_TWO], "x = 1", check, "x = 2").questions["q1"].findings[0].message
         == "x is not two"
     )
+
+
+def test_a_cells_metadata_may_stand_for_the_check():
+    checked = {"cell_type": "code", "metadata": {"otter": {"tests": ["q1"]}}, "source": "x = 2"}
+    assert graded([IS_TWO], checked, "x = 3").score == 1
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["# Quiet\n%%capture --no-stderr said\nprint(2)", "x = int(said.stdout)"],
+        ["%timeit while True: pass\nn = 1\nt = %timeit -n2 -r1 -o n + 1\nx = t.loops"],
+    ],
+)
+def test_magics_give_their_values(cells):
+    assert graded([IS_TWO], *cells).score == 1
 
 
 def test_ordinary_tests_work_across_the_pipe():

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 # These magics only measure or hide what the code does, so the code runs without them.
 _WRAPPING_CELL_MAGIC = re.compile(r"\A(\s*)%%(time|capture|prun)\b.*")
+_NAMED_CAPTURE = re.compile(r"%%capture(?: +--\S+)* +(\w+)")
 _WRAPPING_LINE_MAGIC = re.compile(r"^([ \t]*(?:[\w, ]+= *)?)%time +", re.MULTILINE)
 _LEADING_LINES = re.compile(r"\A(?:[ \t]*\n|[ \t]*#.*\n(?=(?:[ \t]*(?:#.*)?\n)*+%%))*+")
 _MOST_CHARACTERS_READ = 500_000
@@ -16,6 +17,12 @@ _MOST_CHARACTERS_READ = 500_000
 def without_timing(source: str) -> str:
     """Give `x = 1` for `%time x = 1`."""
     return _WRAPPING_LINE_MAGIC.sub(r"\1", source)
+
+
+def capture_name(source: str) -> str:
+    """Give the variable in which `%%capture` is to keep the cell's output, if there is one."""
+    found = _NAMED_CAPTURE.match(_LEADING_LINES.sub("", source).lstrip())
+    return found[1] if found else ""
 
 
 def code_to_run(source: str, transform_cell: Callable[[str], str]) -> str:

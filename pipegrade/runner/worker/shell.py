@@ -2,13 +2,15 @@
 
 import ast
 import builtins
+import contextlib
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from IPython.core.interactiveshell import InteractiveShell
+from IPython.utils.capture import capture_output
 from traitlets.config import Config
 
 from pipegrade.runner.worker import statements
@@ -16,6 +18,7 @@ from pipegrade.runner.worker.cell import RunningCell
 from pipegrade.runner.worker.cell_outputs import Outputs, Publisher, Stream
 from pipegrade.runner.worker.failures import Failures
 from pipegrade.runner.worker.given_cells import GivenCell
+from pipegrade.runner.worker.magics import capture_name
 from pipegrade.runner.worker.recorder.functions import rewritten
 from pipegrade.runner.worker.recorder.recorder import Recorder
 
@@ -71,7 +74,7 @@ class Shell(InteractiveShell):
         self._printed_for_author = printed
         sys.stdout, sys.stderr = Stream("stdout", self.outputs), Stream("stderr", self.outputs)
         before = {name: id(value) for name, value in self.user_ns.items()}
-        with self.builtin_trap:
+        with self.builtin_trap, self._capturing(source):
             cell.run()
             self.events.trigger("post_execute")  # shows the plots
         notes, self._notes, self.cell = self._notes, [], None
@@ -86,6 +89,17 @@ class Shell(InteractiveShell):
                 if isinstance(name, str) and before.get(name) != id(value)
             ],
         }
+
+    @contextlib.contextmanager
+    def _capturing(self, source: str) -> Iterator[None]:
+        """Do what `%%capture NAME` does. The cell still runs one statement at a time."""
+        name = capture_name(source)
+        if not name:
+            yield
+            return
+        with capture_output() as captured:
+            yield
+        self.user_ns[name] = captured
 
     def show(self, value: Any, quietly: bool) -> None:
         """Show a cell's last value."""

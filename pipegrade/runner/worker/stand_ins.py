@@ -32,8 +32,7 @@ _data: dict[str, Path] = {}
 def stand_in_for_missing_tools(shell: Shell) -> None:
     for magic in ("pip", "conda", "mamba", "micromamba", "uv"):
         shell.register_magic_function(lambda _: shell.system("pip"), magic_name=magic)
-    # Timing a line thousands of times would use up the cell's limit, and teach nothing here.
-    shell.register_magic_function(lambda *_: None, "line_cell", magic_name="timeit")
+    _skip_timing(shell)
     builtins.input = getpass.getpass = shell.typed_answer
     builtins.breakpoint = matplotlib.use = _nothing
     # Process pools need shared memory, which lies outside the scratch folder.
@@ -154,3 +153,13 @@ def _stand_in_for_otter(shell: Shell) -> None:
     real = find_spec("otter")
     _module("otter", real.submodule_search_locations if real else (), Notebook=_Idle)
     shell.user_ns["grader"] = _Idle()
+
+
+def _skip_timing(shell: Any) -> None:
+    """Timing a line would only use up the cell's limit, unless `-o` asks for the result."""
+    timeit = shell.find_line_magic("timeit")
+
+    def timeit_for_result(line: str, cell: str | None = None) -> Any:
+        return timeit(line, cell) if "-o" in line.split() else None
+
+    shell.register_magic_function(timeit_for_result, "line_cell", magic_name="timeit")
