@@ -165,16 +165,23 @@ def _follows_fit(
     """`does` tells the step that should have learned it."""
     own = read(_sweep(answer, column)[1])
     train, rows = probes.split_for(answer).train, _grid_rows(answer, column)
-    order = np.argsort(train.rows[column].to_numpy(), kind="stable")
-    fits_both_halves = True
+
+    def differs_after(fit: tuple[pd.DataFrame, np.ndarray]) -> bool | None:
+        outputs = answer.observe(rows, fit=fit).features
+        return None if outputs is None else bool(probes.differs(read(outputs), own).any())
+
+    values, fits_both_halves = train.rows[column], True
+    order = np.argsort(values.to_numpy(), kind="stable")
     for half in map(np.sort, np.array_split(order, 2)[::-1]):
-        outputs = answer.observe(rows, fit=(train.rows.iloc[half], train.labels[half])).features
-        if outputs is None:
-            fits_both_halves = False
-        elif probes.differs(read(outputs), own).any():
+        differs = differs_after((train.rows.iloc[half], train.labels[half]))
+        if differs:
             return
-    if not fits_both_halves:  # Half a column may be too little, which is no sign of a frozen step.
-        cannot_tell(answer, f"whether it learns {what}")
+        fits_both_halves &= differs is not None
+    if not fits_both_halves:
+        # Half a column may have too few distinct values, so all of it gets another size and shape.
+        stretched = values + (values - values.min()) ** 2 / (values.max() - values.min())
+        if not differs_after((train.rows.assign(**{column: stretched}), train.labels)):
+            cannot_tell(answer, f"whether it learns {what}")
         return
     steps = answer.steps_for(column)
     step = steps.first(does)
