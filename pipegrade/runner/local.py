@@ -124,9 +124,6 @@ class FunctionWork(LocalWork):
                 return place._replace(line=place.line + source.first_line - 1)
         return CodePlace()
 
-    def request_review(self, reason: str) -> None:
-        warnings.warn(reason, stacklevel=2)
-
     def new_errors(self) -> list[CodeError]:
         return self._errors
 

@@ -34,7 +34,6 @@ class Remembers(DummyClassifier):
         return X.merge(FLATS.drop_duplicates("price"), "left", "price")["sold"].fillna(0)
 
 
-@pytest.mark.filterwarnings("ignore:.*seen from outside")
 @pytest.mark.parametrize(
     ("check", "sound", "broken", "code", "seen"),
     [
@@ -243,7 +242,7 @@ wrappers = st.sampled_from(
 )
 
 
-@pytest.mark.filterwarnings("ignore:When `set_output`", "error:.*could not be tested")
+@pytest.mark.filterwarnings("ignore:When `set_output`")
 @settings(max_examples=20)
 @given(fills, scalers, fills, shapes, scalers, encoders, wrappers)
 def test_no_sound_pipeline_gets_a_finding(fill, scale, fill_price, shape, last, encoder, wrap):
