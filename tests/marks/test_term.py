@@ -271,7 +271,8 @@ class Term:
         content = sheet.read_bytes()
         self.enter_on_page(page=self.pages[slot])
         sheet.write_bytes(content)
-        log.write_bytes(log.read_bytes() + b'\n{"source": "page", "entries": [{"key": ["10')
+        half_a_step = b'\n{"source": "page", "entries": [{"key": ["10'
+        log.write_bytes(log.read_bytes().removesuffix(half_a_step) + half_a_step)
         self.open_page(slot)
 
     def open_sheet(self, slot=None):
