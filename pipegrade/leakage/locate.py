@@ -139,7 +139,7 @@ class Locator:
                 found = [replace(each, is_listed=False) for each in found]
             elif step.kind not in ("value", "return"):
                 found = [each for each in found if not each.is_listed]
-            if "count" in step.facts:
+            if "count" in step.facts & self._twins[step.key].facts:  # in one run it may be chance
                 found = [replace(each, is_counted=True) for each in found]
             if self._may_choose(step, written):
                 found = [_chosen_at(step, order, each) for each in found]
