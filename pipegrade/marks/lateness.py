@@ -35,8 +35,8 @@ _EXTENSION_UNTIMED = (
     "count from the original due time."
 )
 _SITE_ZONE_UNKNOWN = (
-    "The LMS's times have no time zone, so they can't be compared with a --due that has one. "
-    "Give --due again without a zone, as the LMS shows it."
+    "The LMS's times have no time zone, so they can't be compared with a --due in UTC or with an "
+    "offset. Give --due again without a zone, as the LMS shows it."
 )
 _DUE_ZONE_UNKNOWN = (
     "The download's times have a time zone, so they can't be compared with a --due that has none. "
@@ -143,10 +143,10 @@ class LatePolicy:
         sentences = [f"Due {time_text(due.time)} ({zone})."]
         if self._has_times_without_a_zone(hand_ins):
             whose = "The download" if self.system == "folder" else self.system.capitalize()
-            sentences.append(
-                f"{whose}'s times come without a zone, so --due must be the time that the site "
-                "shows."
-            )
+            meaning = "--due must be the time that the site shows"
+            if due.names_the_courses_zone:
+                meaning = f"they are taken to be in {due.zone}"
+            sentences.append(f"{whose}'s times come without a zone, so {meaning}.")
         if self.options.late_penalty:
             sentences.append(
                 f"Each started day after the due time costs {percent}% of the points earned. "
@@ -215,7 +215,7 @@ def _own_due_time(due: Due, person: Person) -> datetime:
 def _depends_on_the_zone(due: Due, submitted: datetime, person: Person, granted: timedelta) -> bool:
     """Two times can be compared if both have a zone, or if both are on the site's own clock."""
     has_zone = submitted.tzinfo is not None
-    if has_zone != due.zone_assumed:
+    if has_zone != due.zone_assumed or due.names_the_courses_zone:
         return False
     deadline = _own_due_time(due, person)
     # No two places' clocks are much more than a day apart.

@@ -35,6 +35,11 @@ class Due(BaseModel):
         return moment.astimezone(zone) if moment.tzinfo else moment.replace(tzinfo=zone)
 
     @property
+    def names_the_courses_zone(self) -> bool:
+        """UTC or an offset fixes the moment, but says nothing of the clock that the LMS shows."""
+        return not self.zone_assumed and "/" in self.zone and not self.zone.startswith("Etc/")
+
+    @property
     def zone_text(self) -> str:
         return f"UTC{self.zone}".removesuffix("+0000") if self.zone[0] in "+-" else self.zone
 

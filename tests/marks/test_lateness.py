@@ -247,6 +247,13 @@ def test_a_time_with_a_zone_is_not_compared_with_one_without(
     assert fill("id,Lab\n1,\n", "--due", comparable_due).filled.decode() == f"id,Lab\n1,{cell}\n"
 
 
+def test_a_named_zone_is_also_that_of_the_sites_times(out, fill):
+    marked(out, f"{ON_THE_SITE} America/Chicago", submitted_at="2026-03-15T03:00")
+    run = fill("id,Lab\n1,\n")
+    assert (run.code, run.filled) == (0, b"id,Lab\n1,9\n")
+    assert "taken to be in America/Chicago" in run.said
+
+
 @pytest.mark.parametrize("day, penalty", [(13, "10"), (15, "0")])
 def test_a_zone_that_cannot_matter_holds_nothing(out, fill, day, penalty):
     marked(out, submitted_at=f"2026-03-{day}T09:00")
