@@ -15,6 +15,8 @@ class Cell:
     """The beginning of the text that it printed for its author."""
     checks: tuple[str, ...] = ()
     """The questions that its metadata tells otter to check after it."""
+    error: str = ""
+    """The type of the error with which the saved notebook shows it to have failed."""
 
 
 @dataclass

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from pipegrade.errors import UserError
-from pipegrade.intake.unassigned import LARGEST_FILE
+from pipegrade.intake.needed_files import LARGEST_FILE
 
 
 def read_data(paths: list[Path]) -> dict[str, bytes]:

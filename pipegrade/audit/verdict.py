@@ -51,7 +51,8 @@ class FileAudit:
         found, submission = self._found, self._found.submission
         if submission is None:
             return Report(found.name, reason=found.problem)
-        if found.script:  # it shows no outputs, and is handed in because it works
+        if not any(cell.ran or cell.error for cell in submission.cells):
+            # A script or a cleared notebook shows no outputs, and is handed in because it works.
             cells = [replace(cell, ran=True) for cell in submission.cells]
             submission = replace(submission, cells=cells)
         imported = _imported_libraries(submission)
@@ -117,13 +118,14 @@ class FileAudit:
         files = submission.files | lent
         self._settings.data = [name for name in files if not name.endswith(".py")]
         self._settings.python = python
-        numbered = enumerate(submission.cells, 1)
+        numbered = list(enumerate(submission.cells, 1))
         code = AuditedCode(
             cells=[(number, cell.source) for number, cell in numbered if cell.kind == "code"],
             files=files,
             settings=self._settings,
             facts=cell_facts(submission),
             stand_in=next(iter(lent), None),
+            authors_errors={number: cell.error for number, cell in numbered if cell.error},
         )
         outcome = audit_code(code, give_way=give_way)
         report = Report(
@@ -172,5 +174,5 @@ def _imported_libraries(submission: Submission) -> set[str]:
             elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
                 names.add(node.module)
             elif isinstance(node, ast.Attribute) and node.attr in ("read_excel", "to_excel"):
-                names.add("openpyxl")  # pandas imports it for these
+                names.add("openpyxl")  # pandas imports it, or xlrd, for these
     return {name.partition(".")[0] for name in names}

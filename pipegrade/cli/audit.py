@@ -76,13 +76,15 @@ def _audit(
     from pipegrade.audit.verdict import AuditOptions
     from pipegrade.batch.pool import default_jobs
     from pipegrade.lab import course_config
-    from pipegrade.runner.child import require_unix
+    from pipegrade.runner.safety import require_confinement
 
     if page and (page.suffix.lower() not in (".html", ".htm") or not page.parent.is_dir()):
         raise UserError(
             f"--page {page} must be a name that ends in .html, in a folder that exists."
         )
-    require_unix()
+    require_confinement(
+        "`audit` has no --container: run it on such a machine, or as root in a container."
+    )
     _warn_of_missing_protections()
     options = AuditOptions(paths, read_data(data), seconds, course_config(Path.cwd()))
     total = count_files(paths)

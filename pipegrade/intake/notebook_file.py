@@ -109,7 +109,8 @@ def _cell(raw: dict[str, Any], checked: set[str]) -> Cell:
         return Cell("raw", source, kept)
     outputs = [_mapping(output) for output in _sequence(raw.get("outputs"))]
     checks = tuple(map(_text, _sequence(for_otter.get("tests"))))
-    return Cell("code", source, kept, _ran(raw, outputs), _printed(outputs), checks)
+    error = "".join(_text(output.get("ename")) for output in outputs)[:MAX_PRINTED]
+    return Cell("code", source, kept, _ran(raw, outputs), _printed(outputs), checks, error)
 
 
 def _source(raw: dict[str, Any]) -> str:

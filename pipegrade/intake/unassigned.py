@@ -1,12 +1,11 @@
 """Every notebook and script in a file, a folder or a zip, read with no lab to compare it with."""
 
 import io
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from pipegrade.intake.archive import File, unpack
 from pipegrade.intake.download import list_path
@@ -14,6 +13,7 @@ from pipegrade.intake.entry import read_items
 from pipegrade.intake.file_types import is_notebook, read_cells
 from pipegrade.intake.handed_in import without_collisions
 from pipegrade.intake.listing import Item, list_file
+from pipegrade.intake.needed_files import needed_files
 from pipegrade.intake.own_files import (
     ARCHIVE,
     CODE,
@@ -22,13 +22,9 @@ from pipegrade.intake.own_files import (
     share_of_file,
     shares_of_class,
 )
-from pipegrade.intake.paths import base_name, folder_of, safe_path
-from pipegrade.runner.worker.names import words
+from pipegrade.intake.paths import base_name, safe_path
 from pipegrade.submission import Submission, Unreadable
 from pipegrade.text import decode
-
-LARGEST_FILE = 100 * 2**20
-_MOST_UNNAMED_TABLES = 3
 
 
 @dataclass(frozen=True)
@@ -48,7 +44,7 @@ class Found:
 def find_work(paths: Sequence[Path], guess_tables: bool = True) -> Iterator[Found]:
     """Read one file at a time. A single file is tried as code whatever its name.
 
-    With `guess_tables`, code that names none of the student's tables gets the few that they have.
+    With `guess_tables`, code also gets those tables that it may read without naming them.
     """
     given = {path.resolve() for path in paths}
     for path in dict.fromkeys(paths):
@@ -100,7 +96,7 @@ def _read(name: str, item: Item, share: Share, guess_tables: bool) -> Found:
         [content] = read_items(name, [item]).values()
         file = File(name, safe_path(item.path), content)
         notebook = read_cells(file)
-        files = _needed_files(name, notebook.code, _seen_from(item, share.files), guess_tables)
+        files = needed_files(name, item, notebook.code, share.files, guess_tables)
     except Unreadable as problem:
         return Found(name, None, str(problem))
     submission = Submission(
@@ -112,65 +108,3 @@ def _read(name: str, item: Item, share: Share, guess_tables: bool) -> Found:
     )
     script = "" if is_notebook(file) else decode(content)
     return Found(name, submission, script=script, withheld=share.withheld)
-
-
-def _seen_from(code: Item, files: list[Item]) -> list[Item]:
-    """Give each file its path from the code's folder. One outside it gets each likely path."""
-    home = folder_of(code.path)
-    below, outside = [], []
-    for file in files:
-        if file.path == code.path or file.path.endswith(".ipynb") or file.size > LARGEST_FILE:
-            continue
-        if file.path.startswith(home):
-            below.append(file.at(file.path.removeprefix(home)))
-        else:
-            outside += [file.at(path) for path in _likely_paths(file.path)]
-    # Of several outside with one name, none is known to be this notebook's.
-    counts = Counter(base_name(file.path) for file in below)
-    counts += Counter(file.path for file in below if "/" in file.path)
-    counts += Counter(file.path for file in outside)
-    return below + [file for file in outside if counts[file.path] == 1]
-
-
-def _likely_paths(path: str) -> list[str]:
-    """`src/tools.py` may be imported as `tools` or as `src.tools`."""
-    name, package = base_name(path), PurePosixPath(path).parent.name
-    if not name.endswith(".py") or not package.isidentifier():
-        return [name]
-    if name in ("__init__.py", f"{package}.py"):
-        return [f"{package}/{name}"]
-    return [name, f"{package}/{name}"]
-
-
-def _needed_files(name: str, code: str, files: list[Item], guess_tables: bool) -> dict[str, bytes]:
-    """Read the modules that the code names, those that these name, and the tables of them all."""
-    modules: dict[str, bytes] = {}
-    unread = files
-    while named := _modules_named_in(code, unread):
-        unread = [file for file in unread if file not in named]
-        contents = read_items(name, named)
-        modules |= contents
-        code += "\n".join(map(decode, contents.values()))
-
-    tables = _tables_named_in(code, files)
-    # The name may be put together as the code runs, or come from an upload.
-    if guess_tables and not tables and "read_csv" in code:
-        tables = [file for file in files if file.path.lower().endswith(".csv")]
-        if len(tables) > _MOST_UNNAMED_TABLES:
-            tables = []
-    return modules | read_items(name, tables)
-
-
-def _modules_named_in(code: str, files: list[Item]) -> list[Item]:
-    wanted = {f"{word}.py" for word in words(code)} | {"__init__.py"}
-    return [file for file in files if base_name(file.path) in wanted]
-
-
-def _tables_named_in(code: str, files: list[Item]) -> list[Item]:
-    lower_case = code.lower()
-    tables = []
-    for file in files:
-        is_table = Path(file.path).suffix not in ("", ".py")
-        if is_table and base_name(file.path).lower() in lower_case:
-            tables.append(file)
-    return tables

@@ -30,6 +30,8 @@ class AuditedCode:
     facts: dict[int, CellFacts]
     stand_in: str | None = None
     """The one of `files` that is read in place of a table that can't be found."""
+    authors_errors: dict[int, str] = field(default_factory=dict)
+    """For each cell that failed for its author, the type of the error."""
 
 
 @dataclass
@@ -85,6 +87,7 @@ def _outcome(
     evaluations = find_evaluations(record, since)
     keys = [event.statement for each in evaluations for event in each.events]
     errors = [error for cell, error in work.run.errors() if cell >= since]
+    untested.excuse_authors_failures(record, errors, code.authors_errors)
     needed = needed_statements(record, keys)
     reason, environment_matters = untested.why_incomplete(
         record, errors, needed, since, code.stand_in

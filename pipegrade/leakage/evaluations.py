@@ -40,6 +40,7 @@ def find_evaluations(record: Record, since: int = 0) -> list[Evaluation]:
         found += _by_splits(record) or _without_fits(record)
     _mark_validation_rows(record, found)
     kept = _some_of_each_loop(record, found)
+    folded = [event for event in folded if not _only_validates(record, event, found)]
     if folded:
         rows = each_once(np.concatenate([record.ids(event) for event in folded]))
         kept.append(Evaluation(rows, folded, by_folds=True, may_choose=True))
@@ -57,6 +58,19 @@ def cross_validations(record: Record, others: list[Evaluation]) -> list[Event]:
                 tested.add(record.row_set(fit))
     searches = [fit for fit in record.of("fit") if fit.search and record.row_set(fit) not in tested]
     return [event for event in record.of("cross-validation") + searches if event.ids]
+
+
+def _only_validates(record: Record, folds: Event, others: list[Evaluation]) -> bool:
+    """Say whether a model with the rows of this cross-validation is scored on others afterwards."""
+    position = next(number for number, event in enumerate(record.events) if event is folds)
+    later = {id(event) for event in record.events[position:]}
+    for evaluation in others:
+        for event in evaluation.events:
+            fit = record.fit_of(event)
+            is_test = evaluation.scored and id(event) in later
+            if is_test and fit and record.row_set(fit) == record.row_set(folds):
+                return True
+    return False
 
 
 def last_cell_with_a_use(record: Record) -> int:
@@ -99,9 +113,12 @@ def _that_count(record: Record, found: dict[frozenset[int], Evaluation]) -> list
 
 
 def _is_a_look_at_some(rows: frozenset[int], found: dict[frozenset[int], Evaluation]) -> bool:
-    """Such as `predict(X_test[:5])`. It counts only if it is scored and the whole is not."""
+    """Such as `predict(X_test[:5])`. It counts if it scores a model that the whole does not."""
+    part = found[rows]
+    models = {event.fit for event in part.events}
     for others, whole in found.items():
-        if rows < others and (whole.scored or not found[rows].scored):
+        scores_them_too = whole.scored and models <= {event.fit for event in whole.events}
+        if rows < others and (scores_them_too or not part.scored):
             return True
     return False
 
@@ -159,8 +176,11 @@ def _some_of_each_loop(record: Record, evaluations: list[Evaluation]) -> list[Ev
     kept = []
     for rounds in loops:
         first, last = rounds[0], rounds[-1]
-        first.repeated = last.repeated = first is not last
         is_of_same_table = record.source_of(first.held_out) is record.source_of(last.held_out)
         are_folds = is_of_same_table and not np.isin(first.held_out, last.held_out).any()
+        # A loop over the share of test rows is no cross-validation.
+        are_alike = abs(len(first.held_out) - len(last.held_out)) <= 1
+        is_nested = as_set(first.held_out) < as_set(last.held_out) and not are_alike
+        first.repeated = last.repeated = first is not last and not is_nested
         kept += [first] if first is last or are_folds else [first, last]
     return kept

@@ -21,9 +21,13 @@ def find_overlaps(record: Record, evaluations: list[Evaluation], since: int) -> 
     tested = {event.fit for event, fit in scored if not _count_trained_on(record, event, fit)}
     has_test_rows = bool(tested or record.of("cross-validation"))
     for event, fit in scored:
-        if event.cell < since or fit.key in tested:
+        if event.cell < since:
             continue
-        if leak := _overlap(record, event, fit, has_test_rows):
+        if fit.key in tested:
+            leak = _on_another_split(record, event, fit)
+        else:
+            leak = _overlap(record, event, fit, has_test_rows)
+        if leak:
             found.append(leak)
     return list({leak.place: leak for leak in found}.values())
 
@@ -66,6 +70,17 @@ def _overlap(record: Record, event: Event, fit: Event, has_test_rows: bool) -> L
     if fit.copied_at and shared < len(ids):
         return copied_rows(fit.copied_at)
     return Leak("shared-rows", (event.picked_at or event.place).in_code, held_out=shared)
+
+
+def _on_another_split(record: Record, event: Event, fit: Event) -> Leak | None:
+    """A model from one split is scored on the test rows of another, some of which it knows."""
+    ids = record.ids(event)
+    if not any(np.array_equal(test_side, ids) for _, _, test_side in record.splits()):
+        return None
+    shared = _count_trained_on(record, event, fit)
+    if fit.copied_at or not 0 < shared < len(ids):
+        return None
+    return Leak("shared-rows", event.place.in_code, held_out=shared)
 
 
 def _has_copies(record: Record, event: Event) -> bool:

@@ -9,7 +9,7 @@ from pipegrade.runner.replies import CodeError
 from pipegrade.runner.work import CodePlace, Work
 from pipegrade.runner.worker.recorder.orders import known
 
-_ONLY_FOR_RERUNS = ("random", "summary", "duplicates", "outcome")
+_ONLY_FOR_RERUNS = ("random", "late", "correlations", "summary", "duplicates", "outcome")
 _NO_ROWS = np.zeros(0, int)
 
 

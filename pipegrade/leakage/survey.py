@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from pipegrade.leakage import worth
+from pipegrade.leakage import placeholders, worth
 from pipegrade.leakage.dependencies import needless_statements
 from pipegrade.leakage.engine import find_leaks
 from pipegrade.leakage.evaluations import Evaluation
@@ -15,7 +15,7 @@ from pipegrade.results import Note
 from pipegrade.runner.work import CodePlace, PipedWork, Work
 from pipegrade.runner.worker.recorder.orders import Orders, Reach, pack
 
-_MOST_EVALUATIONS, _MOST_REPAIRED = 6, 4
+_MOST_EVALUATIONS, _MOST_REPAIRED = 20, 4
 _SLOW = 5
 """In seconds."""
 _NOTES = {
@@ -56,6 +56,11 @@ class Survey:
             self._test(self._work, self._orders, evaluation)
         if len(evaluations) > _MOST_EVALUATIONS and not self.why_untested:
             self.why_untested = f"Only {_MOST_EVALUATIONS} of its splits could be tested."
+        if not self._found and not self.why_untested:
+            events = [event for evaluation in evaluations for event in evaluation.events]
+            self.why_untested = placeholders.why_unproven(
+                self._work, self._sliced(events), evaluations
+            )
         # This comes last, since a verdict matters more than a figure if time runs out.
         for leak, held_out, scores in list(self._found.values())[:_MOST_REPAIRED]:
             if self._record.of("hurry"):  # its models are slow to train in full

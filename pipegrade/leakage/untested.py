@@ -18,6 +18,22 @@ def unfinished_table(needed: list[Statement]) -> str:
     return ""
 
 
+def excuse_authors_failures(
+    record: Record, errors: list[CodeError], authors_errors: dict[int, str]
+) -> None:
+    """A cell that fails here as it did for its author has not trained a model for them either."""
+    for cell, error_type in authors_errors.items():
+        first = next((error for error in errors if error.cell == cell), None)
+        if first is None or first.environment_error or first.type != error_type:
+            continue
+        for statement in record.statements:
+            if statement.cell == cell:
+                statement.lost_fit = None
+        for fit in record.of("fit"):
+            if fit.cell == cell:
+                fit.failed = False
+
+
 def why_incomplete(
     record: Record,
     errors: list[CodeError],

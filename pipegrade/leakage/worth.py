@@ -26,7 +26,7 @@ def worth_of(original: Work, repairs: Orders, scores: list[Event]) -> Worth | No
     repaired = original.rerun(repairs._replace(measures=True))
     if not is_repaired(repaired, repairs):
         return None
-    if record_of(original).of("hurry"):  # its scores are not the code's own
+    if record_of(original).of("hurry", "limited"):  # its scores are not the code's own
         original = original.rerun(repairs._replace(measures=True, repairs=()))
     records = record_of(original), record_of(repaired)
     if any(fit.shortened for record in records for fit in record.of("fit")):

@@ -12,8 +12,10 @@ from tests.audit.test_command import audit
 
 USES_THEM_ALL = """\
 import lightgbm, nltk, xgboost, pandas as pd, plotly.express as px, statsmodels.api as sm
+import category_encoders, optuna, textblob, xlrd
 from imblearn.over_sampling import SMOTE
 from nltk.corpus import stopwords
+from nltk.sentiment import SentimentIntensityAnalyzer
 from nltk.stem import WordNetLemmatizer
 from sklearn.datasets import load_wine
 from sklearn.model_selection import train_test_split
@@ -23,6 +25,11 @@ words = [word for word in nltk.word_tokenize("It is dry. Red.") if word not in s
 X, y = load_wine(return_X_y=True, as_frame=True)
 px.histogram(X, x="ash").show()
 X["words"] = len([WordNetLemmatizer().lemmatize(word) for word in words])
+X["mood"] = SentimentIntensityAnalyzer().polarity_scores("good")["pos"] + len(nltk.pos_tag(words))
+X["tone"] = textblob.TextBlob("good").sentiment.polarity
+study = optuna.create_study()
+study.optimize(lambda trial: trial.suggest_int("size", 1, 9), n_trials=10**9)
+X["size"] = study.best_params["size"]
 X_train, X_test, y_train, y_test = train_test_split(sm.add_constant(X), y, random_state=0)
 X_train, y_train = SMOTE().fit_resample(X_train, y_train)
 for model in (xgboost.XGBClassifier(n_estimators=2), lightgbm.LGBMClassifier(n_estimators=2)):

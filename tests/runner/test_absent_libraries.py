@@ -20,8 +20,10 @@ def run(monkeypatch):
     """Runs code as a student's, and gives its variables and the libraries that were used."""
     used = set()
     monkeypatch.setattr(builtins, "__import__", builtins.__import__)
-    monkeypatch.setattr(absent_libraries, "_listeners", [])
-    absent_imports.install(used.add)
+    witness = absent_libraries.Witness()
+    witness.note_use = used.add
+    monkeypatch.setattr(absent_libraries, "witness", witness)
+    absent_imports.install(witness)
 
     def run(*cells):
         names = {"__name__": "__main__", "used": used}

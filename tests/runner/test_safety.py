@@ -54,7 +54,9 @@ def test_where_it_stops(machine, traits, stops):
         safety.require_confinement("Go elsewhere.")
 
 
-@pytest.mark.parametrize("command", [["grade", "titanic", "s001.py", "--out", "results"]])
+@pytest.mark.parametrize(
+    "command", [["grade", "titanic", "s001.py", "--out", "results"], ["audit", "s001.py"]]
+)
 def test_a_command_stops_before_it_runs_or_writes_anything(command, tmp_path, monkeypatch):
     monkeypatch.delenv(safety.UNCONFINED_VARIABLE)
     (tmp_path / "s001.py").write_text("print(1)")

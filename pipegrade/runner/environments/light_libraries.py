@@ -23,7 +23,10 @@ from pipegrade.runner.environments import install
 from pipegrade.runner.environments.cache import BUILD_SECONDS, cache_folder, notices
 from pipegrade.runner.environments.catalog import Environment
 
-LIGHT_LIBRARIES = {"imblearn", "lightgbm", "nltk", "openpyxl", "plotly", "statsmodels", "xgboost"}
+LIGHT_LIBRARIES = {
+    *("imblearn", "lightgbm", "statsmodels", "xgboost", "category_encoders", "optuna"),
+    *("nltk", "textblob", "vaderSentiment", "openpyxl", "xlrd", "plotly"),
+}
 """The modules for which `light.txt` is installed."""
 _PRINT_PATH = "import json, sys; print(json.dumps(sys.path))"
 _one_thread = threading.Lock()

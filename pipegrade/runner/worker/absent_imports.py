@@ -1,25 +1,33 @@
-"""Giving audited code a placeholder where it imports a library that is not installed."""
+"""Imports in audited code: a placeholder for an absent library, and those that were forgotten."""
 
 import ast
 import builtins
+import importlib
 import linecache
 import sys
-from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
-from pipegrade.runner.worker import offline_libraries
-from pipegrade.runner.worker.absent_libraries import Placeholder, listen, placeholder_for
+from pipegrade.runner.worker import absent_libraries, offline_libraries
+from pipegrade.runner.worker.absent_libraries import Placeholder, Witness, placeholder_for
+from pipegrade.runner.worker.magics import parse_cell
+from pipegrade.runner.worker.names import bound_names, read_names
 from pipegrade.runner.worker.student_code import is_student_code
 
+_USUAL_ALIASES = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot", "sns": "seaborn"}
+_USUAL_MODULES = (
+    "model_selection metrics preprocessing pipeline impute compose linear_model tree ensemble "
+    "neighbors svm naive_bayes neural_network decomposition feature_selection"
+)
 
-def install(on_use: Callable[[str], None]) -> None:
+
+def install(witness: Witness) -> None:
     """From now on, student code that imports an absent library gets a placeholder.
 
-    `on_use` gets a library's name whenever one of its placeholders is called. Placeholders stay
-    out of `sys.modules`, so a real library that looks for an optional one still finds none.
+    Placeholders stay out of `sys.modules`, so a real library that looks for an optional one still
+    finds none.
     """
-    listen(on_use)
+    absent_libraries.witness = witness
     real_import = builtins.__import__
 
     def import_or_placeholder(
@@ -34,7 +42,7 @@ def install(on_use: Callable[[str], None]) -> None:
             if not _is_whole_library(error.name or "", name) or _expects_failure(frame):
                 raise
         else:
-            offline_libraries.adapt(name.partition(".")[0], on_use)
+            offline_libraries.adapt(name.partition(".")[0], witness.note_use)
             return module
         placeholder = placeholder_for(name if fromlist else name.partition(".")[0])
         if fromlist and "*" in fromlist:
@@ -42,6 +50,25 @@ def install(on_use: Callable[[str], None]) -> None:
         return placeholder
 
     builtins.__import__ = import_or_placeholder
+
+
+def import_forgotten_names(source: str, namespace: dict[str, Any]) -> None:
+    """A cell may have run with an import that its author has since deleted or moved below it."""
+    try:
+        cell = parse_cell(source)
+    except SyntaxError:
+        return
+    if any(isinstance(node, ast.alias) and node.name == "*" for node in ast.walk(cell)):
+        return
+    for name in read_names(cell) - bound_names(cell) - namespace.keys() - vars(builtins).keys():
+        if name in _USUAL_ALIASES:
+            namespace[name] = importlib.import_module(_USUAL_ALIASES[name])
+            continue
+        for part in _USUAL_MODULES.split():
+            module = importlib.import_module(f"sklearn.{part}")
+            if name in module.__all__ and name in vars(module):
+                namespace[name] = getattr(module, name)
+                break
 
 
 def _is_whole_library(missing: str, imported: str) -> bool:

@@ -1,7 +1,8 @@
 """Placeholders for libraries that audited code imports and that the environment doesn't have.
 
 What a model is given can be seen without training it. So a placeholder takes any call, and gives
-another placeholder. It never becomes data: whatever asks for its values gets `AbsentLibraryError`.
+another placeholder. Whatever asks it for a table or a number gets `AbsentLibraryError`. So that the
+code goes on, it guesses a text, a length, a truth value or a prediction, and tells its `Witness`.
 """
 
 import dis
@@ -10,7 +11,7 @@ import linecache
 import numbers
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from types import FrameType
 from typing import Any
 
@@ -21,10 +22,9 @@ from pipegrade.runner.worker.student_code import is_student_code
 
 _MOST_TIMES_TRUE = 100
 """A condition on a placeholder holds this often in one place, so that a loop on it ends."""
-_MOST_CLASSES = 100
+_MOST_CLASSES, _MOST_SETTINGS, _MOST_PARTS = 100, 50, 20
 _OPERATORS = "add sub mul matmul truediv floordiv mod pow and or xor lshift rshift".split()  # noqa: SIM905
 _OTHER_OPERATIONS = "neg pos abs invert round lt le gt ge getitem enter".split()  # noqa: SIM905
-_listeners: list[Callable[[str], None]] = []
 _times_true: Counter[tuple[str, int]] = Counter()
 
 
@@ -48,9 +48,32 @@ def library_of(placeholder: "Placeholder") -> str:
     return placeholder._path.partition(".")[0]
 
 
-def listen(on_use: Callable[[str], None]) -> None:
-    """`on_use` gets a library's name whenever one of its placeholders is called."""
-    _listeners.append(on_use)
+class Witness:
+    """What placeholders report to. This one keeps nothing."""
+
+    def note_use(self, library: str) -> None:
+        """One of the library's placeholders is called."""
+
+    def guess(self, kind: str, library: str) -> int:
+        """A "truth" or a "value" is made up. Give 0 for the usual one, or more for another."""
+        return 0
+
+    def as_at_first(self, count: int) -> int:
+        """Give the whole number that a rerun's original had in place of this one."""
+        return count
+
+    def name_rows(self, values: list[Any]) -> list[str]:
+        """Give a name for the rows of each table among these values."""
+        return []
+
+    def note_rows(self, library: str, given: list[str], earlier: frozenset[str]) -> None:
+        """A placeholder is given some rows, and may have learned from the `earlier` ones."""
+
+    def note_change(self, library: str) -> None:
+        """The library was to change a table in place."""
+
+
+witness = Witness()
 
 
 class _Classifier(ClassifierMixin, BaseEstimator):
@@ -66,6 +89,14 @@ class Placeholder:
     """The distinct labels that it was fitted on."""
     _is_network = False
     """It was compiled, so it predicts a column for each output, as a neural network does."""
+    _settings: tuple[tuple[str, Any], ...] = ()
+    """The numbers and texts that it and its parts were made with, which tell models apart."""
+    _rows: frozenset[str] = frozenset()
+    """The names of the rows that it and its parts were given, other than to predict them."""
+    _is_made = False
+    """A call has made it, so it is no module or class, and its methods may change it."""
+    _owner: "Placeholder | None" = None
+    """The made placeholder whose attribute it is."""
     __pandas_priority__ = 5000  # so that pandas leaves arithmetic with a table to us
 
     def __init__(self, *_: Any, **__: Any) -> None:
@@ -81,13 +112,25 @@ class Placeholder:
             return self._path.rpartition(".")[2]
         if name.startswith("_") and name != "__version__":
             raise AttributeError(name)
-        return placeholder_for(f"{self._path}.{name}")
+        attribute = self._another()
+        attribute._path = f"{self._path}.{name}"
+        attribute._owner = self if self._is_made else None
+        return attribute
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
         self._note_use()
         if len(arguments) == 1 and not options and _is_definition(arguments[0]):
             return arguments[0]
-        return placeholder_for(self._path)
+        if self._path.endswith(".to_categorical"):
+            return _to_categorical(*arguments, **options)
+        result = self._another()
+        if not self._is_made:
+            result._settings += _plain_settings([*enumerate(arguments), *options.items()])
+        result._is_made = True
+        result._take_in(arguments, options)
+        if self._owner is not None:
+            self._owner._settings, self._owner._rows = result._settings, result._rows
+        return result
 
     def __mro_entries__(self, _: Any) -> tuple[type]:
         return (type("Placeholder", (Placeholder,), {"_path": self._path}),)
@@ -96,6 +139,8 @@ class Placeholder:
         return is_placeholder(value)
 
     def __repr__(self) -> str:
+        if other := self._guess("value"):
+            return f"<the placeholder number {other} for {self._path}>"
         return f"<placeholder for {self._path}>"
 
     def __format__(self, _: str) -> str:
@@ -108,50 +153,53 @@ class Placeholder:
         pass
 
     def __eq__(self, other: object) -> Any:
-        return self._another() if _is_asked_by_student() else self is other
+        return self._another() if _is_asked_for_data() else self is other
 
     def __ne__(self, other: object) -> Any:
-        return self._another() if _is_asked_by_student() else self is not other
+        return self._another() if _is_asked_for_data() else self is not other
 
     __hash__ = object.__hash__
 
     def __bool__(self) -> bool:
-        if not _is_asked_by_student():
+        if not _is_asked_for_data():
             return True
         frame = sys._getframe(1)
         place = frame.f_code.co_name, frame.f_lineno
         _times_true[place] += 1
-        return _times_true[place] <= _MOST_TIMES_TRUE
+        is_true = _times_true[place] <= _MOST_TIMES_TRUE
+        return not is_true if self._guess("truth") else is_true
 
     def __len__(self) -> int:
         if not _is_asked_by_student():
             raise self._no_values()
-        return 1
+        return 1 + self._guess("value") % 3
 
     def __iter__(self) -> Iterator[Any]:
         """Give as many items as an assignment such as `loss, accuracy = ...` unpacks, or one."""
         if not _is_asked_by_student():
             raise self._no_values()
         instruction = _running_instruction(sys._getframe(1))
-        count = instruction.argval if instruction.opname == "UNPACK_SEQUENCE" else 1
+        count = instruction.argval if instruction.opname == "UNPACK_SEQUENCE" else len(self)
         return iter([self._another() for _ in range(count)])
 
     def __float__(self) -> float:
         """It is a number only to be printed, as in `"%.2f" % loss`."""
         if _running_instruction(sys._getframe(1)).argrepr != "%":
             raise self._no_values()
-        return 0.0
+        return float(self._guess("value"))
 
     def __int__(self) -> int:
         if _running_instruction(sys._getframe(1)).argrepr != "%":
             raise self._no_values()
-        return 0
+        return self._guess("value")
 
     def __array__(self, *_: Any, **__: Any) -> np.ndarray:
         raise self._no_values()
 
     def _another(self, *_: Any, **__: Any) -> "Placeholder":
-        return placeholder_for(self._path)
+        other = placeholder_for(self._path)
+        other._settings, other._rows, other._is_made = self._settings, self._rows, self._is_made
+        return other
 
     __array_ufunc__ = __array_function__ = _another
 
@@ -159,8 +207,22 @@ class Placeholder:
         return AbsentLibraryError(why_needed(library_of(self)), name=library_of(self))
 
     def _note_use(self) -> None:
-        for listener in _listeners:
-            listener(library_of(self))
+        witness.note_use(library_of(self))
+
+    def _guess(self, kind: str) -> int:
+        return witness.guess(kind, library_of(self))
+
+    def _take_in(self, arguments: tuple[Any, ...], options: dict[str, Any]) -> None:
+        """Keep what a call was given, since the real library might have learned from it."""
+        values = _flattened([*arguments, *options.values()])
+        for part in filter(is_placeholder, values):
+            self._settings = (self._settings + part._settings)[:_MOST_SETTINGS]
+            self._rows |= part._rows
+        rows = witness.name_rows(values)
+        witness.note_rows(library_of(self), rows, self._rows)
+        self._rows |= frozenset(rows)
+        if rows and options.get("inplace") is True:
+            witness.note_change(library_of(self))
 
     # As a model. It learns nothing but the labels, so that metrics of its predictions run.
 
@@ -170,6 +232,7 @@ class Placeholder:
 
     def fit(self, *arguments: Any, **options: Any) -> "Placeholder":
         self._note_use()
+        self._take_in(arguments, options)
         given = [*arguments, *options.values()][:2]
         tables = [each for each in given if not is_placeholder(each) and _row_count(each)]
         if len(tables) == 2:
@@ -193,10 +256,10 @@ class Placeholder:
         return certainties[:, -1] if len(self.classes_) <= 2 else certainties
 
     def score(self, *_: Any, **__: Any) -> float:
-        return 0.5
+        return 0.5 / (1 + self._guess("value"))
 
     def get_params(self, *_: Any, **__: Any) -> dict[str, Any]:
-        return {}
+        return {f"{name}_{number}": value for number, (name, value) in enumerate(self._settings)}
 
     def set_params(self, **_: Any) -> "Placeholder":
         return self
@@ -219,7 +282,8 @@ class Placeholder:
         count = given[0] if isinstance(given[0], numbers.Integral) else _row_count(given[0])
         if not count:
             return self._another()
-        return answers[np.arange(int(count)) % len(answers)]
+        shift = min(self._guess("value"), 1)
+        return answers[(np.arange(int(count)) + shift) % len(answers)]
 
 
 for _name in [*_OPERATORS, *(f"r{name}" for name in _OPERATORS), *_OTHER_OPERATIONS]:
@@ -241,12 +305,50 @@ def _is_definition(value: object) -> bool:
     return first_line.lstrip().startswith("@")
 
 
-def _is_asked_by_student() -> bool:
-    """A call of theirs may pass through the recorder."""
-    frame: FrameType | None = sys._getframe(1)
-    while frame and frame.f_globals.get("__name__", "").startswith("pipegrade."):
+def _plain_settings(arguments: list[tuple[Any, Any]]) -> tuple[tuple[str, Any], ...]:
+    """A whole number may be a layer's size, which counts the classes or columns of all rows."""
+    settings: list[tuple[str, Any]] = []
+    for name, value in arguments:
+        if isinstance(value, numbers.Integral):
+            settings.append((str(name), witness.as_at_first(int(value))))
+        elif isinstance(value, numbers.Real | str):
+            settings.append((str(name), value))
+    return tuple(settings)
+
+
+def _to_categorical(y: Any, num_classes: int | None = None, **_: Any) -> np.ndarray:
+    """Keras's one-hot labels, which the code may split as any others."""
+    labels = np.asarray(y, int).ravel()
+    return np.eye(max(num_classes or 0, labels.max() + 1))[labels]
+
+
+def _flattened(values: list[Any]) -> list[Any]:
+    """Put what short lists and tuples hold in their place, as for the layers of a network."""
+    flat = []
+    for value in values:
+        if isinstance(value, list | tuple) and len(value) <= _MOST_PARTS:
+            flat += _flattened(list(value))
+        else:
+            flat.append(value)
+    return flat
+
+
+def _asking_frame() -> FrameType:
+    """A call of the student's may pass through the recorder."""
+    frame = sys._getframe(1)
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("pipegrade."):
         frame = frame.f_back
-    return frame is not None and is_student_code(frame.f_code.co_filename)
+    return frame
+
+
+def _is_asked_by_student() -> bool:
+    return is_student_code(_asking_frame().f_code.co_filename)
+
+
+def _is_asked_for_data() -> bool:
+    """pandas compares each value of a column. Other libraries only look at their arguments."""
+    module = _asking_frame().f_globals.get("__name__", "")
+    return module.startswith("pandas.core.ops") or _is_asked_by_student()
 
 
 def _running_instruction(frame: FrameType) -> dis.Instruction:

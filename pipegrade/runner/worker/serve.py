@@ -12,7 +12,9 @@ import joblib
 
 from pipegrade.runner.worker import (
     absent_imports,
+    authors_folders,
     codec,
+    command_line,
     confine,
     library_caches,
     library_shortcuts,
@@ -21,6 +23,7 @@ from pipegrade.runner.worker import (
     stand_ins,
     warm_up,
 )
+from pipegrade.runner.worker.absent_record import RecordingWitness
 from pipegrade.runner.worker.ordinary_tests import run_test
 from pipegrade.runner.worker.recorder import outdated, questions
 from pipegrade.runner.worker.recorder.functions import rewrite_modules_in
@@ -70,6 +73,7 @@ class Worker:
         os.chdir(folder)
         os.environ.pop("XDG_CACHE_HOME")
         os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = str(scratch)
+        os.environ["USER"] = "student"  # a confined process has no account to look up
         secrets = [Path(path) for path in orders["secrets"]]
         protections = confine.confine(scratch, secrets, limits, orders["confine"])
         with open(os.devnull, "w") as nowhere:
@@ -89,16 +93,20 @@ class Worker:
         if orders.audit:
             outdated.restore_old_names()
             joblib.parallel_config(backend="sequential")  # each run would start processes anew
-            absent_imports.install(recorder.note_absent_library)
+            absent_imports.install(RecordingWitness(recorder))
+            authors_folders.stand_in_for_places(Path.cwd())
             # A script may find its data by its own path, and parse its command line.
-            sys.argv = [self.shell.user_ns.setdefault("__file__", os.path.abspath("script.py"))]
+            script = self.shell.user_ns.setdefault("__file__", os.path.abspath("script.py"))
+            command_line.stand_in_for_arguments(script)
 
     def _run_cell(self, variables: Any, original: list[Any], **cell: Any) -> dict[str, Any]:
         self.shell.user_ns.update(variables)
         recorder = self.shell.recorder
         if recorder is None:
             return self.shell.run(**cell)
-        recorder.start_cell(cell["number"], original)
+        recorder.start_cell(cell["number"], original, cell["ran"])
+        if recorder.context.orders.audit and cell["ran"]:
+            absent_imports.import_forgotten_names(cell["source"], self.shell.user_ns)
         return self.shell.run(**cell) | {"recorded": recorder.end_cell()}
 
     def _answer(self, operation: str, arguments: dict[str, Any]) -> Any:

@@ -12,6 +12,7 @@ import sys
 import threading
 import traceback
 import types
+import urllib.parse
 from collections.abc import Callable
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
@@ -25,8 +26,8 @@ import pandas as pd
 from pipegrade.runner.worker.shell import Shell
 from pipegrade.runner.worker.student_code import is_student_code
 
-_data: dict[str, Path] = {}
-"""The lab's files, by their names in lower case."""
+_data: dict[str, list[Path]] = {}
+"""The lab's files, by their names in lower case. Several folders may have the same name."""
 
 
 def stand_in_for_missing_tools(shell: Shell) -> None:
@@ -43,17 +44,42 @@ def stand_in_for_missing_tools(shell: Shell) -> None:
     _stand_in_for_otter(shell)
 
 
+def add_file(path: Path) -> None:
+    """From now on, this file is read in place of a missing one of the same name."""
+    _data.setdefault(path.name.lower(), []).insert(0, path)
+
+
+def given_files() -> list[Path]:
+    """Give one file of each name."""
+    return [paths[0] for paths in _data.values()]
+
+
+def file_for(given: Any) -> Path | None:
+    """Of the files with this name, give the one whose folders are most like those in the path."""
+    wanted = [part.lower() for part in reversed(parts_of(given))]
+
+    def likeness(path: Path) -> list[bool]:
+        return [own.lower() == part for own, part in zip(path.parts[::-1], wanted, strict=False)]
+
+    paths = _data.get(wanted[0]) or _data.get(urllib.parse.unquote(wanted[0]), [])
+    return max(paths, key=likeness, default=None)
+
+
+def parts_of(path: Any) -> list[str]:
+    """Split a URL, or a path of any system."""
+    return re.split(r"[/\\]+", str(path).partition("?")[0].rstrip("/\\"))
+
+
 def map_paths(folder: Path, files: list[str], note: Callable[[str], None]) -> None:
     """Send any missing path or URL that ends in one of the lab's files to our copy."""
     for path in files:
-        _data[Path(path).name.lower()] = folder / path
+        add_file(folder / path)
     stat, chdir = os.stat, os.chdir
 
     def mapped(given: Any) -> Any:
         if not isinstance(given, str | Path):
             return given
-        name = re.split(r"[/\\]", str(given).partition("?")[0])[-1]
-        ours = _data.get(name.lower())
+        ours = file_for(given)
         if ours is None:
             return given
         if _inside(given, folder.parent) and os.access(given, os.F_OK):
@@ -87,6 +113,10 @@ def map_paths(folder: Path, files: list[str], note: Callable[[str], None]) -> No
     for module, name in [(pd, "read_csv"), (pd, "read_table"), (np, "loadtxt"), (np, "genfromtxt")]:
         setattr(module, name, reading(getattr(module, name)))
     os.stat, os.chdir = reading(stat), change_folder
+    replace_open(open_file)
+
+
+def replace_open(open_file: Callable[..., Any]) -> None:
     builtins.open = io.open = open_file
     shell = Shell.instance()
     if shell:
@@ -110,7 +140,7 @@ def _nothing(*_: Any, **__: Any) -> None:
     pass
 
 
-def _module(name: str, folders: Any = (), **contents: Any) -> types.ModuleType:
+def add_module(name: str, folders: Any = (), **contents: Any) -> types.ModuleType:
     module = sys.modules[name] = types.ModuleType(name)
     vars(module).update(contents, __path__=list(folders), __spec__=ModuleSpec(name, None))
     parent, _, child = name.rpartition(".")
@@ -125,15 +155,15 @@ def _stand_in_for_colab(shell: Shell) -> None:
 
     def upload(*_: Any, **__: Any) -> dict[str, bytes]:
         shell.note("Nobody can upload during grading, so the lab's own data was given.")
-        return {path.name: path.read_bytes() for path in _data.values() if path.suffix != ".md"}
+        return {path.name: path.read_bytes() for path in given_files() if path.suffix != ".md"}
 
     real = find_spec("google")
-    _module("google", real.submodule_search_locations or () if real else ())
-    _module("google.colab")
-    _module("google.colab.drive", mount=mount, flush_and_unmount=_nothing)
-    _module("google.colab.files", upload=upload, download=_nothing, view=_nothing)
+    add_module("google", real.submodule_search_locations or () if real else ())
+    add_module("google.colab")
+    add_module("google.colab.drive", mount=mount, flush_and_unmount=_nothing)
+    add_module("google.colab.files", upload=upload, download=_nothing, view=_nothing)
     for tool in ("output", "data_table", "auth", "userdata"):
-        _module(f"google.colab.{tool}", __getattr__=_Idle().__getattr__)
+        add_module(f"google.colab.{tool}", __getattr__=_Idle().__getattr__)
 
 
 class _Idle:
@@ -151,7 +181,7 @@ class _Idle:
 def _stand_in_for_otter(shell: Shell) -> None:
     """The judge runs the tests, so `grader.check` needn't. Importing otter would take seconds."""
     real = find_spec("otter")
-    _module("otter", real.submodule_search_locations if real else (), Notebook=_Idle)
+    add_module("otter", real.submodule_search_locations if real else (), Notebook=_Idle)
     shell.user_ns["grader"] = _Idle()
 
 

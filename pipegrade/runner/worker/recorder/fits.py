@@ -10,6 +10,7 @@ from pipegrade.runner.worker.recorder import (
     altering,
     containers,
     hurrying,
+    refusals,
     repairs,
     scoring,
     searches,
@@ -49,6 +50,8 @@ def fit(operation: Operation, context: Context) -> Any:
             result = repairs.on_training_rows(operation, context)
         elif event and is_search(model) and not hasattr(model, "factor"):  # it doesn't halve
             result = searches.search(operation, context, event, *_table_and_labels(operation))
+        elif event:
+            result = _fit_model(operation, context, event)
         else:
             result = _fit_with_more_votes(operation, context)
     if event:
@@ -71,10 +74,11 @@ def predict(operation: Operation, context: Context) -> Any:
     operation.facts.add("predict")
     rows = operation.surest_rows_of(table, labels)
     with context.paused():
-        result = output = operation.run()
+        taken = refusals.predict_as_taken(operation, context, table)
+        result = output = operation.result
         is_score = labels is not None and not is_table(result)
         if is_score and context.orders.audit and rows:
-            output = model.predict(table)
+            output = model.predict(taken)
     ids, used = None if rows is None else rows.ids, used_columns(model, table)
     described = context.describe(operation, ids, rows=used, labels=labels, output=output)
     event = context.note("predict", operation, fit=fit_of(model), scored=is_score, **described)
@@ -102,6 +106,16 @@ def _note_model(operation: Operation, context: Context) -> Event:
         described = context.describe(operation, other.rows.ids, rows=other.value)
         context.note("validation", operation, fit=operation.key, scored=True, **described)
     return event
+
+
+def _fit_model(operation: Operation, context: Context, event: Event) -> Any:
+    refusals.forget_tree(operation.owner)
+    try:
+        return _fit_with_more_votes(operation, context)
+    except Exception:
+        if refusals.fit_a_tree_instead(operation, context, event, *_table_and_labels(operation)):
+            return operation.owner
+        raise
 
 
 def _fit_with_more_votes(operation: Operation, context: Context) -> Any:

@@ -50,6 +50,7 @@ def _call(operation: Operation, context: Context, reader: Reader) -> Any:
     if context.orders.audit:
         if hurrying.is_plot(operation):
             return hurrying.no_plot()
+        operation.name = outdated.NEW_METHODS.get(operation.name, operation.name)
         operation.adapt = outdated.with_old_arguments
         operation.function = operation.adapt(operation.function)
     for model in filter(fit_of, operation.given):  # it may be the one that is saved

@@ -12,7 +12,7 @@ from pipegrade.runner.worker.recorder.context import Context
 from pipegrade.runner.worker.recorder.operation import Operation
 
 _MOST_ROWS, _MOST_ROWS_WHEN_LATE = 2000, 300
-_LATE_AFTER = 8
+_LATE_AFTER = 5
 """In CPU seconds from the start of the run."""
 _MOST_CLASSES, _ROWS_OF_EACH_CLASS = 100, 5
 
@@ -23,6 +23,8 @@ def is_late() -> bool:
 
 def is_plot(operation: Operation) -> bool:
     module = str(getattr(operation.function, "__module__", ""))
+    if module.startswith("matplotlib"):  # these calls do the drawing
+        return operation.name in ("savefig", "tight_layout")
     is_given_a_table = any(map(containers.is_table, operation.inputs)) or bool(operation.tables)
     return is_given_a_table and module.startswith(("seaborn", "pandas.plotting"))
 

@@ -82,6 +82,24 @@ def by_values(table: Any, parent: Any) -> np.ndarray | None:
     return positions if np.mean(positions != UNKNOWN) >= 0.5 else None
 
 
+def by_windows(table: Any, parent: Any) -> np.ndarray | None:
+    """If each row is a run of the parent's rows, one further on, give the positions after them."""
+    try:
+        windows, series = np.asarray(table, float), np.asarray(parent, float)
+    except (TypeError, ValueError):
+        return None
+    count = len(windows)
+    if windows.ndim < 2 or count + windows.shape[1] > len(series) + 1:
+        return None
+    firsts, lasts = (windows[:, step].reshape(count, -1)[:, 0] for step in (0, -1))
+    length = windows.shape[1]
+    for column in series.reshape(len(series), -1).T:
+        ends_match = np.array_equal(column[length - 1 : length - 1 + count], lasts)
+        if ends_match and np.array_equal(column[:count], firsts) and np.ptp(firsts) > 0:
+            return np.arange(count) + min(length, len(series) - count)
+    return None
+
+
 def is_sorted_column(table: Any) -> bool:
     """Its values are ranks by now, such as the smallest or the middle one, and no longer rows."""
     if containers.width(table) != 1:

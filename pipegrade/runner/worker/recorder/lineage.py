@@ -15,6 +15,7 @@ from pipegrade.runner.worker.recorder.orders import UNKNOWN, known
 _FEWEST_GUESSED = 30
 _MOST_LISTS = 64
 _MOST_SEARCHED = 12
+_LONGEST_WINDOW = 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,8 @@ class Rows:
     """Only the table's length speaks for these ids."""
     unpinned_order: np.ndarray | None = None
     """In a twin, after a sort that was pinned: the ids in the order of their values."""
+    series: Any = None
+    """For windows that a loop has cut out of a series: that series."""
 
 
 class Table(NamedTuple):
@@ -101,9 +104,8 @@ class Lineage:
 
     def search(self, table: Any) -> Rows | None:
         """Look for a table's values among the latest ones, as after it was saved and read again."""
-        alive = [Table(reference(), about) for reference, about in list(self._known.values())]  # type: ignore[arg-type]
-        candidates = [each for each in reversed(alive) if self.rows_of(each.value)]
-        candidates = [each for each in candidates if len(each.rows.ids) >= row_count(table)]
+        count = row_count(table)
+        candidates = [each for each in self._latest_tables() if len(each.rows.ids) >= count]
         if containers.width(table) == 1:
             # Only a column of many values tells its rows.
             if 4 * len(np.unique(containers.row_hashes(containers.columns(table)))) < row_count(
@@ -126,7 +128,22 @@ class Lineage:
         latest = self._latest_of_length.get(row_count(table))
         if latest is None or row_count(table) < _FEWEST_GUESSED:
             return None
-        return replace(latest, guessed=True, fit="")
+        return replace(latest, guessed=True, fit="", series=None)
+
+    def _of_windows(self, table: Any) -> Rows | None:
+        """A window that slides over a series counts as the row after it, which it is to predict."""
+        count = row_count(table)
+        for parent in self._latest_tables():
+            if _FEWEST_GUESSED <= count < len(parent.rows.ids) <= count + _LONGEST_WINDOW:
+                positions = identifying.by_windows(table, parent.value)
+                if positions is not None:
+                    rows = picked(parent.rows, positions, None)
+                    return replace(rows, guessed=True, series=parent.value)
+        return None
+
+    def _latest_tables(self) -> list[Table]:
+        alive = [Table(reference(), about) for reference, about in list(self._known.values())]  # type: ignore[arg-type]
+        return [each for each in reversed(alive) if self.rows_of(each.value)]
 
     def _infer(self, table: Any, nearby: list[Table]) -> Rows | None:
         for parent in nearby:
@@ -136,6 +153,8 @@ class Lineage:
                 break
         else:
             rows = self.guess(table)
+            if rows is None and containers.width(table) > 1:
+                rows = self._of_windows(table)
             if rows is None and isinstance(table, list) and isinstance(table[0], list):
                 rows = self.search(table)  # a loop has picked some rows
         if rows:

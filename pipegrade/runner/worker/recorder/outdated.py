@@ -8,7 +8,7 @@ from typing import Any
 import joblib
 import numpy as np
 import pandas as pd
-from sklearn import base, externals, impute, metrics, model_selection, preprocessing
+from sklearn import base, datasets, externals, impute, metrics, model_selection, preprocessing
 from sklearn.utils import validation
 
 _NEW_VALUES = {
@@ -19,6 +19,7 @@ _NEW_VALUES = {
     ("missing_values", "NaN"): np.nan,
     ("penalty", "none"): None,
 }
+NEW_METHODS = {"fit_sample": "fit_resample"}
 _NEW_NAMES = {"sparse": "sparse_output", "base_estimator": "estimator"}
 _SUMMARIES = {"corr", "cov", "mean", "median", "quantile", "skew", "std", "var"}
 _CHANGED_IN_PANDAS = {"DataFrame", "concat", "drop", *_SUMMARIES}
@@ -33,6 +34,7 @@ def restore_old_names() -> None:
         pd.DataFrame: {"append": _append, "iteritems": pd.DataFrame.items, "as_matrix": _matrix},
         pd.Series: {"append": _append_values, "iteritems": pd.Series.items, "as_matrix": _matrix},
         base.BaseEstimator: {"get_feature_names": lambda step, *a: step.get_feature_names_out(*a)},
+        datasets: {"load_boston": load_boston},
         externals: {"joblib": joblib},
         metrics: dict.fromkeys(plots, lambda *_, **__: None),
         preprocessing: {"Imputer": impute.SimpleImputer},
@@ -43,6 +45,14 @@ def restore_old_names() -> None:
             setattr(owner, name, value)
 
 
+def load_boston(**_: Any) -> Any:
+    """It counts as one of scikit-learn's, so that a table of `--data` can stand in for it."""
+    raise FileNotFoundError("scikit-learn no longer has the Boston table")
+
+
+load_boston.__module__ = datasets.__name__
+
+
 def with_old_arguments(function: Any) -> Any:
     """The function itself, or one that also takes what its earlier versions took."""
     module = str(getattr(function, "__module__", ""))
@@ -50,7 +60,7 @@ def with_old_arguments(function: Any) -> Any:
         has_changed = getattr(function, "__name__", "") in _CHANGED_IN_PANDAS
     else:
         is_plain = inspect.isclass(function) or inspect.isfunction(function)
-        has_changed = module.startswith("sklearn.") and is_plain
+        has_changed = module.startswith(("sklearn.", "imblearn.")) and is_plain
     if not has_changed:
         return function
 

@@ -2,7 +2,7 @@
 
 import ast
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from pipegrade.runner.worker import absent_libraries, statements
@@ -10,9 +10,11 @@ from pipegrade.runner.worker.recorder import handlers
 from pipegrade.runner.worker.recorder.context import Context
 from pipegrade.runner.worker.recorder.estimators import is_estimator
 from pipegrade.runner.worker.recorder.hook import hook
+from pipegrade.runner.worker.recorder.long_loops import LongLoops
 from pipegrade.runner.worker.recorder.notes import Event
 from pipegrade.runner.worker.recorder.operation import NO_RESULT, Operation
 from pipegrade.runner.worker.recorder.orders import Orders
+from pipegrade.runner.worker.recorder.short_training import ShortTraining
 from pipegrade.runner.worker.recorder.sources import Reader
 from pipegrade.runner.worker.recorder.top_level import TopLevel
 from pipegrade.runner.worker.recorder.tracing import Tracer
@@ -26,12 +28,14 @@ class Recorder:
         self.reader = Reader(self.context)
         self.top_level = TopLevel(self.context, namespace)
         self.tracer = Tracer(self.context)
+        self._short_training = ShortTraining(self.context)
+        self._long_loops = LongLoops(self.context)
         self.statement = ""
         self._running: list[Operation] = []
 
-    def start_cell(self, number: int, original: list[Event]) -> None:
+    def start_cell(self, number: int, original: list[Event], ran: bool = False) -> None:
         """In a rerun, `original` is what the original run recorded in this cell."""
-        self.context.cell = number
+        self.context.cell, self.context.cell_ran = number, ran
         self.context.notes.start_cell(original)
 
     def end_cell(self) -> list[Event]:
@@ -50,12 +54,11 @@ class Recorder:
         finally:
             hook.listener, hook.visits = outer
 
-    def note_absent_library(self, name: str) -> None:
-        self.context.notes.latest("absent", name)
-
     def perform(self, operation: Operation) -> Any:
         self._running.append(operation)
         try:
+            if self.context.orders.audit and not self.context.orders.measures:
+                return self._perform_in_a_hurry(operation)
             return self._perform_whatever_happens(operation)
         except (TypeError, ValueError) as error:
             for given in filter(absent_libraries.is_placeholder, operation.given):
@@ -68,6 +71,16 @@ class Recorder:
                 self.tracer.after(operation)
             self.top_level.note(operation)
             operation.frame, operation.result, operation.error = None, NO_RESULT, None
+
+    def _perform_in_a_hurry(self, operation: Operation) -> Any:
+        if operation.is_call and any(map(is_estimator, operation.inputs)):
+            self._short_training.before(operation)
+        result = self._perform_whatever_happens(operation)
+        if operation.facts & {"model", "search"}:
+            self._long_loops.count_fit(operation)
+        if operation.site.kind == "loop" and isinstance(result, Iterable):
+            return self._long_loops.rounds(operation.key, result)
+        return result
 
     def _perform_whatever_happens(self, operation: Operation) -> Any:
         """If the recorder fails, the operation still does what it would have done."""

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from pipegrade.runner.worker.recorder import altering, containers
+from pipegrade.runner.worker.recorder import altering, containers, correlations
 from pipegrade.runner.worker.recorder.context import Context
 from pipegrade.runner.worker.recorder.lineage import Table
 from pipegrade.runner.worker.recorder.operation import Operation
@@ -42,6 +42,8 @@ def outvoted(operation: Operation, context: Context, natural: Any) -> Any:
     if isinstance(natural, int) and natural == len(operation.tables[0].rows.ids):
         return natural
     changed = changed_columns(operation, context)
+    if operation.visit <= _MOST_VISITS:
+        correlations.note(operation, context, natural)
     if not any(changed):
         return natural
     with context.paused():
@@ -54,7 +56,7 @@ def outvoted(operation: Operation, context: Context, natural: Any) -> Any:
     )
     if is_longer or parts_of(far) == parts_of(usual):
         return natural
-    return far
+    return correlations.with_opposite_strengths(operation, context, far)
 
 
 def changed_columns(operation: Operation, context: Context) -> list[set[int]]:

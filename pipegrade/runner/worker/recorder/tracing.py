@@ -24,6 +24,8 @@ Step = dict[str, Any]
 """`pipegrade.leakage.record.Step` explains the fields."""
 _MOST_VALUES = 10_000_000
 """A loop is traced until its operation has been given so many values in all."""
+_MOST_VISITS_OF_A_LIST = 10
+"""A list of rows that a loop fills would be digested anew in each round."""
 
 
 class Tracer:
@@ -96,6 +98,8 @@ class Tracer:
         for number, table in enumerate(operation.tables):
             used, altered = self._used_part(operation, table), context.altered(table)
             inputs |= {name: used for name in inputs if inputs[name] is table.value}
+            if isinstance(table.value, list) and table.rows.series is not None:
+                inputs |= {name: table.rows.series for name in inputs if inputs[name] is used}
             step["counts"].append((len(altered), int(context.held_out(table).sum())))
             if operation.is_call:
                 step["held"] |= columns_in(str(number), used, table.rows.ids, altered)
@@ -173,6 +177,9 @@ def _floats_in(frame: FrameType | None) -> dict[str, float]:
 def _is_worth_a_step(operation: Operation) -> bool:
     size = sum(len(table.rows.ids) * width(table.value) for table in operation.tables)
     if size * (operation.visit - 2) > _MOST_VALUES:
+        return False
+    first_item = operation.owner[:1] if isinstance(operation.owner, list) else []
+    if operation.visit > _MOST_VISITS_OF_A_LIST and np.ndim(first_item) > 1:
         return False
     # A column keeps its digest when it is taken out of its table.
     table = operation.owner

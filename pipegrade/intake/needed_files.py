@@ -1,0 +1,108 @@
+"""Which of a student's own files their audited code gets, and by which paths."""
+
+import re
+from collections import Counter
+from pathlib import PurePosixPath
+from urllib.parse import unquote
+
+from pipegrade.intake.archive import unpack
+from pipegrade.intake.entry import read_items
+from pipegrade.intake.listing import Item
+from pipegrade.intake.own_files import ARCHIVE, CODE
+from pipegrade.intake.paths import base_name, folder_of
+from pipegrade.runner.worker.names import words
+from pipegrade.text import decode
+
+LARGEST_FILE = 100 * 2**20
+_MOST_UNNAMED_TABLES = 200
+_TABLE = re.compile(r"\.(csv|tsv|txt|data?|xlsx?|json|parquet)$", re.IGNORECASE)
+_ENDING_ALONE = re.compile(r"""(?:["']|[*}][\w -]*)(\.\w+)["']""")
+"""As in `"*.csv"`, `name + ".csv"` and `f"{year}_sales.csv"`."""
+
+
+def needed_files(
+    name: str, work: Item, code: str, files: list[Item], guess_tables: bool
+) -> dict[str, bytes]:
+    """Read the modules that the code names, those that these name, and the tables of them all."""
+    files = _seen_from(work, files)
+    modules: dict[str, bytes] = {}
+    unread = files
+    while named := _modules_named_in(code, unread):
+        unread = [file for file in unread if file not in named]
+        contents = read_items(name, named)
+        modules |= contents
+        code += "\n".join(map(decode, contents.values()))
+
+    others = [file for file in files if not CODE.search(file.path)]
+    text = f"{code}\n{unquote(code)}".lower()
+    tables = [file for file in others if _is_named_in(text, file)]
+    if guess_tables:
+        unnamed = [file for file in others if file not in tables]
+        tables += _that_may_be_read(text, unnamed, names_none=not tables)
+    contents = read_items(name, tables)
+    return _tables_in_archives(contents) | contents | modules
+
+
+def _seen_from(work: Item, files: list[Item]) -> list[Item]:
+    """Give each file its path from the code's folder. One outside it gets each likely path."""
+    home = folder_of(work.path)
+    below, outside = [], []
+    for file in files:
+        if file.path == work.path or file.path.endswith(".ipynb") or file.size > LARGEST_FILE:
+            continue
+        if file.path.startswith(home):
+            below.append(file.at(file.path.removeprefix(home)))
+        else:
+            outside.append(file)
+
+    # A path that several files could have is given to none of them.
+    counts = Counter(path for file in below for path in {file.path, base_name(file.path)})
+    counts.update(path for file in outside for path in _likely_paths(file.path))
+    for file in outside:
+        paths = [path for path in _likely_paths(file.path) if counts[path] == 1]
+        is_module = file.path.endswith(".py")
+        below += map(file.at, paths if is_module else paths[:1])
+    return below
+
+
+def _likely_paths(path: str) -> list[str]:
+    """Give the shortest first. `src/tools.py` may be imported as `tools` or as `src.tools`."""
+    *folders, name = PurePosixPath(path).parts
+    paths = [name]
+    for folder in reversed(folders):
+        if name.endswith(".py") and not folder.isidentifier():
+            break
+        paths.append(f"{folder}/{paths[-1]}")
+    hides_its_package = len(paths) > 1 and name in ("__init__.py", f"{folders[-1]}.py")
+    return paths[1:] if hides_its_package else paths
+
+
+def _modules_named_in(code: str, files: list[Item]) -> list[Item]:
+    wanted = {f"{word}.py" for word in words(code)} | {"__init__.py"}
+    return [file for file in files if base_name(file.path) in wanted]
+
+
+def _is_named_in(text: str, file: Item) -> bool:
+    name = base_name(file.path).lower()
+    if PurePosixPath(name).suffix:
+        return name in text
+    return bool(re.search(rf"""["'/\\]{re.escape(name)}["']""", text))
+
+
+def _that_may_be_read(text: str, files: list[Item], names_none: bool) -> list[Item]:
+    """The code may put a table's name together as it runs, or get it from a folder or an upload."""
+    endings = set(_ENDING_ALONE.findall(text))
+    if names_none and re.search(r"read_(csv|table|excel)", text):
+        endings |= {".csv", ".tsv", ".xlsx"}
+    tables = []
+    for file in files:
+        if _TABLE.search(file.path) and file.path.lower().endswith(tuple(endings)):
+            tables.append(file)
+    is_too_much = sum(table.size for table in tables) > LARGEST_FILE
+    return [] if is_too_much or len(tables) > _MOST_UNNAMED_TABLES else tables
+
+
+def _tables_in_archives(contents: dict[str, bytes]) -> dict[str, bytes]:
+    """Its author unpacks an archive with a tool, or into a folder, that may be missing here."""
+    archives = {path: content for path, content in contents.items() if ARCHIVE.search(path)}
+    return {file.path: file.content for file in unpack(archives).files if _TABLE.search(file.path)}
