@@ -48,9 +48,11 @@ def ends_in_neighbours(answer: Answer, k: int | None = None) -> None:
         return
     agreement = np.maximum(agreement, trial.agreement_by_k("cityblock", k))
     if agreement.max() >= _AGREEMENT:
-        if k is not None and k > len(agreement):
+        if k is None:
+            return
+        if k > len(agreement):
             _require_steps_of(k, answer, trial)
-        elif k is not None and agreement[k - 1] < _AGREEMENT:
+        elif agreement[k - 1] < _AGREEMENT:
             raise _another_k(answer, k, int(agreement.argmax()) + 1)
         return
     more_votes = [trial.chances(answer, more) for more in (0, 3, 8, 20)]
@@ -58,7 +60,9 @@ def ends_in_neighbours(answer: Answer, k: int | None = None) -> None:
         cannot_tell(answer, _KIND)
         return
     chances = np.array(more_votes, float)
-    if (np.diff(chances, axis=0) < -1e-9).any() or not np.ptp(chances, axis=1).any():
+    ever_falls = (np.diff(chances, axis=0) < -1e-9).any()
+    tells_rows_apart = np.ptp(chances, axis=1).any()
+    if ever_falls or not tells_rows_apart:
         raise _another_model(answer, "k-NN", "doesn't let the nearest rows vote")
     if k is not None:
         _require_steps_of(k, answer, trial)

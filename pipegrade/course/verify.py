@@ -153,8 +153,11 @@ def _problems_if_wrong(answer: KnownAnswer, name: str, question: QuestionResult)
 
 def _unmet(expected: list[str], question: QuestionResult) -> list[str]:
     """Each expected code needs a failed test of its own, which names that code or its cause."""
-    counted = (case for case in question.cases if case.points or case.hidden)
-    spare = [case.finding.code for case in counted if case.finding]
+    spare = []  # the code of each failed test that has met no expectation yet
+    for case in question.cases:
+        counts = case.points or case.hidden
+        if counts and case.finding:
+            spare.append(case.finding.code)
     found = {finding.code for finding in question.findings}
     symptoms = []
     for code in dict.fromkeys(expected):
@@ -176,12 +179,14 @@ def _misquoted(answer: KnownAnswer, name: str, question: QuestionResult) -> Iter
     codes = set(answer.expect[name])
     for code in answer.expect[name]:
         codes.update(_CAUSES.get(code, ()))
-    expected = (each for each in question.findings if each.code in codes)
-    excerpts = [" ".join(finding.excerpt.split()) for finding in expected if finding.excerpt]
-    for code in answer.quotes.get(name, []):
-        if not any(" ".join(code.split()) in excerpt for excerpt in excerpts):
-            quoted = " and ".join(f"`{excerpt}`" for excerpt in excerpts) or "no line"
-            yield f"{answer.place} should be shown `{code}` in {name}, but is shown {quoted}."
+    excerpts = []
+    for finding in question.findings:
+        if finding.code in codes and finding.excerpt:
+            excerpts.append(" ".join(finding.excerpt.split()))
+    shown = " and ".join(f"`{excerpt}`" for excerpt in excerpts) or "no line"
+    for quote in answer.quotes.get(name, []):
+        if not any(" ".join(quote.split()) in excerpt for excerpt in excerpts):
+            yield f"{answer.place} should be shown `{quote}` in {name}, but is shown {shown}."
 
 
 def untried_tests(answers: list[GradedAnswer], folder: str) -> Iterator[str]:

@@ -122,16 +122,16 @@ def _review_for_lack_of(unavailable: list[Environment], result: Result) -> None:
 def _is_worth_another_try(best: _Attempt, choice: EnvironmentChoice) -> bool:
     if best.graded.result.retry:
         return False
-    if not best.lost_points:
-        if choice.has_evidence:
-            return False
-        # A statement that failed here, or had no effect, may be one that leaks.
-        return best.version_errors > 0 or changes_a_selection(best.submission)
-    if choice.certain:
-        return any(ran for ran, _ in best.errors)
+    # A statement that had no effect here may have had one for its author.
     if not choice.has_evidence and changes_a_selection(best.submission):
         return True
-    return bool(best.errors) or any(code != "missing" for _, code in best.findings)
+    if not best.lost_points:
+        # The statement that failed here, and was passed over, may be one that leaks.
+        return best.version_errors > 0 and not choice.has_evidence
+    if choice.certain:
+        return any(ran for ran, _ in best.errors)
+    is_only_unanswered = all(code == "missing" for _, code in best.findings)
+    return bool(best.errors) or not is_only_unanswered
 
 
 def _is_better(attempt: _Attempt, best: _Attempt, choice: EnvironmentChoice) -> bool:

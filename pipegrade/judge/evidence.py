@@ -16,6 +16,9 @@ _LIBRARIES = ["pandas", "scikit-learn", "numpy"]
 _PRINTED_LINE = re.compile(r"(?m)^Python \d+\.\d+\S*(, [\w-]+ \d\S*)+$")
 _F_STRING = re.compile(r"""\b[rR]?[fF][rR]?["']""")
 _FIRST_PYTHON_OF_PANDAS_3 = [3, 11]
+_UNKNOWN_MAJOR_GAP = 0.5
+"""An unknown version is a worse match than an equal one, and a better one than any other."""
+_FAR = 99.0
 
 
 @dataclass(frozen=True)
@@ -88,23 +91,28 @@ def _printed_versions(submission: Submission) -> dict[str, str]:
 
 
 def _nearest(environments: list[Environment], versions: dict[str, str]) -> EnvironmentChoice:
-    def distance(environment: Environment) -> list[float]:
-        """Major versions count before minor ones. numpy, which may not be pinned, counts last."""
-        majors, minors = [], []
-        for name in _LIBRARIES:
-            theirs = _release(versions.get(name, ""))
-            ours = _release(environment.pinned_version(name))
-            gaps = [abs(a - b) for a, b in zip(theirs, ours, strict=False)]
-            majors.append(gaps[0] if gaps else 0.5)  # unknown: worse than equal, better than not
-            minors.append(gaps[1] if gaps[1:] and not gaps[0] else 99)
-        return [*majors[:2], *minors[:2], *majors[2:], *minors[2:]]
-
-    ranked = sorted(environments, key=distance)
+    ranked = sorted(environments, key=lambda environment: _distance(environment, versions))
     certain = all(
         _release(versions.get(name, "0")) == _release(ranked[0].pinned_version(name))
         for name in ("pandas", "scikit-learn")
     )
     return EnvironmentChoice(ranked, has_evidence=True, certain=certain)
+
+
+def _distance(environment: Environment, versions: dict[str, str]) -> list[float]:
+    """Major versions count before minor ones. numpy, which may not be pinned, counts last."""
+    majors, minors = [], []
+    for name in _LIBRARIES:
+        theirs = _release(versions.get(name, ""))
+        ours = _release(environment.pinned_version(name))
+        major_gap, minor_gap = _UNKNOWN_MAJOR_GAP, _FAR
+        if theirs and ours:
+            major_gap = abs(theirs[0] - ours[0])
+        if major_gap == 0 and len(theirs) == len(ours) == 2:
+            minor_gap = abs(theirs[1] - ours[1])
+        majors.append(major_gap)
+        minors.append(minor_gap)
+    return [*majors[:2], *minors[:2], *majors[2:], *minors[2:]]
 
 
 def _release(version: str) -> list[int]:
