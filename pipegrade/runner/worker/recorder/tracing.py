@@ -1,5 +1,6 @@
 """In a traced run: what each operation read and wrote, apart from the altered rows."""
 
+import ast
 import contextlib
 import json
 import re
@@ -181,15 +182,22 @@ def _is_worth_a_step(operation: Operation) -> bool:
     first_item = operation.owner[:1] if isinstance(operation.owner, list) else []
     if operation.visit > _MOST_VISITS_OF_A_LIST and np.ndim(first_item) > 1:
         return False
-    # A column keeps its digest when it is taken out of its table.
+    key = getattr(operation.site.node, "slice", ast.Constant(None))
+    return not (_takes_a_column(operation) and isinstance(key, ast.Constant))
+
+
+def _takes_a_column(operation: Operation) -> bool:
+    """A column keeps its digest when it is taken out of its table. Only its name is of interest."""
     table = operation.owner
     if operation.site.kind not in ("item", "attribute") or not isinstance(table, pd.DataFrame):
-        return True
+        return False
     key, columns = operation.arguments[1], table.columns[: containers.MOST_COLUMNS]
-    return not (operation.rows_of(table) and isinstance(key, str) and key in columns)
+    return bool(operation.rows_of(table) and isinstance(key, str) and key in columns)
 
 
 def _inputs_of(operation: Operation) -> dict[str, Any]:
+    if _takes_a_column(operation):
+        return {"name": operation.arguments[1]}
     inputs = {str(number): value for number, value in enumerate(operation.arguments)}
     inputs |= operation.options
     if operation.site.kind == "method":
