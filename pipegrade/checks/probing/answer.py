@@ -125,11 +125,12 @@ class Answer:
         fit: tuple[Any, Any] | None = None,
         predicted: int = 0,
         scored: bool = True,
+        watched: bool = False,
     ) -> Observation:
         """Return what the answer makes of the rows, or the error that it raises.
 
         With `fit`, a pair of rows and labels, a fresh copy is fitted on them first. A model also
-        predicts the first `predicted` rows.
+        predicts the first `predicted` rows. Only with `watched` is a change of the rows noticed.
         """
         kind = self.require("transformer", "model")
         if fit:
@@ -137,7 +138,7 @@ class Answer:
         # Without its index, a row's label can't be looked up.
         arguments = {"rows": rows.reset_index(drop=True), "fit": fit, "predicted": predicted}
         votes = predicted if kind == "model" else 0
-        return self.seen("observe", len(rows), votes, scored=scored, **arguments)
+        return self.seen("observe", len(rows), votes, scored=scored, watched=watched, **arguments)
 
     def seen(
         self, operation: str, length: int | None, votes: int = 0, /, **arguments: Any

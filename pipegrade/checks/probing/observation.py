@@ -21,7 +21,7 @@ class Observation:
     text: str | None = None
     """The first value that isn't a number."""
     changes_input: bool = False
-    """The answer has changed the very table that it was given."""
+    """The answer has changed the very table that it was given, if that was watched."""
 
 
 def read_observation(reply: Any, length: int | None, votes: int) -> Observation:

@@ -196,7 +196,7 @@ def histogram(
 def _observed(answer: Answer) -> tuple[Split, ProbeTable, Observation]:
     def observe(split: Split) -> tuple[Split, ProbeTable, Observation]:
         table = probe_table(split, answer.data)
-        return split, table, answer.observe(table.rows, predicted=table.test.stop)
+        return split, table, answer.observe(table.rows, predicted=table.test.stop, watched=True)
 
     def compute() -> tuple[Split, ProbeTable, Observation]:
         answer.require("transformer", "model")

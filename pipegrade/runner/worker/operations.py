@@ -67,11 +67,13 @@ def observe(
     predicted: int = 0,
     again: bool = False,
     scored: bool = True,
+    watched: bool = False,
 ) -> dict[str, Any]:
     """The numbers that a transformer makes of `rows`, or that a model's last step receives.
 
     With `fit`, a pair of rows and labels, a fresh copy is fitted first. A model also predicts the
     first `predicted` rows, with probabilities if `scored`. With `again`, its second call counts.
+    With `watched`, the reply says whether the call has changed the very table that it was given.
     """
     subject = _copy(subject) if fit is None else _fitted(subject, "fit", *fit)[0]
     rows = as_taken(subject, rows)
@@ -80,8 +82,9 @@ def observe(
             output, seen = feed_model(subject, given, predicted, scored)
         else:
             output, seen = subject.transform(given), {}
-    changed = isinstance(rows, pd.DataFrame) and not given.equals(rows)
-    return {**(numbers(output) if output is not None else {}), **seen, "changes_input": changed}
+    if watched and isinstance(rows, pd.DataFrame):
+        seen["changes_input"] = not given.equals(rows)
+    return seen if output is None else numbers(output) | seen
 
 
 def observe_with_seed(subject: Any, seed: int, **arguments: Any) -> dict[str, Any]:
