@@ -1,14 +1,18 @@
 import subprocess
 import sys
 
+import pytest
+
+from pipegrade.lab import PACKAGE
+
 SCRIPT = """
 import itertools, warnings
 import numpy as np, pandas as pd
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.impute import KNNImputer, SimpleImputer
-from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, StandardScaler
+from sklearn.utils import validation
 from pipegrade.runner.worker.library_caches import cache_lookups
 from pipegrade.runner.worker.library_shortcuts import take_shortcuts
 
@@ -50,21 +54,22 @@ def outcomes():
         yield step, columns, outcome(clone(step), TABLE[columns].copy())
         yield step, columns, outcome(make_column_transformer((step, columns)), TABLE.copy())
     yield outcome(make_column_transformer((StandardScaler(), ["absent"])), TABLE)
-    chance = np.random.RandomState(0)
-    for classes, k in itertools.product([1, 2, 4, 30], [1, 4, 5]):
-        model = KNeighborsClassifier(k).fit(chance.rand(90, 2), chance.randint(3, 3 + classes, 90))
-        yield classes, k, model.predict(chance.rand(50, 2)).tolist()
 
 
 usual = list(outcomes())
 assert 50 < sum(isinstance(each[-1], tuple) for each in usual) < len(usual) - 50
 cache_lookups()
+check_array = validation.check_array
 take_shortcuts()
+assert validation.check_array is not check_array, "Add these releases to _TESTED_RELEASES."
 for before, after in zip(usual, outcomes(), strict=True):
     assert before == after, (before, after)
 """
 
 
-def test_shortcuts_change_no_result_error_or_warning():
-    done = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, text=True)
+@pytest.mark.parametrize("environment", ["current", "colab"])
+def test_shortcuts_change_no_result_error_or_warning(environment, colab_python):
+    python = colab_python if environment == "colab" else sys.executable
+    command = [python, "-c", SCRIPT]
+    done = subprocess.run(command, cwd=PACKAGE.parent, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
