@@ -60,6 +60,7 @@ def grade_once(lab: Lab, submission: Submission, settings: RunSettings, result: 
         *untested,
         *remarks.answered_too_late(run, works, positions),
         *remarks.nothing_answered(submission, lab, judged),
+        *remarks.graded_without_plugins(lab),
         *wording.lost_on_other_wording(submission, lab, judged, failed_cells),
     ]
     if late:

@@ -69,6 +69,10 @@ def rate_limits(config: Config) -> list[RateLimit]:
     ]
 
 
+def plugins_not_run(config: Config) -> list[str]:
+    return [name for name, _ in _plugins(config) if name not in RATE_LIMITING]
+
+
 def refused_settings(config: Config) -> dict[str, str]:
     """Say by key which settings would change a score or what students see, but can't here."""
     extra = config.model_extra or {}
@@ -150,8 +154,7 @@ def _plugins(config: Config) -> list[tuple[str, Any]]:
 
 
 def _problem_with_plugins(config: Config) -> str:
-    others = [name for name, _ in _plugins(config) if name not in RATE_LIMITING]
-    if others:
+    if others := plugins_not_run(config):
         return (
             f"of otter's `plugins`, only {RATE_LIMITING[0]} runs in pipegrade's grader. "
             f"Remove {', '.join(others)}."

@@ -8,6 +8,8 @@ from pipegrade.checks.probing.hints import hint_for
 from pipegrade.checks.probing.rows import Split
 from pipegrade.intake.stray_text import STRAY
 from pipegrade.judge.handout import code_lines, read_handout
+from pipegrade.judge.otter_settings import plugins_not_run
+from pipegrade.judge.stock_otter import is_stock
 from pipegrade.lab import Lab
 from pipegrade.results import Note, QuestionResult, ReviewReason
 from pipegrade.runner.replies import CellReport, CodeError
@@ -155,6 +157,18 @@ def answered_too_late(
                 )
                 reasons.append(ReviewReason(text, questions))
     return reasons
+
+
+def graded_without_plugins(lab: Lab) -> list[ReviewReason]:
+    """Otter would run a stock zip's plugins, and any of them may change the score."""
+    plugins = plugins_not_run(lab.config)
+    if not plugins or not is_stock(lab):
+        return []
+    text = (
+        f"Under otter, {', '.join(plugins)} may change the score, and it doesn't run here. If it "
+        "changes none, take it out of `plugins` in the zip's otter_config.json, and grade again."
+    )
+    return [ReviewReason(text)]
 
 
 def nothing_answered(

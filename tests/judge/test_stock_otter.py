@@ -80,6 +80,12 @@ def test_both_kinds_of_test_are_graded(tmp_path):
     assert result.questions["q10"].findings[0].hint == "Überprüfe „count“."
 
 
+def test_a_plugin_that_may_change_the_score_holds_the_grade(tmp_path):
+    result = graded(read_stock_zip(write_zip(tmp_path, TESTS, plugins=["course.Bonus"])))
+    assert (result.status, result.score) == ("review", 2.5)
+    assert "course.Bonus may change the score" in result.reasons[0]
+
+
 @pytest.mark.parametrize(
     ("settings", "points"),
     [
