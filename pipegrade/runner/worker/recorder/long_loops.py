@@ -23,6 +23,8 @@ class LongLoops:
         """When each place first fitted a model."""
         self._repeats_since = 0.0
         """That time, for the place of the latest repeated fit."""
+        self._repeating: set[str] = set()
+        """The loops in which a fit has been repeated. Much later fits aren't seen at all."""
 
     def count_fit(self, operation: Operation) -> None:
         place = operation.key.partition("#")[0]
@@ -35,13 +37,15 @@ class LongLoops:
     def rounds(self, key: str, items: Iterable[Any]) -> Iterator[Any]:
         """Give a loop's items. A rerun ends where its original did."""
         last_at_first = self._notes.original("hurry", key).get("count")
-        repeated_before = self._repeated
+        place, repeated_before = key.partition("#")[0], self._repeated
         for count, item in enumerate(items, 1):
             early_before = self._early
             yield item
             if count == last_at_first:
                 return
-            only_repeats = self._repeated > repeated_before and self._early == early_before
+            if self._repeated > repeated_before:
+                self._repeating.add(place)
+            only_repeats = place in self._repeating and self._early == early_before
             if only_repeats and count >= _FEWEST_ROUNDS and self._is_slow():
                 self._notes.add("hurry", key, count=count)
                 return
