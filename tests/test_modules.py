@@ -1,6 +1,8 @@
 """A module's name tells which one it is, and modules import each other in one direction only."""
 
 import graphlib
+import subprocess
+import sys
 from collections import defaultdict
 from pathlib import Path
 
@@ -25,3 +27,12 @@ def test_no_modules_import_each_other():
     imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
     in_order = list(graphlib.TopologicalSorter(imports).static_order())  # or a CycleError
     assert in_order.index("pipegrade.lab") < in_order.index("pipegrade.judge.grading")
+
+
+def test_the_judge_starts_without_scikit_learn():
+    """Each job would spend a second on importing it."""
+    code = (
+        "import sys, pipegrade.imports; pipegrade.imports.skip_iri_grammar(); "
+        "import pipegrade.judge.attempt, pipegrade.checks; print('sklearn' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

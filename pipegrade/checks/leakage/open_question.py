@@ -2,7 +2,6 @@
 
 from pipegrade.checks.probing.answer import Answer
 from pipegrade.checks.probing.failure import Failure
-from pipegrade.leakage.audit import AuditedCode, audit_code
 from pipegrade.runner.work import PipedWork
 
 
@@ -20,6 +19,9 @@ def passes_audit(answer: Answer) -> None:
     Example:
         checks.passes_audit(task.answer(env, "my_best_score"))
     """
+    # Imported here, so that the judge of other labs needn't load scikit-learn.
+    from pipegrade.leakage.audit import AuditedCode, audit_code
+
     answer.require()
     work = answer.work.original()
     if not isinstance(work, PipedWork):
