@@ -136,7 +136,7 @@ class Locator:
             self._found[key] = []
             found = self._explain(step, order, written)
             if step.kind in ("call", "method") and part.startswith(FRACTION):
-                found = [replace(each, is_listed=False) for each in found]
+                found = [_summed_up_at(step, each) for each in found]
             elif step.kind not in ("value", "return"):
                 found = [each for each in found if not each.is_listed]
             if "count" in step.facts & self._twins[step.key].facts:  # in one run it may be chance
@@ -279,6 +279,14 @@ def _has_several_values(reads: Pairs) -> bool:
 
 def _was_learned_before(name: str) -> bool:
     return name.endswith((".learned", ".fit")) and "()" not in name
+
+
+def _summed_up_at(step: Step, origin: Origin) -> Origin:
+    """The loop that listed the values has counted the rows, and the call is the one to change."""
+    if not origin.is_listed:
+        return origin
+    call = origin.step.model_copy(update={"place": step.place, "name": step.name})
+    return replace(origin, step=call, is_listed=False)
 
 
 def _chosen_at(step: Step, order: int, origin: Origin) -> Origin:
