@@ -50,6 +50,11 @@ def by_labels(table: Any, parent: Any) -> np.ndarray | None:
     return positions if is_borne_out else None
 
 
+def begins_with(table: Any, parent: Any) -> bool:
+    shares = _equal_shares(table, parent, np.arange(row_count(parent)))
+    return min(shares, default=0) == 1
+
+
 def is_reordered(table: Any, parent: Any) -> bool:
     """Say whether a table that is as long as `parent` has its values in another order."""
     shares = _equal_shares(table, parent, np.arange(row_count(table)))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pipegrade.runner.worker.recorder import containers, repairs
+from pipegrade.runner.worker.recorder import containers, identifying, repairs
 from pipegrade.runner.worker.recorder.context import Context
 from pipegrade.runner.worker.recorder.lineage import Table, picked
 from pipegrade.runner.worker.recorder.operation import Operation, parameters_of
@@ -77,6 +77,9 @@ def resample(operation: Operation, context: Context) -> Any:
         rows = context.lineage.rows_of(results[0]) or replace(parent.rows, ids=np.zeros(0, int))
         added = containers.row_count(results[0]) - len(parent.rows.ids)
         ids = rows.ids if len(rows.ids) else np.append(parent.rows.ids, np.full(added, UNKNOWN))
+        if added > 0 and UNKNOWN in ids and identifying.begins_with(results[0], parent.value):
+            # A blend that happens to equal a real row is a blend all the same.
+            ids = np.append(parent.rows.ids, np.full(added, UNKNOWN))
         rows = replace(rows, ids=np.where(ids == UNKNOWN, MADE_UP, ids))
         if added > 0 or MADE_UP in rows.ids:
             rows = replace(rows, copied_at=place)
