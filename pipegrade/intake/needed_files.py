@@ -40,7 +40,16 @@ def needed_files(
         unnamed = [file for file in others if file not in tables]
         tables += _that_may_be_read(text, unnamed, names_none=not tables)
     contents = read_items(name, tables)
-    return _tables_in_archives(contents) | contents | modules
+    package = _as_a_package(PurePosixPath(work.path).parent.name, code, modules)
+    return _tables_in_archives(contents) | contents | package | modules
+
+
+def _as_a_package(folder: str, code: str, modules: dict[str, bytes]) -> dict[str, bytes]:
+    """Code may import the modules beside it by its own folder's name."""
+    is_imported = folder.isidentifier() and re.search(rf"(from|import) +{folder}\b", code)
+    if not is_imported or f"{folder}.py" in modules:
+        return {}
+    return {f"{folder}/{path}": source for path, source in modules.items() if "/" not in path}
 
 
 def _seen_from(work: Item, files: list[Item]) -> list[Item]:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 
+from pipegrade.leakage.dependencies import needed_statements
 from pipegrade.leakage.kinds import leaks_at
 from pipegrade.leakage.locate import Difference, Locator, Origin
 from pipegrade.leakage.record import record_of
@@ -65,8 +66,12 @@ def find_leaks(original: Work, uses: Uses) -> Verdict:
             continue
 
         origins = Locator(control, twin).origins_of(differences, uses.is_leak)
-        if leaking := [origin for origin in origins if uses.is_leak(origin)]:
-            return Leaks(leaks_at(leaking, uses.twin.target, uses.by_folds))
+        leaking = [origin for origin in origins if uses.is_leak(origin)]
+        if shown := [each for each in leaking if not _follows_a_failure(each, control, twin)]:
+            return Leaks(leaks_at(shown, uses.twin.target, uses.by_folds))
+        if leaking:
+            verdict, is_unexplained = _NO_LINE, True
+            continue
         if origins and not any(origin.is_about_categories for origin in origins):
             return Clean()
         # Other categories may hide a leak, and a failure may cause any difference. So go on.
@@ -86,6 +91,16 @@ def _twin_agrees(original: Work, uses: Uses, orders: Orders) -> bool:
     if not uses.is_altered(original, twin):
         raise Incomparable("the rows that are scored stay the same")
     return True
+
+
+def _follows_a_failure(origin: Origin, control: Work, twin: Work) -> bool:
+    """A table that only the twin left unfinished can make any later call seem to mix the rows."""
+    if origin.is_about_categories or not twin.new_errors():
+        return False
+    excused = {each.key for each in record_of(control).statements if each.unfinished}
+    excused.add(origin.step.statement)
+    needed = needed_statements(record_of(twin), [origin.step.statement])
+    return any(each.unfinished and each.key not in excused for each in needed)
 
 
 def _unless_doubtful(twin: Work) -> Verdict:

@@ -98,6 +98,12 @@ def test_a_module_does_not_hide_the_package_of_the_same_name(tmp_path):
     assert list(files_of_alice(tmp_path)) == ["src/src.py"]
 
 
+def test_a_script_may_import_its_own_folder_as_a_package(tmp_path):
+    write_tree(tmp_path, {"part1/alice.py": b"from part1 import net", "part1/net.py": b""})
+    [found] = find_work([tmp_path / "part1" / "alice.py"])
+    assert "part1/net.py" in found.submission.files
+
+
 def test_a_single_file(tmp_path):
     [found] = find_work([write_tree(tmp_path, {"work": WORKED}) / "work"])
     assert (found.name, len(found.submission.cells)) == (str(tmp_path / "work"), 13)

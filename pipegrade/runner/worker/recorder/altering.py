@@ -164,8 +164,17 @@ def _holds_dates(column: pd.Series) -> bool:
 
 
 def _spelling_of_dates(column: pd.Series) -> str | None:
-    spelling = guess_datetime_format(column.dropna().iloc[0]) if _is_text(column) else None
-    return spelling if re.search("%[mbB]", spelling or "") else None
+    """The first date may not show whether the day or the month comes first, but a later one may."""
+    if not _is_text(column):
+        return None
+    first = column.dropna().iloc[0]
+    spellings = [guess_datetime_format(first, dayfirst=is_first) for is_first in (False, True)]
+    if not re.search("%[mbB]", spellings[0] or ""):
+        return None
+    return max(
+        filter(None, spellings),
+        key=lambda spelling: pd.to_datetime(column, format=spelling, errors="coerce").count(),
+    )
 
 
 def _with_later_value(column: pd.Series, rows: np.ndarray) -> pd.Series:

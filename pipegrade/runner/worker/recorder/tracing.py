@@ -17,7 +17,7 @@ from pipegrade.runner.worker.recorder.context import Context
 from pipegrade.runner.worker.recorder.estimators import fit_of, is_estimator, used_columns
 from pipegrade.runner.worker.recorder.lineage import Holder, Table
 from pipegrade.runner.worker.recorder.operation import NO_RESULT, Operation
-from pipegrade.runner.worker.recorder.orders import known
+from pipegrade.runner.worker.recorder.orders import ROWS, known
 from pipegrade.runner.worker.recorder.parts import Parts, columns_in, is_learned, parts_of
 from pipegrade.runner.worker.recorder.rewriting import PASSING
 
@@ -160,7 +160,10 @@ class Tracer:
         rows, holder = self._lineage.rows_of(value), self._lineage.holder_of(value)
         if rows and len(known(rows.ids)):
             unaltered = (rows.ids >= 0) & ~np.isin(rows.ids, self._context.orders.altered_ids)
-            return columns_in(name, value, rows.ids, unaltered)
+            parts = columns_in(name, value, rows.ids, unaltered)
+            if rows.fit:  # two models may predict the same for the few unaltered rows
+                parts[f"{name}.fit"] = f"{ROWS}{digest(rows.fit)}"
+            return parts
         if holder:
             return self.parts([self._named_columns(holder, each) for each in holder.tables], name)
         if fit_of(value) in self._fits:
