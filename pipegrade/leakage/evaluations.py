@@ -29,12 +29,7 @@ class Evaluation:
 
 def find_evaluations(record: Record, since: int = 0) -> list[Evaluation]:
     """Give one for each set of held-out rows that is used from the cell `since` on."""
-    predictions = record.of("predict", "comparison")
-    found = (
-        _by_predictions(record, predictions, may_overlap=False)
-        or _by_predictions(record, predictions, may_overlap=True)
-        or _by_predictions(record, record.of("validation"), may_overlap=False)
-    )
+    found = _by_any_predictions(record)
     folded = cross_validations(record, found)
     if not folded and not any(each.scored for each in found):
         found += _by_splits(record) or _without_fits(record)
@@ -47,6 +42,16 @@ def find_evaluations(record: Record, since: int = 0) -> list[Evaluation]:
     for evaluation in kept:
         evaluation.events = [event for event in evaluation.events if event.cell >= since]
     return sorted((each for each in kept if each.events), key=lambda each: not each.scored)
+
+
+def _by_any_predictions(record: Record) -> list[Evaluation]:
+    """The surest evidence comes first: predictions for rows of which none was trained on."""
+    predictions = record.of("predict", "comparison")
+    for may_overlap in (False, True):
+        found = _by_predictions(record, predictions, may_overlap)
+        if found:
+            return found
+    return _by_predictions(record, record.of("validation"), may_overlap=False)
 
 
 def cross_validations(record: Record, others: list[Evaluation]) -> list[Event]:

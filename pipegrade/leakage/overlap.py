@@ -48,9 +48,14 @@ def scores_with_copies(record: Record, leak: Leak) -> list[Event]:
 
 def _scored_predictions(record: Record) -> list[tuple[Event, Event]]:
     compared = {(event.fit, event.ids) for event in record.of("comparison")}
-    predictions = [event for event in record.of("predict") if event.ids]
-    scored = [event for event in predictions if event.scored or (event.fit, event.ids) in compared]
-    return [(event, fit) for event in scored if (fit := record.fit_of(event)) and fit.ids]
+    scored = []
+    for event in record.of("predict"):
+        fit = record.fit_of(event)
+        if fit is None or not fit.ids or not event.ids:
+            continue
+        if event.scored or (event.fit, event.ids) in compared:
+            scored.append((event, fit))
+    return scored
 
 
 def _overlap(record: Record, event: Event, fit: Event, has_test_rows: bool) -> Leak | None:

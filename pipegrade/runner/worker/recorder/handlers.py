@@ -115,13 +115,19 @@ def _note_tables(operation: Operation, context: Context) -> None:
     """For a model without `fit`: note the tables that are computed with, and those compared."""
     if operation.visit > 2 or operation.site.kind in ("value", "return", "store"):
         return
-    columns = [table.rows.ids for table in operation.tables if containers.width(table.value) == 1]
-    is_comparison = len(columns) == 2 and np.array_equal(columns[0], columns[1])
-    is_row_by_row = operation.site.kind == "item" and operation.visit == 2
-    is_absent = is_placeholder(operation.function) or is_placeholder(operation.owner)
-    reads_one_row = is_row_by_row and np.isscalar(operation.arguments[1])
-    is_scored = is_comparison or is_absent or reads_one_row
+    is_scored = _may_score_by_hand(operation)
     for number, table in enumerate(operation.tables):
         described = context.describe(operation, table.rows.ids, rows=table.value)
         event = context.note("table", operation, scored=is_scored, **described)
         event |= {"key": f"{operation.key}@{number}", "is_wide": containers.width(table.value) > 1}
+
+
+def _may_score_by_hand(operation: Operation) -> bool:
+    """It compares two columns of the same rows, calls an absent library, or reads row by row."""
+    columns = [table.rows.ids for table in operation.tables if containers.width(table.value) == 1]
+    if len(columns) == 2 and np.array_equal(columns[0], columns[1]):
+        return True
+    if is_placeholder(operation.function) or is_placeholder(operation.owner):
+        return True
+    is_in_a_loop = operation.site.kind == "item" and operation.visit == 2
+    return is_in_a_loop and np.isscalar(operation.arguments[1])
