@@ -2,6 +2,7 @@
 
 A spreadsheet that stays open saves its changes again, and they count only once. A change that a
 later save lacks was either taken back or made in another TA's copy, so it becomes a conflict.
+Such a save may be another copy's, so all of its own changes count anew.
 """
 
 import secrets
@@ -23,19 +24,42 @@ def without_earlier_saves(changes: Cells, sheet: MarkSheet) -> Step:
     """Make the step for a save, given all the cells in which it differs from its view."""
     step = Step(source="marks.csv", view=sheet.view, window=secrets.token_hex(4))
     saves = _earlier_saves(sheet)
-    new = dict(changes)
-    for window, earlier in saves.items():
-        for cell in earlier.keys() & changes.keys():
-            if earlier[cell].says_the_same(changes[cell]):
-                new.pop(cell, None)
-                step.window = window
     if not sheet.view:
-        step.entries = [entry for entry in new.values() if not _stands(entry, sheet)]
+        repeated = set().union(*(_repeated(changes, save) for save in saves.values()))
+        new = [entry for cell, entry in changes.items() if cell not in repeated]
+        step.entries = [entry for entry in new if not _stands(entry, sheet)]
         return step
-    step.entries = list(new.values())
+    continued = _continued_saves(changes, saves, sheet)
+    repeated = set()
+    if continued:
+        step.window = next(iter(continued))
+        repeated = set.intersection(*continued.values())
+    step.entries = [entry for cell, entry in changes.items() if cell not in repeated]
     for cell in _taken_back(changes, list(saves.values()), sheet):
         step.entries += _conflict(*cell, sheet)
     return step
+
+
+def _repeated(changes: Cells, earlier: Cells) -> set[Cell]:
+    in_both = earlier.keys() & changes.keys()
+    return {cell for cell in in_both if earlier[cell].says_the_same(changes[cell])}
+
+
+def _continued_saves(
+    changes: Cells, saves: dict[str, Cells], sheet: MarkSheet
+) -> dict[str, set[Cell]]:
+    """Find the copies that this may be a later save of, each with the changes that it repeats."""
+    fitting = {}
+    for window, earlier in saves.items():
+        repeated = _repeated(changes, earlier)
+        if repeated and not _taken_back(changes, [earlier], sheet):
+            fitting[window] = repeated
+    # A copy that explains only a part of what another explains is not the one.
+    return {
+        window: repeated
+        for window, repeated in fitting.items()
+        if not any(repeated < other for other in fitting.values())
+    }
 
 
 def _earlier_saves(sheet: MarkSheet) -> dict[str, Cells]:

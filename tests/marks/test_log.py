@@ -52,6 +52,24 @@ def test_an_old_copy_undoes_nothing(out, window):
     assert write_reports(out).attention == {}
 
 
+@pytest.mark.parametrize("saved_before", [False, True])
+def test_another_copys_equal_mark_is_in_conflict_with_what_the_page_gave_since(
+    out, window, saved_before
+):
+    one, two = Spreadsheet(out), Spreadsheet(out)
+    one.save("a", "why", mark="1.5")
+    one.save("b", "why", mark="1")
+    if saved_before:
+        two.save("c", "why", mark="0")
+    window.look()
+    window.enter("a", "why", value="0.5")
+    assert one.save()["a"] == "8.5"
+    assert two.save("a", "why", mark="1.5")["a"] == "pending"
+    window.look()
+    window.enter("a", "why", value="0.5")
+    assert two.save()["a"] == one.save()["a"] == "8.5"
+
+
 def test_a_save_that_lacks_an_entry_loses_none_that_is_in_conflict_with_it(out, window):
     one, two = Spreadsheet(out), Spreadsheet(out)
     window.enter("a", "why", value="2")
