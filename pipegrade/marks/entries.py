@@ -86,6 +86,7 @@ class Mark:
             comment="\n".join(comments),
             changed=self.changed or winner.changed,
             in_conflict=self.in_conflict or winner.in_conflict,
+            keeps_total=self.keeps_total if self.changed else winner.keeps_total,
             shared=shared,
         )
 

@@ -108,7 +108,7 @@ class StudentGrade:
     def total(self) -> float | None:
         """The final score, unless something is missing. A person may still have to confirm it."""
         has_flagged_mark = not all(mark.keeps_total for mark in self.changed.values())
-        is_incomplete = self.pending or self.conflicts or has_flagged_mark
+        is_incomplete = self.pending or has_flagged_mark
         lacks_penalty = self.lateness.unknown and not self.lateness.keeps_total
         if is_incomplete or lacks_penalty or self.ambiguity or self._may_be_older_work:
             return None
@@ -117,7 +117,7 @@ class StudentGrade:
     @property
     def is_pending(self) -> bool:
         """Whether there are points, or entries for them, but no total yet."""
-        return bool(self.conflicts) or (self.earned is not None and self.total is None)
+        return self.total is None and (self.earned is not None or bool(self.conflicts))
 
     @property
     def changed(self) -> dict[str, Mark]:

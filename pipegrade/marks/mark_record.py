@@ -26,7 +26,11 @@ from pipegrade.marks.versions import is_same_work
 
 WORK_CHANGED = "was given before the work changed"
 RESUBMITTED = "was given for an earlier submission, and doesn't count for this one"
-_BOTH_WAYS = "was taken from the first item, but some items add and others deduct"
+BOTH_WAYS = "is a guess, and some items add while others deduct"
+_GUESSED_DIRECTION = (
+    "depends on whether the rubric adds or deducts. Say which above the rubric on the page, or in "
+    f"the row of the student `{DIRECTION}` in the sheet"
+)
 
 
 class Record:
@@ -57,8 +61,8 @@ class Record:
             comment=self.log.shown(key, "comment").value,
             changed=self.doubt(key),
             in_conflict=self.has_conflict(key),
-            keeps_total=entry.keeps_total,
         )
+        mark.keeps_total = entry.keeps_total and not mark.in_conflict
         if entry.rubric:
             self._add_items(mark, key.question, entry.rubric)
         return mark
@@ -131,20 +135,20 @@ class Record:
         mark.rubric_start = self.rubric_start(question)
         for name in [*ids, DIRECTION]:
             if self.has_conflict(Key(name, question, "rubric")):
-                mark.in_conflict = True
+                mark.in_conflict, mark.keeps_total = True, False
                 mark.changed = mark.changed or f"depends on the rubric, where {name} is in conflict"
             elif name != DIRECTION and name not in items:
                 mark.changed = mark.changed or f"has the rubric item {name}, which was deleted"
         if not mark.changed and self._rests_on_a_guessed_direction(mark, question):
-            mark.in_conflict = True
-            mark.changed = "depends on whether the rubric adds or deducts, which isn't confirmed"
+            mark.in_conflict, mark.changed = True, _GUESSED_DIRECTION
+            mark.keeps_total = self.log.shown(direction_key(question), "mark").keeps_total
 
     def _rests_on_a_guessed_direction(self, mark: Mark, question: str) -> bool:
-        """Tell whether an answer's items don't go the way that nobody has said the rubric goes."""
+        """Tell whether an answer would have other points if the rubric went the other way."""
         if mark.typed or question not in self.written or not self.doubt(direction_key(question)):
             return False
-        points = sum(item.points for item in mark.rubric)
-        return not points or _direction_of(points) != self.direction(question)
+        # Items that are worth the whole question give all or nothing, whichever way they count.
+        return abs(sum(item.points for item in mark.rubric)) < self.points[question]
 
     def _doubt_of(self, entry: Entry, version: str) -> str:
         if entry.is_blank:
@@ -194,7 +198,7 @@ class Record:
             return []
         entry = Entry(key=key, value=shown.value or directions[0], is_implied=True)
         if len(set(directions)) > 1 and question in self.written:
-            entry.doubt = _BOTH_WAYS
+            entry.doubt = BOTH_WAYS
         if (entry.value, entry.doubt) == (shown.value, shown.doubt):
             return []
         return [entry.replacing(self.log.standing(key, "mark"))]

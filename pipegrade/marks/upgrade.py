@@ -33,6 +33,7 @@ from pipegrade.marks.entries import (
 )
 from pipegrade.marks.folder import read_result
 from pipegrade.marks.log import Entry, Step
+from pipegrade.marks.mark_record import BOTH_WAYS
 from pipegrade.marks.owners import Ref
 from pipegrade.marks.sheet import REFUSED, MarkSheet
 from pipegrade.marks.table import Row
@@ -213,7 +214,7 @@ def _is_same_review(version: str, shown: str, result: Result) -> bool:
 def keep_the_totals(step: Step, sheet: MarkSheet) -> None:
     """Where the same entries would now give other points, keep the old ones and ask a person."""
     marks = {entry.key: entry for entry in step.entries if entry.column == "mark"}
-    items = _items_without_a_direction(marks)
+    items, written = _items_without_a_direction(marks), sheet.record.written
     for key, entry in marks.items():
         if key.question == EXTENSION:
             _doubt_the_extension(entry, marks.get(key._replace(question=LATE)), sheet)
@@ -223,9 +224,10 @@ def keep_the_totals(step: Step, sheet: MarkSheet) -> None:
                 _keep_rubric_points(entry, items[key.question], sheet.rules.points[key.question])
             entry.keeps_total = bool(entry.doubt)
     for question, points in items.items():
-        # Items that go both ways were added up from 0.
+        # Items that go both ways were added up from 0, which nobody has said is right.
         if min(points.values()) < 0 < max(points.values()):
-            step.entries.append(Entry(key=direction_key(question), value=ADDS))
+            guess = Entry(key=direction_key(question), value=ADDS, keeps_total=True)
+            step.entries.append(guess.but(doubt=BOTH_WAYS if question in written else ""))
 
 
 def _items_without_a_direction(marks: dict[Key, Entry]) -> dict[str, dict[str, float]]:

@@ -31,10 +31,10 @@ def window(out):
         (["1", "0.5"], "9.5"),
         (["-0.5"], "9.5"),
         (["0"], "pending"),
-        (["-1", "0.5"], "9.5"),
+        (["-1", "0.5"], "pending"),
         (["-0.5", "1"], "pending"),
         (["2", "1"], "10"),
-        (["1", "-0.5"], "8.5"),
+        (["2", "1", "-0.5"], "10"),
     ],
 )
 def test_rubric_items_add_up_within_the_questions_points(out, window, items, total):

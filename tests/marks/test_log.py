@@ -85,12 +85,12 @@ def test_a_save_that_lacks_an_entry_loses_none_that_is_in_conflict_with_it(out, 
 @pytest.mark.parametrize(
     "points, before, direction, after",
     [
-        (["2", "-0.5"], ["10", "pending", "9.5"], {"changed": ""}, ["10", "8", "9.5"]),
-        (["-1", "0.5"], ["9", "pending", "9.5"], {"changed": ""}, ["9", "10", "9.5"]),
-        (["-0.5", "2"], ["9.5", "pending", "pending"], {"mark": "adds"}, ["8", "10", "9.5"]),
+        (["2", "-0.5"], ["10", "pending", "pending"], {"changed": ""}, ["10", "8", "9.5"]),
+        (["-1", "0.5"], ["pending"] * 3, {"changed": ""}, ["9", "10", "9.5"]),
+        (["-0.5", "2"], ["pending", "10", "pending"], {"mark": "adds"}, ["8", "10", "9.5"]),
     ],
 )
-def test_items_that_go_against_a_guessed_direction_wait(
+def test_points_that_depend_on_a_guessed_direction_wait(
     out, window, points, before, direction, after
 ):
     for name, mark in zip(["r1", "r2"], points, strict=True):

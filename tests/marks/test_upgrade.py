@@ -13,10 +13,11 @@ from pathlib import Path
 
 import pytest
 
+from pipegrade.intake.student import Student
 from pipegrade.marks.classes import upgrade_marks
 from pipegrade.reports.update import write_reports
 from tests.marking.helpers import Window
-from tests.marks.helpers import totals
+from tests.marks.helpers import add_row, handed_in, totals
 from tests.reports.helpers import enter, feedback, grades, read_rows
 
 SCORES = ["student", "name", "status", "score", "q1", "why", "total", "attention"]
@@ -138,3 +139,18 @@ def test_an_older_extension_that_gives_no_time_changes_no_total_unseen(out, seco
     assert "before the upgrade" in write_reports(out).attention["f"][-1]
     Window(out).enter("f", "extension", value="")
     assert totals(out)["f"] == "7"
+
+
+def test_an_older_rubric_that_goes_both_ways_fills_no_guess_into_the_gradebook(out, fill):
+    handed_in(out, *(Student(id=each) for each in "abc"))
+    (out / "marks.log").unlink()
+    for name, points in {"r1": "-1", "r2": "0.5", "r3": "2"}.items():
+        add_row(out, student=name, question="why", mark=points, **{"for": "rubric"})
+    for student, items in zip("abc", ["r1 r2", "r2", "r3"], strict=True):
+        enter(out, student, "why", rubric=items)
+    export = "id,Lab\na,\nb,\nc,\n"
+    assert totals(out) == {"a": "8", "b": "8.5", "c": "10"}
+    run = fill(export, "--partial")
+    assert (run.filled, "adds or deducts" in run.said) == (b"id,Lab\na,\nb,\nc,10\n", True)
+    enter(out, "rubric", "why", mark="deducts")
+    assert fill(export).filled == b"id,Lab\na,9.5\nb,10\nc,10\n"
