@@ -16,6 +16,7 @@ from pipegrade.intake.file_types import is_notebook, read_cells
 from pipegrade.intake.likeness import Release
 from pipegrade.intake.listing import Item
 from pipegrade.intake.paths import base_name, is_checkpoint
+from pipegrade.intake.student import ids_within
 from pipegrade.intake.systems.plain_folder import holds_work, is_one_students
 from pipegrade.lab import Lab
 from pipegrade.submission import Unreadable
@@ -35,6 +36,8 @@ UPLOAD_MARK = re.compile(
 )
 """What tells one upload from another in a name: a time, or the number of a copy or an attempt."""
 MOST_SHOWN = 8
+_NUMBERED = re.compile(r"(?P<owner>.+[\W_])\d")
+_MOST_UPLOADS = 3
 
 
 def check_head_count(download: Download, lab: Lab) -> None:
@@ -71,6 +74,32 @@ def nameless(download: Download, lab_name: str) -> list[str]:
     """List the ids that are only the lab's name, as Google Drive's `titanic(1)` is."""
     ids = [entry.student.id for entry in download.entries]
     return [each for each in ids if _without_upload_marks(each) == _without_upload_marks(lab_name)]
+
+
+def named_alike(download: Download) -> list[str]:
+    """List the ids that may be one student's, or as well two students'. A gradebook can tell."""
+    if download.system != PLAIN:
+        return []
+    ids = {folded(entry.student.id): entry.student.id for entry in download.entries}
+    alike: set[str] = set()
+    for name in ids:
+        for part in ids.keys() & ids_within(name):
+            alike |= {name, part}
+    alike.update(_numbered_uploads(list(ids)))
+    return [ids[name] for name in sorted(alike)]
+
+
+def _numbered_uploads(ids: list[str]) -> list[str]:
+    """Find `ann_1` and `ann_2` beside `bo`. A numbering of the class covers more of its ids."""
+    numbered = defaultdict(list)
+    for name in ids:
+        if match := _NUMBERED.fullmatch(name):
+            numbered[match["owner"]].append(name)
+    uploads = []
+    for names in numbered.values():
+        if 1 < len(names) <= _MOST_UPLOADS and len(names) < len(ids):
+            uploads += names
+    return uploads
 
 
 def _without_upload_marks(name: str) -> str:

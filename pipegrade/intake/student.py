@@ -11,6 +11,7 @@ from pipegrade.text import folded
 
 LONGEST_ID = 120
 RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+_GAP_IN_AN_ID = re.compile(r"[\W_]+|(?<=[^\W\d_])(?=\d)|(?<=\d)(?=[^\W\d_])")
 ORDER_IN_DOUBT = (
     "These files replaced others of this student, and nothing says for sure which were handed in "
     "last. Check that the right ones were graded. If not, delete the student's `submission.zip` "
@@ -54,6 +55,12 @@ class Student(BaseModel):
     """
     file_time: float | None = None
     """The date of the newest file, in seconds. Moodle and plain folders have no other order."""
+    replaced_file_time: float | None = None
+    """The same for the upload that these files replaced."""
+    last_run: float | None = None
+    """When a cell last ran, in seconds, where the notebook says so."""
+    earlier_progress: tuple[float, int] | None = None
+    """How far their earlier files got, where only file dates say that those are the older."""
     downloaded_at: float | None = None
     """For Moodle, the date of the latest download that had these files, in seconds."""
     added: bool = False
@@ -81,6 +88,14 @@ def seconds_of(text: str) -> float | None:
     if time is None:
         return None
     return time.replace(tzinfo=time.tzinfo or UTC).timestamp()
+
+
+def ids_within(student_id: str) -> list[str]:
+    """List the shorter ids that an id begins or ends with, as `ann_final` does with `ann`."""
+    text, ids = folded(student_id), []
+    for gap in _GAP_IN_AN_ID.finditer(text):
+        ids += [text[: gap.start()], text[gap.end() :]]
+    return [each for each in ids if each not in ("", text)]
 
 
 def safe_id(wanted: str) -> str:

@@ -2,14 +2,18 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 
 from pipegrade.errors import UserError
 from pipegrade.intake.student import Student
 from pipegrade.marks.cell_text import number_text, parse_number
+from pipegrade.marks.entries import LATE
+from pipegrade.marks.exports import CANVAS, columns_with_grades, exporter_of
+from pipegrade.marks.folder import STUDENTS
 from pipegrade.marks.grades import StudentGrade
+from pipegrade.marks.log import SHEET_NAME
 from pipegrade.marks.matching import (
     ID_LABEL,
     Matches,
@@ -23,7 +27,6 @@ from pipegrade.text import folded
 
 # What Canvas, Blackboard and Brightspace add to a column's name.
 _SUFFIX = re.compile(r" ?(\(\d+\)|\[[^\[\]]*\] ?\|\d+|(points grade ?)?<[^<>]*>|points grade)$")
-_CANVAS_ASSIGNMENT = re.compile(r"\(\d+\)$")
 _BRIGHTSPACE_POINTS = re.compile(r"<[^<>]*MaxPoints: ?(\d[\d.,]*)[^<>]*>$", re.IGNORECASE)
 _BLACKBOARD_POINTS = re.compile(r"\[[^\[\]]*: ?\D*(\d[\d.,]*)[^\[\]]*\] ?\|\d+$")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
@@ -31,6 +34,7 @@ POINTS_ROW = "points possible"
 EXCUSED = ("ex", "excused", "exempt")
 
 UNMATCHED = "Unmatched: handed in, but no row is clearly theirs"
+TWO_UPLOADS = "May have handed in twice: left as they were"
 PENDING = "Pending: left as they were"
 SCORELESS = "No score: left as they were"
 MISSING = "Missing: in the gradebook, but no submission"
@@ -39,7 +43,7 @@ PARTIAL = "Filled with their points so far"
 REVIEW = "Filled with their points so far, but a person must still look"
 PENALIZED = "Filled with a late penalty"
 REPLACED = "Filled in place of another value"
-NEEDING_A_PERSON = [UNMATCHED, PENDING, SCORELESS, REVIEW]
+NEEDING_A_PERSON = [UNMATCHED, TWO_UPLOADS, PENDING, SCORELESS, REVIEW]
 HEADINGS = [*NEEDING_A_PERSON, MISSING, KEPT, PARTIAL, PENALIZED, REPLACED]
 
 
@@ -63,6 +67,8 @@ class Gradebook:
         self.column = _find_column(table, column)
         self.label = table.header[self.column]
         self._ids = [_find_column(table, id_column)] if id_column else id_columns(table, system)
+        self._exporter = exporter_of(table, system)
+        self._left_out = columns_with_grades(table, self._exporter) - {self.column, *self._ids}
         self._points_row = _find_points_row(table)
         read_only = self._points_row and folded(self._points_row[self.column]) == "(read only)"
         if read_only or self.column in self._ids:
@@ -102,47 +108,48 @@ class Gradebook:
         outcome = Outcome([table.header[column] for column in matches.columns])
         if not matches.claimed:
             raise self._no_rows(students, outcome.matched_by)
-        no_row = "no row has this name" if self._is_by_name else "no row has this id"
         decimal_mark = self._decimal_mark()
         for grade in grades:
             who = f"{grade.student.id} {grade.student.name}".strip()
-            row = matches.rows.get(grade.student.id)
-            if row is None:
-                remarks = {UNMATCHED: matches.ambiguities.get(grade.student.id, no_row)}
-            elif not (remarks := _reason_to_leave(grade, row[self.column], partial)):
-                remarks = self._put(row, grade, factor, decimal_mark)
+            remarks = self._reason_to_leave(grade, matches, partial)
+            if not remarks:
+                remarks = self._put(matches.rows[grade.student.id], grade, factor, decimal_mark)
                 outcome.filled += 1
             for heading, remark in remarks.items():
                 outcome.lists[heading].append(f"{who}: {remark}")
         outcome.lists[MISSING] = self._unclaimed(matches)
         return outcome
 
-    @property
-    def is_canvas(self) -> bool:
-        """Whether Canvas exported it, wherever the submissions came from."""
-        has_assignments = any(map(_CANVAS_ASSIGNMENT.search, map(folded, self.table.header.cells)))
-        is_canvas_class = self._system == "canvas" or self.table.columns_named("student") == [0]
-        return has_assignments and is_canvas_class and bool(self.table.columns_named("id"))
+    def _reason_to_leave(
+        self, grade: StudentGrade, matches: Matches, partial: bool
+    ) -> dict[str, str]:
+        student = grade.student.id
+        if student not in matches.rows:
+            no_row = "no row has this name" if self._is_by_name else "no row has this id"
+            return {UNMATCHED: matches.ambiguities.get(student, no_row)}
+        cell = matches.rows[student][self.column]
+        if folded(cell) in EXCUSED:
+            return {KEPT: cell}
+        if student in matches.strays:
+            return {TWO_UPLOADS: _stray_advice(student, matches.strays[student])}
+        if grade.so_far is None:
+            advice = f"{grade.status}. Grade a new file, or enter a total."
+            return {SCORELESS: grade.ambiguity or advice}
+        if grade.waiting_for and (grade.is_held or not partial):
+            return {PENDING: _waiting_for(grade)}
+        return {}
 
     def to_bytes(self) -> bytes:
-        """Write the filled copy. Canvas would import its other grades too, so they are left out."""
-        if not self.is_canvas:
-            return self.table.to_bytes()
-        labels = map(folded, self.table.header.cells)
-        first = min(at for at, label in enumerate(labels) if _CANVAS_ASSIGNMENT.search(label))
-        who = self.table.columns_named("student", "id", "sis user id", "sis login id", "section")
-        kept = sorted({*range(first), *who, *self._ids, self.column})
-        rows = []
-        for row in self.table.rows:
-            rows.append(replace(row, raw=[row.raw[at] for at in kept if at < len(row.raw)]))
-        return replace(self.table, rows=rows).to_bytes()
+        return self.table.without(self._left_out).to_bytes()
 
     def upload_advice(self, outcome: Outcome) -> list[str]:
         """Say what the TA must know so that the LMS takes the grades as they are."""
         advice = []
-        if self.is_canvas:
-            advice.append("Other assignments' columns are left out, so Canvas keeps their grades.")
-        if outcome.lists[PENALIZED] and (self.is_canvas or self._system == "canvas"):
+        if self._left_out:
+            advice.append(
+                f"Other assignments' columns are left out, so {self._exporter} keeps their grades."
+            )
+        if outcome.lists[PENALIZED] and (self._exporter == CANVAS or self._system == "canvas"):
             advice.append(
                 "These grades have the late penalty taken off. If the course has a late policy in "
                 "Canvas, it would deduct again: then run this with --late-penalty 0."
@@ -214,15 +221,12 @@ class Gradebook:
         return "," if self.table.delimiter == ";" else "."
 
 
-def _reason_to_leave(grade: StudentGrade, cell: str, partial: bool) -> dict[str, str]:
-    if folded(cell) in EXCUSED:
-        return {KEPT: cell}
-    if grade.so_far is None:
-        advice = f"{grade.status}. Grade a new file, or enter a total."
-        return {SCORELESS: grade.ambiguity or advice}
-    if grade.waiting_for and (grade.is_held or not partial):
-        return {PENDING: _waiting_for(grade)}
-    return {}
+def _stray_advice(student: str, stray: str) -> str:
+    return (
+        f"`{stray}` has no row, and may be their work. If it is the one that counts, grade it "
+        f"under the name `{student}`. In any case, take it out of the submissions, delete "
+        f"{STUDENTS}/{stray} in the results, and run `pipegrade grade` again."
+    )
 
 
 def _waiting_for(grade: StudentGrade) -> str:
@@ -234,7 +238,10 @@ def _penalty(grade: StudentGrade) -> str:
         return ""
     text = f"{number_text(grade.lateness.percent)}% of {number_text(grade.earned or 0)} points"
     if grade.lateness.days is None:
-        return f"{text}, once, as the download doesn't say how late"
+        return (
+            f"{text}, once, as the download doesn't say how late. To take more, enter the days "
+            f"late with `pipegrade mark` or in their `{LATE}` row of {SHEET_NAME}."
+        )
     return text
 
 

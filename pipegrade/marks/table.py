@@ -5,7 +5,7 @@ The `csv` module forgets how each cell was quoted and each line ended, so cells 
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -85,6 +85,13 @@ class Table:
         last.end = last.end or self.header.end or "\r\n"
         self.rows.append(Row(last.line + 1, [""] * len(self.header.raw), last.end))
         return self.rows[-1]
+
+    def without(self, columns: set[int]) -> "Table":
+        rows = []
+        for row in self.rows:
+            kept = [cell for at, cell in enumerate(row.raw) if at not in columns]
+            rows.append(replace(row, raw=kept))
+        return replace(self, rows=rows)
 
     def to_bytes(self) -> bytes:
         text = "".join(self.delimiter.join(row.raw) + row.end for row in self.rows)

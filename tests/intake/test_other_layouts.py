@@ -4,7 +4,7 @@ import pytest
 
 from pipegrade.errors import UserError
 from pipegrade.intake.download import open_download
-from pipegrade.intake.head_count import check_head_count, nameless
+from pipegrade.intake.head_count import check_head_count, named_alike, nameless
 from tests.intake.helpers import BLANK, LAB, WORKED, heights, saved, write_tree, zipped
 
 OTHER_WORK = saved(heights("mean_height = 1\nspread = 2"))
@@ -135,3 +135,17 @@ def test_two_solutions_in_one_zip_may_be_two_students(read_zip):
 def test_ordinary_classes_raise_no_doubt(read_zip, names):
     owners = {name.split("/")[0].split(".")[0] for name in names}
     assert set(read_zip(dict.fromkeys([*names, "index.html"], WORKED))[1]) == owners
+
+
+@pytest.mark.parametrize(
+    ("ids", "alike"),
+    [
+        ("ann ann_final bo", "ann ann_final"),
+        ("ann_1 ann_2 bo_1", "ann_1 ann_2"),
+        ("student_1 student_2 student_3", ""),
+        ("s1 s10 s002 s003 ann anna", ""),
+    ],
+)
+def test_ids_that_are_alike_are_named_but_stop_nothing(read_zip, ids, alike):
+    download, students, _ = read_zip({f"{each}.ipynb": WORKED for each in ids.split()})
+    assert (set(students), named_alike(download)) == (set(ids.split()), alike.split())

@@ -59,7 +59,35 @@ def test_canvas_would_take_a_late_penalty_again(out, fill):
     marked_class(out, "101", "102", system="canvas", late=[True, False])
     export = CANVAS.format(points="10.00", a="", b="")
     assert "deduct again" not in fill(export).said
-    assert "deduct again" in fill(export, "--late-penalty", "10").said
+    said = fill(export, "--late-penalty", "10").said
+    assert "deduct again" in said
+    assert "101: 10% of 7.5 points, once" in said and "To take more, enter the days late" in said
+
+
+@pytest.mark.parametrize(
+    "export, filled",
+    [
+        (
+            "Name,Username,Availability,Total [Total Pts: up to 15 Score] |1,"
+            "Lab [Total Pts: 10 Score] |2,Quiz [Total Pts: 5 Score] |3\nA,s1,Yes,4,,4\n",
+            "Name,Username,Availability,Lab [Total Pts: 10 Score] |2\nA,s1,Yes,7.5\n",
+        ),
+        (
+            "Username,Email,Note Text Grade <Text>,Lab Points Grade,Talk Grade Symbol,"
+            "Quiz Points Grade <Numeric MaxPoints:5>,Adjusted Final Grade Numerator,"
+            "End-of-Line Indicator\n#s1,a@example.org,Ill,,Good,4,4,#\n",
+            "Username,Email,Lab Points Grade,End-of-Line Indicator\n#s1,a@example.org,7.5,#\n",
+        ),
+        (
+            "Username,Quiz (1),Quiz Points Grade,Lab\ns1,3,4,\n",
+            "Username,Quiz (1),Quiz Points Grade,Lab\ns1,3,4,7.5\n",
+        ),
+    ],
+    ids=["Blackboard", "Brightspace", "own sheet"],
+)
+def test_an_old_export_cannot_undo_other_assignments_grades(out, fill, export, filled):
+    marked_class(out, "s1")
+    assert fill(export).filled.decode() == filled
 
 
 def test_brightspace_is_matched_by_whole_names_and_never_by_the_downloads_numbers(out, fill):
@@ -154,6 +182,15 @@ def test_a_plain_sheet_matches_by_id_or_mail_and_never_by_name(out, fill):
     assert run.filled.decode() == sheet.format("7.5", "10")
     assert "y Student C: no row has this id" in run.said
     assert run.code == 1
+
+
+@pytest.mark.parametrize("second", ["ann_final", "Ann 2", "ann2", "new-ann"])
+def test_a_submission_without_a_row_holds_the_student_whom_it_is_named_after(out, fill, second):
+    marked_class(out, "ann", second, "an")
+    run = fill("id,Lab\nann,\nan,\n", "--partial")
+    assert (run.code, run.filled) == (1, b"id,Lab\nann,\nan,10\n")
+    assert f"delete students/{second} in the results" in run.said
+    assert fill(f"id,Lab\nann,\n{second},\n").filled.decode() == f"id,Lab\nann,7.5\n{second},10\n"
 
 
 def test_ids_that_lost_their_zeros_are_not_guessed(out, fill):
