@@ -5,13 +5,20 @@ from dataclasses import dataclass, field
 
 from pipegrade.batch import older_folders
 from pipegrade.batch.place import ANOTHER_FOLDER
-from pipegrade.batch.resubmissions import Age, age_of, continue_from
+from pipegrade.batch.resubmissions import (
+    Age,
+    Evidence,
+    age_of,
+    continue_from,
+    note_earlier_progress,
+)
 from pipegrade.batch.roster import recognize
 from pipegrade.batch.store import SUBMISSION_NAME, Store, content_digest
 from pipegrade.errors import UserError
 from pipegrade.intake.download import PLAIN, Download
 from pipegrade.intake.entry import Entry
-from pipegrade.intake.head_count import nameless
+from pipegrade.intake.head_count import named_alike, nameless
+from pipegrade.intake.run_times import last_run_of
 from pipegrade.intake.student import ORDER_IN_DOUBT, Student
 from pipegrade.lab import Lab
 from pipegrade.marks.folder import Roster
@@ -33,6 +40,8 @@ class Filed:
     """Those whose files took the place of others."""
     nameless: list[str] = field(default_factory=list)
     """Those whose file's name doesn't say who they are."""
+    named_alike: list[str] = field(default_factory=list)
+    """Those whose files' names may be those of one student's uploads."""
 
 
 def file_download(download: Download, lab: Lab, roster: Roster, store: Store) -> Filed:
@@ -46,13 +55,16 @@ def file_download(download: Download, lab: Lab, roster: Roster, store: Store) ->
     store.begin(roster)
     _mark_added_work(download, roster)
     filed = Filed(download.system, nameless=nameless(download, lab.name))
+    filed.named_alike = named_alike(download)
     source = os.path.relpath(download.path.resolve(), store.out.resolve())
     students = {}
     earlier = recognize(download.entries, roster.students)
+    was_copied = _was_copied(download, earlier, source)
     for entry, old in zip(download.entries, earlier, strict=True):
         new, files = entry.student, _read(entry, lab, filed)
         new.digest, new.source = content_digest(files), source
-        if old and not _takes_the_place(new, files, old, store, filed):
+        new.last_run = last_run_of(files)
+        if old and not _takes_the_place(new, files, old, was_copied, store, filed):
             students[new.id] = old
             continue
         if new.id not in filed.refusals:
@@ -77,6 +89,19 @@ def _mark_added_work(download: Download, roster: Roster) -> None:
             student.added = True
 
 
+def _was_copied(download: Download, earlier: list[Student | None], source: str) -> bool:
+    """Tell a download that was put there whole from one in which some files were edited."""
+    if not download.path.is_dir():
+        # An LMS's zip has the LMS's dates.
+        return download.system == PLAIN and len(download.entries) > 1
+    is_redated = []
+    for entry, old in zip(download.entries, earlier, strict=True):
+        if old and old.source == source:
+            is_redated.append(entry.student.file_time != old.file_time)
+    # One student's new date shows no more than an edit would.
+    return len(is_redated) != 1 and all(is_redated)
+
+
 def _read(entry: Entry, lab: Lab, filed: Filed) -> dict[str, bytes]:
     student = entry.student.id
     try:
@@ -90,20 +115,27 @@ def _read(entry: Entry, lab: Lab, filed: Filed) -> dict[str, bytes]:
 
 
 def _takes_the_place(
-    new: Student, files: dict[str, bytes], old: Student, store: Store, filed: Filed
+    new: Student,
+    files: dict[str, bytes],
+    old: Student,
+    was_copied: bool,
+    store: Store,
+    filed: Filed,
 ) -> bool:
     """Decide whether `new` counts from now on, and note the outcome in `filed`."""
     age = Age.CURRENT
     # Deleting the files on file is the way to go back to older ones.
     if (store.folder(old.id) / SUBMISSION_NAME).exists():
         was_replaced = new.digest in old.replaced or older_folders.was_replaced(new, files, old)
-        age = age_of(new, old, was_replaced)
+        age = age_of(new, old, Evidence(was_replaced, was_copied))
     if age is Age.OLDER:
         filed.superseded.append(new.id)
         filed.refusals.pop(new.id, None)
         return False
     if age is Age.IN_DOUBT:
         new.review.append(ORDER_IN_DOUBT)
+    if age is Age.LIKELY_NEWER:
+        note_earlier_progress(new, old, store.record(old.id))
     if old.digest not in ("", new.digest):
         filed.replaced.append(new.id)
     continue_from(old, new, old.digest or older_folders.digest_of(old, store))

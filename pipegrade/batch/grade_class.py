@@ -176,6 +176,12 @@ def _say_filed(filed: Filed, roster: Roster, out: Path) -> None:
             "two of them. To fill a gradebook, name each file with its student's id, and grade "
             "them into a new folder."
         )
+    elif filed.named_alike:
+        say(
+            f"Warning: {in_words(filed.named_alike)} are named alike, but each counts as a "
+            "student. If someone has two, take the one that doesn't count out of the submissions, "
+            f"delete its folder in {out / STUDENTS}, and run this again."
+        )
     if others := len(roster.students) - len(filed.students):
         say(f"Keeping {count(others, 'other student')} from earlier runs.")
     if filed.replaced:

@@ -1,8 +1,10 @@
 """Which submission counts, when a download has one for a student who has another on file."""
 
+from dataclasses import dataclass
 from enum import Enum, auto
 
 from pipegrade.intake.student import ORDER_IN_DOUBT, Student
+from pipegrade.results import Result
 
 _SAME_SITTING = 3600
 """Dates that differ by fewer seconds may only show the order in which files were copied."""
@@ -13,54 +15,93 @@ class Age(Enum):
 
     OLDER = auto()
     CURRENT = auto()
+    LIKELY_NEWER = auto()
+    """Only the files' dates say so, and copying renews those. The work must bear it out."""
     IN_DOUBT = auto()
 
 
-def age_of(new: Student, old: Student, was_replaced: bool) -> Age:
-    """Go by the best evidence there is. `was_replaced` says that `new` was on file before `old`."""
+@dataclass(frozen=True)
+class Evidence:
+    """What is known of the download's submission, beside its own fields."""
+
+    was_replaced: bool
+    """Whether it was on file before the one that is now."""
+    was_copied: bool
+    """Whether all files of its download have new dates, which may be those of a copying."""
+
+
+def age_of(new: Student, old: Student, evidence: Evidence) -> Age:
+    """Go by the best evidence there is."""
     if _is_less(new.order, old.order):
         return Age.OLDER
     if new.digest == old.digest:
         return Age.CURRENT
     if old.added and not new.added:
         is_the_same_upload = new.order is not None and new.order == old.order
-        if was_replaced or is_the_same_upload:
+        if evidence.was_replaced or is_the_same_upload:
             return Age.OLDER
         return Age.IN_DOUBT
     if _is_less(old.order, new.order):
         return Age.CURRENT
     if new.downloaded_at is None or new.added:
-        return _age_in_a_plain_folder(new, old, was_replaced)
-    return _age_on_moodle(new, old, was_replaced)
+        return _age_in_a_plain_folder(new, old, evidence)
+    return _age_on_moodle(new, old, evidence)
 
 
-def _age_in_a_plain_folder(new: Student, old: Student, was_replaced: bool) -> Age:
+def _age_in_a_plain_folder(new: Student, old: Student, evidence: Evidence) -> Age:
     """Files that we haven't seen are newer. Copying changes dates, so those only raise a doubt."""
-    # Whoever edits a file in place and then undoes the edit means to go back.
-    if new.source == old.source:
-        return Age.CURRENT
-    if was_replaced:
+    if evidence.was_replaced and new.source != old.source:
         was_a_mistake = ORDER_IN_DOUBT in old.review and _is_less(old.file_time, new.file_time)
         return Age.CURRENT if was_a_mistake else Age.OLDER
     if new.file_time and _is_less(new.file_time + _SAME_SITTING, old.file_time):
         return Age.IN_DOUBT
-    return Age.CURRENT
+    # Whoever edits a file in place means it, even where that undoes an earlier edit.
+    is_edited_in_place = new.source == old.source and not evidence.was_copied
+    return Age.CURRENT if is_edited_in_place else _age_of_a_copy(new, old)
 
 
-def _age_on_moodle(new: Student, old: Student, was_replaced: bool) -> Age:
+def _age_of_a_copy(new: Student, old: Student) -> Age:
+    if _is_less(new.last_run, old.last_run):
+        return Age.IN_DOUBT
+    was_in_doubt = ORDER_IN_DOUBT in old.review
+    if _is_less(old.last_run, new.last_run) and not was_in_doubt:
+        return Age.CURRENT
+    return Age.LIKELY_NEWER
+
+
+def _age_on_moodle(new: Student, old: Student, evidence: Evidence) -> Age:
     """Only the files' dates tell the order of Moodle's uploads."""
     if new.file_time is None or old.file_time is None:
-        return _age_in_a_plain_folder(new, old, was_replaced)
+        return _age_in_a_plain_folder(new, old, evidence)
     if new.file_time < old.file_time:
         return Age.OLDER
-    if new.file_time > old.file_time and not was_replaced:
-        return Age.CURRENT
-    if new.source == old.source:  # The download was fetched again, or edited in place.
-        return Age.CURRENT
-    is_seen_download = was_replaced and new.source in old.earlier_sources
+    is_unseen_and_later = new.file_time > old.file_time and not evidence.was_replaced
+    # From the same place, the download was fetched again, or edited in place.
+    if is_unseen_and_later or new.source == old.source:
+        return _age_of_a_copy(new, old) if evidence.was_copied else Age.CURRENT
+    is_seen_download = evidence.was_replaced and new.source in old.earlier_sources
     if is_seen_download and new.file_time == old.file_time:
         return Age.OLDER
     return Age.IN_DOUBT
+
+
+def note_earlier_progress(new: Student, old: Student, old_result: Result | None) -> None:
+    reached = filter(None, [old.earlier_progress, _progress_of(old_result)])
+    new.earlier_progress = max(reached, default=None)
+
+
+def may_be_an_earlier_draft(student: Student, result: Result) -> bool:
+    progress = _progress_of(result)
+    if progress is None or student.earlier_progress is None:
+        return False
+    return progress < student.earlier_progress
+
+
+def _progress_of(result: Result | None) -> tuple[float, int] | None:
+    """Measure how far the work has got: by its score, and then by the length of its answers."""
+    if result is None or result.score is None:
+        return None
+    return result.score, sum(len(written.answer) for written in result.written.values())
 
 
 def _is_less(first: float | None, second: float | None) -> bool:
@@ -77,8 +118,10 @@ def continue_from(old: Student, new: Student, old_digest: str) -> None:
         _keep_doubts(old, new)
         if new.downloaded_at is None or _is_less(new.downloaded_at, old.downloaded_at):
             new.downloaded_at = old.downloaded_at
-    elif old.digest and old.source not in new.earlier_sources:
-        new.earlier_sources.append(old.source)
+    elif old.digest:
+        new.replaced_file_time = None if old.added else old.file_time
+        if old.source not in new.earlier_sources:
+            new.earlier_sources.append(old.source)
 
     trusted, other = (old, new) if new.added else (new, old)
     for name in ("name", "email", "lms_id"):
@@ -95,6 +138,7 @@ def continue_from(old: Student, new: Student, old_digest: str) -> None:
 
 def _keep_doubts(old: Student, new: Student) -> None:
     """The same files settle no doubt, and raise one if their lateness differs."""
+    new.earlier_progress, new.replaced_file_time = old.earlier_progress, old.replaced_file_time
     if ORDER_IN_DOUBT in old.review:
         new.review.append(ORDER_IN_DOUBT)
     is_same_upload = new.order == old.order and not old.added

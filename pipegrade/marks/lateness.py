@@ -20,8 +20,8 @@ NO_WORKSHEET = (
     "Give that to `pipegrade gradebook`."
 )
 _OTHER_WORKSHEET = (
-    "Moodle's worksheet has no time for this submission. Downloading the submissions and the "
-    "worksheet again may give one."
+    "Moodle's worksheet has no time for this submission, or seems to be older than the download. "
+    "Downloading the submissions and the worksheet again may give one."
 )
 _DOWNLOADS_DIFFER = "One Canvas download has this submission as late, and another as on time."
 _WORKSHEETS_DIFFER = "Two of Moodle's worksheets give this student different due times."

@@ -11,6 +11,7 @@ from pipegrade.marks.matching import ID_LABEL, id_columns, participant_number
 from pipegrade.marks.memberships import AFTER, GROUP_LABELS, WorksheetRow
 from pipegrade.marks.table import Row, Table
 from pipegrade.marks.times import parse_typed_time
+from pipegrade.marks.worksheet_age import WorksheetAge, is_from_before_the_resubmission
 from pipegrade.text import folded, one_line
 
 _YEAR_AND_CLOCK = re.compile(r"(?=.*\d{4}).*\d[:.h]\d\d")
@@ -21,8 +22,6 @@ _STATUS_PARTS = re.compile(r" - (?=\D)")
 _LABELLED_TIME = re.compile(r"\D{5,}?[:：]\s*(?P<time>.+)")
 # Of Moodle's states, only "Draft (not submitted)" has brackets, and its translations keep them.
 _DRAFT = re.compile(r"draft\b.*|[^()\d]+\([^()\d]+\)")
-_SAME_SITTING = 3600
-"""A worksheet that was saved this many seconds before a download came together with it."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ def read_worksheet(
     by_name = {letters(student.name): student for student in handed_in if student.name}
     by_number = {student.lms_id: student for student in handed_in}
     known = {row.student: row for row in earlier}
-    rows = []
+    read = []
     for line in table.body:
         number = participant_number(line[columns.identifier])
         if columns.group is None:
@@ -63,8 +62,9 @@ def read_worksheet(
         else:
             submission = by_name.get(letters(line[columns.group]))
         if number and submission:
-            row = _read_row(line, number, columns)
-            rows.append(_following(row, known.get(number), submission, saved_at))
+            read.append((_read_row(line, number, columns), submission))
+    age = WorksheetAge(read, saved_at)
+    rows = [_following(row, known.get(row.student), submission, age) for row, submission in read]
     return _not_covered(earlier, rows) + rows
 
 
@@ -76,7 +76,7 @@ def _not_covered(earlier: list[WorksheetRow], rows: list[WorksheetRow]) -> list[
 
 
 def _following(
-    row: WorksheetRow, known: WorksheetRow | None, submission: Student, saved_at: float
+    row: WorksheetRow, known: WorksheetRow | None, submission: Student, age: WorksheetAge
 ) -> WorksheetRow:
     """Give the row that counts from now on. Moodle moves a row's time with each upload."""
     row.digest = submission.digest
@@ -93,20 +93,22 @@ def _following(
             return row
     if not row.describes(submission):
         return row
-    return _by_the_dates(row, known, submission, saved_at)
+    return _by_the_dates(row, known, submission, age)
 
 
 def _by_the_dates(
-    row: WorksheetRow, known: WorksheetRow | None, submission: Student, saved_at: float
+    row: WorksheetRow, known: WorksheetRow | None, submission: Student, age: WorksheetAge
 ) -> WorksheetRow:
     """No earlier worksheet ties the row's time to these files, so the downloads' dates must."""
     if submission.downloaded_at is None:
         return row
-    if saved_at < submission.downloaded_at - _SAME_SITTING:
+    has_moved = known is not None and bool(known.submitted_at)
+    fits_the_replaced_files = not has_moved and is_from_before_the_resubmission(row, submission)
+    if fits_the_replaced_files or age.predates(row, submission):
         # A draft stays one until a later worksheet says otherwise.
         return known or row.model_copy(update={"submitted_at": ""})
     submitted = parse_time(row.submitted_at)
-    if submitted and submission.downloaded_at < submitted.timestamp() <= saved_at:
+    if submitted and submission.downloaded_at < submitted.timestamp() <= age.saved_at:
         row.digest, row.after_download = AFTER + submission.digest, submission.downloaded_at
     return row
 

@@ -1,5 +1,7 @@
 """A TA's two commands, on each system's download."""
 
+import shutil
+
 import pytest
 
 from tests.batch.helpers import HALF, RIGHT, WRONG, hand_in, results, rows, scores, write_zip
@@ -132,3 +134,14 @@ def test_two_systems_ids_are_not_mixed(grade, download, out):
     assert refused.code == 2
     assert "gradescope download" in refused.said
     assert sorted(results(out)) == ["001", "002", "003"]
+
+
+def test_a_second_upload_under_another_name_holds_the_grade(grade, fill, out, handed_in):
+    run = grade(hand_in(handed_in, ann=HALF, ann_final=RIGHT, bo=RIGHT))
+    assert (run.code, "ann and ann_final are named alike" in run.said) == (0, True)
+    assert fill("id,Lab\nann,\nbo,\n", "Lab", "id") == {"ann": "", "bo": 2}
+    (handed_in / "ann_final/tiny.ipynb").replace(handed_in / "ann/tiny.ipynb")
+    for folder in (handed_in, out / "students"):
+        shutil.rmtree(folder / "ann_final")
+    grade(handed_in)
+    assert fill("id,Lab\nann,\nbo,\n", "Lab", "id") == {"ann": 2, "bo": 2}

@@ -4,6 +4,7 @@ import itertools
 import json
 import os
 import zipfile
+from datetime import UTC, datetime
 
 import pytest
 
@@ -91,6 +92,41 @@ def test_a_plain_folder_of_much_older_files_waits_until_the_newer_come_back(grad
     assert totals == ["2", "pending", "2", "2"]
 
 
+@pytest.mark.parametrize("folder", ["wed", "mon"])
+def test_older_files_with_fresh_dates_wait_where_they_hold_less(grade, out, tmp_path, folder):
+    def totals():
+        return [row["total"] for row in rows(out / "grades.csv")]
+
+    newer = hand_in(tmp_path / "wed", ann=RIGHT, bo=WRONG)
+    for path in newer.glob("*/*"):
+        os.utime(path, (1e9, 1e9))
+    grade(newer)
+    copied = hand_in(tmp_path / folder, ann=HALF, bo=HALF)
+    for download in (copied, copied, None):
+        assert "which were handed in last" in grade(download).said
+        assert totals() == ["pending", "1"]
+    (out / "students/ann/submission.zip").unlink()
+    assert grade(hand_in(tmp_path / "again", ann=RIGHT)).code == 0
+    assert totals() == ["2", "1"]
+
+
+def ran_on(day, content, editor="Colab"):
+    """The notebook as it is saved after a run on this day of March."""
+    time, saved = datetime(2026, 3, day, tzinfo=UTC), json.loads(content)
+    saved["cells"][1]["metadata"] |= {
+        "Colab": {"executionInfo": {"status": "ok", "timestamp": int(time.timestamp() * 1000)}},
+        "JupyterLab": {"execution": {"shell.execute_reply": f"{time:%Y-%m-%dT%H:%M:%S.%f}Z"}},
+    }[editor]
+    return json.dumps(saved, indent=1).encode()
+
+
+@pytest.mark.parametrize("editor", ["Colab", "JupyterLab"])
+def test_the_times_at_which_cells_ran_outrank_fresh_dates(grade, out, tmp_path, editor):
+    grade(hand_in(tmp_path / "first", ann=ran_on(9, HALF, editor), bo=ran_on(9, RIGHT, editor)))
+    grade(hand_in(tmp_path / "second", ann=ran_on(7, RIGHT, editor), bo=ran_on(11, HALF, editor)))
+    assert [row["total"] for row in rows(out / "grades.csv")] == ["pending", "1"]
+
+
 def test_the_same_files_by_hand_keep_their_lateness(grade, out, tmp_path):
     grade(canvas(tmp_path, 2))
     grade(hand_in(tmp_path / "late", **{"101": RIGHT}))
@@ -156,6 +192,20 @@ def test_worksheets_that_differ_on_an_extension_hold_the_grade(
 def test_last_weeks_worksheet_is_not_believed(grade, moodle_grade, tmp_path):
     grade(moodle(tmp_path, 2))
     assert (moodle_grade(14, age=7 * 86_400), moodle_grade(16)) == ("", "1.6")
+
+
+def test_a_worksheet_that_was_saved_again_gives_a_resubmission_no_time(
+    grade, moodle_grade, tmp_path
+):
+    grade(moodle(tmp_path, 1, day=15))
+    grade(moodle(tmp_path, 2, day=20))
+    assert [moodle_grade(day) for day in (14, 14, 16)] == ["", "", "1.6"]
+
+
+def test_a_time_from_before_the_notebook_ran_is_not_believed(grade, moodle_grade, tmp_path):
+    files = {"A_101_assignsubmission_file/tiny.ipynb": ran_on(16, RIGHT)}
+    grade(write_zip(tmp_path / "download.zip", files))
+    assert [moodle_grade(day) for day in (14, 16)] == ["", "1.6"]
 
 
 def test_work_that_the_worksheet_shows_as_replaced_waits_without_a_penalty_too(

@@ -106,3 +106,26 @@ def test_a_time_after_the_download_is_that_of_another_upload():
     rows = read(day=18, student=early, earlier=read(day=18, student=early))
     assert rows[0].comes_after(early)
     assert read(day=18, student=late, earlier=rows)[0].describes(late)
+
+
+@pytest.mark.parametrize(
+    ("file_days", "days", "believed"),
+    [
+        ([20, 20, 20], [12, 13, 14], "123"),
+        ([20, 20, 20], [12, 13, None], ""),
+        ([12, 13, 14], [12, 13, 14], "123"),
+        ([12, 13, 17], [12, 13, 14], "12"),
+        ([20, 20, 25], [12, 13, 14], "123"),
+    ],
+    ids=["by download", "one is lacking", "by upload", "one came later", "one was edited"],
+)
+def test_the_rows_show_the_age_of_a_worksheet_that_was_saved_again(file_days, days, believed):
+    lines, students = ["Identifier,Full name,Status,Grade,Last modified (submission)"], []
+    for number, file_day, day in zip("123", file_days, days, strict=True):
+        time = f"{day} March 2026 0:00" if day else "-"
+        lines.append(f"Participant {number},N{number},Submitted,,{time}")
+        student = Student(id=number, lms_id=number, digest="a", file_time=march(file_day))
+        students.append(downloaded(student, 20))
+    table = parse_table(Path("w.csv"), "\n".join(lines).encode(), len)
+    rows = read_worksheet(table, 3, students, [], march(31))
+    assert "".join(row.student for row in rows if row.submitted_at) == believed
