@@ -27,7 +27,7 @@ from pipegrade.text import folded
 
 # What Canvas, Blackboard and Brightspace add to a column's name.
 _SUFFIX = re.compile(r" ?(\(\d+\)|\[[^\[\]]*\] ?\|\d+|(points grade ?)?<[^<>]*>|points grade)$")
-_BRIGHTSPACE_POINTS = re.compile(r"<[^<>]*MaxPoints: ?(\d[\d.,]*)[^<>]*>$", re.IGNORECASE)
+_BRIGHTSPACE_POINTS = re.compile(r"<[^<>]*Max ?Points: ?(\d[\d.,]*)[^<>]*>$", re.IGNORECASE)
 _BLACKBOARD_POINTS = re.compile(r"\[[^\[\]]*: ?\D*(\d[\d.,]*)[^\[\]]*\] ?\|\d+$")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 POINTS_ROW = "points possible"
@@ -69,7 +69,7 @@ class Gradebook:
         self._ids = [_find_column(table, id_column)] if id_column else id_columns(table, system)
         self._exporter = exporter_of(table, system)
         self._left_out = columns_with_grades(table, self._exporter) - {self.column, *self._ids}
-        self._points_row = _find_points_row(table)
+        self._points_row = _find_points_row(table, self._exporter, self.column)
         read_only = self._points_row and folded(self._points_row[self.column]) == "(read only)"
         if read_only or self.column in self._ids:
             raise UserError(f"{self.label!r} is not a column for grades. {_listing(table)}")
@@ -249,9 +249,16 @@ def _rounded(points: float) -> float:
     return float(Decimal(f"{points:.8f}").quantize(Decimal("0.01"), ROUND_HALF_UP))
 
 
-def _find_points_row(table: Table) -> Row | None:
+def _find_points_row(table: Table, exporter: str, column: int) -> Row | None:
     for row in table.body[:3]:
         if POINTS_ROW in map(folded, row.cells):
+            return row
+    if exporter != CANVAS:
+        return None
+    # Under a translated or an edited label, it is still the row with a number but without an id.
+    ids = table.columns_named("id")[0]
+    for row in table.body[:3]:
+        if not row[ids] and parse_number(row[column]) is not None:
             return row
     return None
 

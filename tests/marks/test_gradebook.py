@@ -117,6 +117,12 @@ def test_scaling_is_asked_for_and_rounds_half_up(out, fill):
     assert b",A,75\n" in fill(export, "--scale-to", "100").filled
 
 
+def test_canvass_row_of_points_is_known_under_another_label(out, fill):
+    marked_class(out, "101", system="canvas")
+    export = CANVAS.format(points="100", a="", b="").replace("Points Possible", "Puntos posibles")
+    assert "out of 100 points, and the lab out of 10" in fill(export).said
+
+
 @pytest.mark.parametrize("points", ["", "0.00", '"1,000"'])
 def test_scaling_needs_plain_points(out, fill, points):
     marked_class(out, "101", system="canvas")
