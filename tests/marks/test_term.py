@@ -245,6 +245,9 @@ class Term:
             before = model.values[key]
             model.write(key, text, sight, page)
             self.undoable[page].append((key, before))
+        if sight.has_groups != model.has_groups:
+            read_grades(self.out)  # A real server does so in the background, for the reports.
+            page.look()
         self.sights[page] = model.sight()
 
     def undo(self):
