@@ -11,7 +11,9 @@ from pipegrade.cli.options import DueOption, GroupsOption, LatePenaltyOption
 from pipegrade.errors import UserError
 
 if TYPE_CHECKING:
+    from pipegrade.marks.class_options import GivenOptions
     from pipegrade.marks.classes import ClassGrades
+    from pipegrade.marks.folder import Roster
     from pipegrade.marks.gradebook import Gradebook, Outcome
 
 _STORED = ("marks.csv", "marks.log", "grades.csv", "class.json", "options.json")
@@ -48,10 +50,9 @@ def gradebook(
     """
     from pipegrade.batch.terminal import say
     from pipegrade.files import write_atomically
-    from pipegrade.marks.class_options import GivenOptions, read_options, save_options
+    from pipegrade.marks.class_options import GivenOptions
     from pipegrade.marks.folder import locked, read_roster
     from pipegrade.marks.gradebook import NEEDING_A_PERSON, PENDING, Gradebook
-    from pipegrade.marks.worksheet import read_worksheet
     from pipegrade.reports.update import write_reports
     from pipegrade.text import printable
 
@@ -63,18 +64,9 @@ def gradebook(
         target = _target(book, most, scale, scale_to)
         with locked(results):
             _check_places(results, export, out)
-            options = given.over(read_options(results))
-            if roster.system == "moodle":
-                saved_at = export.stat().st_mtime
-                rows = read_worksheet(
-                    book.table, book.column, roster.students, options.worksheet, saved_at
-                )
-                options = options.model_copy(update={"worksheet": rows})
-            save_options(results, options)
+            _remember(results, given, book, roster)
             grades = write_reports(results)
-        factor = None
-        if target and most and target != most:
-            factor = target / most
+        factor = _factor(most, target)
         outcome = book.fill(grades.grades, factor, partial)
         write_atomically(out, book.to_bytes())
     except UserError as error:
@@ -95,6 +87,26 @@ def gradebook(
     say(f"Feedback: {results / 'feedback.zip'}")
     needs_a_person = any(map(outcome.lists.get, NEEDING_A_PERSON))
     raise typer.Exit(NEEDS_A_PERSON if needs_a_person else 0)
+
+
+def _remember(results: Path, given: "GivenOptions", book: "Gradebook", roster: "Roster") -> None:
+    """Store the options, and what Moodle's worksheet says of those who handed in."""
+    from pipegrade.marks.class_options import read_options, save_options
+    from pipegrade.marks.worksheet import read_worksheet
+
+    options = given.over(read_options(results))
+    if roster.system == "moodle":
+        saved_at = book.table.path.stat().st_mtime
+        options.worksheet = read_worksheet(
+            book.table, book.column, roster.students, options.worksheet, saved_at
+        )
+    save_options(results, options)
+
+
+def _factor(most: float, target: float | None) -> float | None:
+    if not target or most in (0, target):
+        return None
+    return target / most
 
 
 def _say_filled(book: "Gradebook", outcome: "Outcome", grades: "ClassGrades", scaling: str) -> None:

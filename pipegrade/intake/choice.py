@@ -203,24 +203,28 @@ def _why_none(candidates: list[Candidate], files: list[File], release: Release) 
         for file in files:
             if problem := wrong_format(file):
                 return problem
-    coded = []
-    for candidate in notebooks or candidates:
-        if candidate.notebook.code.strip():
-            coded.append(candidate)
     hand_in = f"Hand in the `{release.name}.ipynb` that you worked in."
-    for candidate in coded:
-        name = candidate.file.name
-        if other := release.other_name(candidate.notebook):
-            return f"`{name}` is the wrong lab: it is `{other}`, not `{release.name}`. {hand_in}"
-    for candidate in coded:
-        if is_notebook(candidate.file) or candidate.file.path.lower().endswith(".py"):
-            return (
-                f"`{candidate.file.name}` is the wrong lab or the wrong file: it lacks the "
-                f"names that `{release.name}` asks for, such as "
-                f"{listed(sorted(release.names)[:3])}. {hand_in}"
-            )
+    if problem := _why_the_wrong_lab(notebooks or candidates, release):
+        return f"{problem} {hand_in}"
     if notebooks:
         return f"`{notebooks[0].file.name}` is empty: it has no code. {hand_in}"
     if files:
         return f"There is no notebook, only {listed([file.name for file in files])}. {DOWNLOAD_IT}"
     return f"The submission is empty: it holds no notebook. {hand_in}"
+
+
+def _why_the_wrong_lab(candidates: list[Candidate], release: Release) -> str:
+    with_code = [candidate for candidate in candidates if candidate.notebook.code.strip()]
+    for candidate in with_code:
+        other = release.other_name(candidate.notebook)
+        if other:
+            name = candidate.file.name
+            return f"`{name}` is the wrong lab: it is `{other}`, not `{release.name}`."
+    for candidate in with_code:
+        if is_notebook(candidate.file) or candidate.file.path.lower().endswith(".py"):
+            return (
+                f"`{candidate.file.name}` is the wrong lab or the wrong file: it lacks the "
+                f"names that `{release.name}` asks for, such as "
+                f"{listed(sorted(release.names)[:3])}."
+            )
+    return ""

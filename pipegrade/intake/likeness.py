@@ -77,9 +77,7 @@ class Release:
         """`lines` are the notebook's own, and `used` the lab's names that its code mentions."""
         checked = set(CHECKED.findall(notebook.code))
         if not self.cells:  # A zip of stock otter has no handout to compare with.
-            if checked and checked.isdisjoint(self.questions):
-                return "unclear"
-            return "this lab"
+            return self._verdict_by_checks(checked)
 
         has_most_names = len(used) * 2 > len(self.names)
         has_most_text = len(self.long_lines & lines) * 2 > len(self.long_lines)
@@ -95,6 +93,11 @@ class Release:
         if self._may_be_an_attempt(notebook, used, checked):
             return "unclear"
         return "other"
+
+    def _verdict_by_checks(self, checked: set[str]) -> Resemblance:
+        if checked and checked.isdisjoint(self.questions):
+            return "unclear"
+        return "this lab"
 
     def _longest_answer(self, used: set[str]) -> int:
         """Count the names of the largest question whose names are all used."""

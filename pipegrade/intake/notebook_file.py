@@ -107,10 +107,16 @@ def _cell(raw: dict[str, Any], checked: set[str]) -> Cell:
     is_ignored = "otter_ignore" in kept or for_otter.get("ignore") is True
     if kind in ("raw", "plaintext") or is_ignored:
         return Cell("raw", source, kept)
-    outputs = [_mapping(output) for output in _sequence(raw.get("outputs"))]
     checks = tuple(map(_text, _sequence(for_otter.get("tests"))))
+    return _code_cell(raw, source, kept, checks)
+
+
+def _code_cell(
+    raw: dict[str, Any], source: str, tags: tuple[str, ...], checks: tuple[str, ...]
+) -> Cell:
+    outputs = [_mapping(output) for output in _sequence(raw.get("outputs"))]
     error = "".join(_text(output.get("ename")) for output in outputs)[:MAX_PRINTED]
-    return Cell("code", source, kept, _ran(raw, outputs), _printed(outputs), checks, error)
+    return Cell("code", source, tags, _ran(raw, outputs), _printed(outputs), checks, error)
 
 
 def _source(raw: dict[str, Any]) -> str:

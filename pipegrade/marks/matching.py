@@ -70,11 +70,10 @@ def match_rows(
     table: Table, columns: list[int], students: list[Student], system: str, trust_ids: bool
 ) -> Matches:
     """Find each student's row. `trust_ids` says that the TA has named the column of ids."""
-    listed, handed_in = [], []
     is_by_name = system == "brightspace" and not trust_ids
+    listed, handed_in = [], []
     for student in students:
-        has_own_id = trust_ids or not is_only_listed(student)
-        if has_own_id and (student.name or not is_by_name):
+        if trust_ids or _is_known_to_the_download(student, is_by_name):
             handed_in.append(student)
         else:
             listed.append(student)
@@ -88,16 +87,23 @@ def match_rows(
     has_names = len(table.header.raw) > 2
     if system == "moodle" and has_names and not trust_ids:
         _drop_other_names(matches, handed_in)
-    named_freely = [student for student in handed_in if system == "folder" or student.added]
-    _note_strays(matches, named_freely)
+    _note_strays(matches, handed_in, system)
     return matches
 
 
-def _note_strays(matches: Matches, students: list[Student]) -> None:
+def _is_known_to_the_download(student: Student, is_by_name: bool) -> bool:
+    if is_only_listed(student):
+        return False
+    return bool(student.name) or not is_by_name
+
+
+def _note_strays(matches: Matches, students: list[Student], system: str) -> None:
     """The gradebook shows that `ann_final` is no student, so it may be the work of `ann`."""
     with_a_row = {folded(student_id): student_id for student_id in matches.rows}
     for student in students:
-        if student.id in matches.rows or student.id in matches.ambiguities:
+        has_a_likely_row = student.id in matches.rows or student.id in matches.ambiguities
+        is_named_by_an_lms = system != "folder" and not student.added
+        if has_a_likely_row or is_named_by_an_lms:
             continue
         for part in ids_within(student.id):
             if part in with_a_row:
