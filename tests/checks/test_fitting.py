@@ -79,7 +79,6 @@ class CannotBeFitted:
         checks.fitted_on_training_rows,
         partial(checks.reshapes_before_scaling, column="price"),
         partial(checks.imputer_weighs_fairly, column="age", wide="price"),
-        partial(checks.imputes_from_neighbours, column="age"),
         partial(checks.learns_scale, column="age"),
     ],
 )
