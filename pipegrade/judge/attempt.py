@@ -8,6 +8,7 @@ from pipegrade.judge import hidden_files, illustrations, remarks, wording
 from pipegrade.judge.cases import judge_question
 from pipegrade.judge.handout import cell_facts
 from pipegrade.judge.otter_settings import apply_scoring
+from pipegrade.judge.stopped_calls import JudgedRun
 from pipegrade.lab import Lab
 from pipegrade.results import Graded, QuestionResult, Result, ReviewReason, WrittenAnswer
 from pipegrade.runner.run import Cells, Run
@@ -35,7 +36,8 @@ def grade_once(lab: Lab, submission: Submission, settings: RunSettings, result: 
             work = works[positions[name]]
             with hidden_files.readable(lab):
                 judged[name] = judge_question(name, lab, work)
-            doubts = remarks.take_doubts(work, judged[name])
+            doubts = remarks.take_doubts(work)
+            doubts += run.take_stopped_call(told=doubts)
             doubts += remarks.lost_without_a_split(work, judged[name], lab)
             untested += [ReviewReason(text, (name,)) for text in doubts]
         late = settings.out_of_time
@@ -73,12 +75,12 @@ def grade_once(lab: Lab, submission: Submission, settings: RunSettings, result: 
     return Graded(result, remarks.executed_notebook(submission, run, skipped))
 
 
-def _new_run(cells: Cells, lab: Lab, submission: Submission, settings: RunSettings) -> Run:
+def _new_run(cells: Cells, lab: Lab, submission: Submission, settings: RunSettings) -> JudgedRun:
     # Only pipegrade's checks ask about rows, so for other tests the code runs as it was written.
     uses_checks = any("pipegrade" in test for test in lab.tests.values())
     orders = Orders() if uses_checks else None
     files = submission.files | lab.files
-    return Run(cells, files, settings, orders=orders, facts=cell_facts(submission, lab))
+    return JudgedRun(cells, files, settings, orders=orders, facts=cell_facts(submission, lab))
 
 
 def _fill_in_answers(

@@ -44,8 +44,12 @@ def judge_question(name: str, lab: Lab, work: PipedWork) -> QuestionResult:
         env = PipedEnv(work)
         cases = []
         for case in file.test_cases:
-            if _is_needed(case, file, lab):
-                cases.append(_run(case, source, lab, env))
+            if not _is_needed(case, file, lab):
+                continue
+            earlier = len(work.undecided)
+            cases.append(_run(case, source, lab, env))
+            if not cases[-1].passed:
+                _drop_doubts(work, since=earlier)
     most = sum(case.points for case in cases)
     lost, findings = 0.0, []
     for result in cases:
@@ -60,6 +64,15 @@ def judge_question(name: str, lab: Lab, work: PipedWork) -> QuestionResult:
         findings=_each_once(findings),
         cases=cases,
     )
+
+
+def _drop_doubts(work: PipedWork, since: int) -> None:
+    """A test that has failed loses its points, whatever its other checks couldn't tell.
+
+    A doubt that names no variable stays. It is about the notebook, and may explain the failure.
+    """
+    recent = work.undecided[since:]
+    work.undecided[since:] = [(variable, reason) for variable, reason in recent if not variable]
 
 
 def _is_needed(case: TestCase, file: TestFile, lab: Lab) -> bool:

@@ -96,11 +96,9 @@ def _first_causes(errors: list[tuple[int, CodeError]]) -> list[tuple[int, CodeEr
     return list(first.values())
 
 
-def take_doubts(work: PipedWork, question: QuestionResult) -> list[str]:
-    """Take what the question's checks left to a person, unless a mistake explains it."""
-    mistaken = {case.finding.variable for case in question.cases if case.finding and case.points}
-    doubts = list(work.review_reasons)
-    doubts += [reason for variable, reason in work.undecided if variable not in mistaken]
+def take_doubts(work: PipedWork) -> list[str]:
+    """Take what a question's checks have left to a person."""
+    doubts = [*work.review_reasons, *(reason for _, reason in work.undecided)]
     work.review_reasons.clear()
     work.undecided.clear()
     return doubts

@@ -179,11 +179,30 @@ def test_a_loss_on_rows_that_stand_in_for_a_missing_split_needs_a_person():
     assert "doesn't show which rows `X_train`" in result.reasons[0]
 
 
-@pytest.mark.parametrize(("columns", "status"), [(1, "review"), (2, "graded")])
-def test_what_a_check_cannot_tell_needs_a_person_unless_a_mistake_explains_it(columns, status):
-    tests = [
-        "def test_rows(env):\n    checks.fitted_on_training_rows(task.answer(env, 'x'))",
-        f"def test_width(env):\n    checks.has_columns(task.answer(env, 'x'), {columns})",
-    ]
-    result = graded(tests, "class Fixed:\n    transform = lambda _, rows: rows / 2\nx = Fixed()")
-    assert (result.score, result.status) == (3 - columns, status)
+FIXED = "class Fixed:\n    transform = lambda _, rows: rows / 2\nx = Fixed()"
+UNTOLD = "\n    checks.fitted_on_training_rows(task.answer(env, 'x'))"
+TOO_NARROW = "\n    checks.has_columns(task.answer(env, 'x'), 2)"
+
+
+def test_what_a_check_cannot_tell_needs_a_person_though_another_test_fails():
+    result = graded([f"def test_rows(env):{UNTOLD}", f"def test_width(env):{TOO_NARROW}"], FIXED)
+    assert (result.score, result.status) == (1, "review")
+    assert "which rows it learned from" in result.reasons[0]
+
+
+def test_what_a_check_cannot_tell_needs_nobody_if_its_points_are_lost_anyway():
+    result = graded([f"def test_both(env):{UNTOLD}{TOO_NARROW}"], FIXED)
+    assert (result.score, result.status) == (0, "graded")
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "def test_x(x):\n    assert x() == 2",
+        "def test_x(env):\n    checks.matches(task.answer(env, 'x').called(), 2)",
+        "def test_x(env):\n    assert checks and env['x']() == 2",
+    ],
+)
+def test_a_call_that_takes_too_long_needs_a_person(test):
+    result = graded([test], "def x():\n    while True: pass", cell_seconds=0.5)
+    assert (result.score, result.status, len(result.reasons)) == (0, "review", 1)
