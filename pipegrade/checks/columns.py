@@ -35,7 +35,7 @@ def has_columns(answer: Answer, count: int | Collection[int], *, hint: str | Non
         checks.has_columns(preprocess, 9)
     """
     counts = sorted(count) if isinstance(count, Collection) else [count]
-    width = probes.features(answer)[1].shape[1]
+    width = probes.width_of(answer)
     if width in counts:
         return
     widths = {name: len(probes.moved_by(answer, name)) for name in answer.data.features}
@@ -118,6 +118,8 @@ def _other_cause(answer: Answer, widths: dict[str, int]) -> _Cause:
     shares = ", ".join(f"{name} {width}" for name, width in widths.items())
     message = f"Each input goes into this many of them: {shares}."
     hint = "Count the columns that each input should give, and compare."
+    if probes.observe_table(answer)[1].sums is not None:  # The shares would count sums.
+        return _Cause("Its steps make another number of columns.", hint, steps.place_of_whole())
     lost = [name for name in widths if not widths[name]]
     transformers = [step for step in steps.singles if not step.is_model]
     step = next(filter(changes_width, reversed(transformers)), None)

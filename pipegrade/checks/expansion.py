@@ -83,6 +83,7 @@ def scales_every_output(answer: Answer) -> None:
         checks.scales_every_output(model)
     """
     table, output = probes.features(answer)
+    probes.doubt_sums(answer)
     output = output[table.train]
     output = output[:, np.isfinite(output).all(axis=0)]
     output = output[:, np.ptp(output, axis=0) > 0]
@@ -128,6 +129,7 @@ def has_derived_column(answer: Answer, name: str, formula: Callable[[pd.DataFram
     with np.errstate(all="ignore"):
         if any(_is_linear_in(column[known], expected[known]) for column in output[table.test].T):
             return
+    probes.doubt_sums(answer)
     raise _lacks_column(answer, name, formula)
 
 

@@ -165,14 +165,18 @@ def ends_in_logistic_regression(answer: Answer) -> None:
     """
     answer.require("model")
     table, output = probes.features(answer)
-    as_fitted = Observation(output[table.test], scores=probes.observe_table(answer)[1].scores)
-    is_logistic = _has_linear_log_odds(as_fitted)
+    seen = probes.observe_table(answer)[1]
+    is_logistic = None
+    # With as many columns as rows, any probabilities fit a weighted sum.
+    is_narrow = 2 * probes.width_of(answer) < len(output[table.test])
+    if is_narrow and seen.sums is None:
+        is_logistic = _has_linear_log_odds(Observation(output[table.test], scores=seen.scores))
     if is_logistic is None:
         # A wrapper may hide the probabilities, and easy labels may leave too few rows in doubt.
         rows = _distinct_rows(answer)
         classes = np.unique(probes.split_for(answer).train.labels)[[0, -1]]
         labels = _labels(classes, np.random.RandomState(0).permutation(len(rows)))
-        refitted = _observe_last_step(answer, rows, labels, scored=True)
+        refitted = _observe_last_step(answer, rows, labels, scored=True, narrow=True)
         if refitted.scores is None:
             cannot_tell(answer, _KIND, "It gives no probabilities.")
             return
@@ -209,9 +213,9 @@ def ends_in_ridge(answer: Answer) -> None:
     # A copy of the last step is fitted on so few rows that a penalty shows.
     labels = np.random.RandomState(0).uniform(1, 5, _RIDGE_ROWS)
     rows = _distinct_rows(answer)
-    seen = _observe_last_step(answer, rows, labels, scored=False)
+    seen = _observe_last_step(answer, rows, labels, scored=False, narrow=True)
     if seen.features is not None and np.median(np.abs(seen.features), axis=0).max() > _WIDE:
-        seen = _observe_last_step(answer, rows, labels, scored=False, scaled=True)
+        seen = _observe_last_step(answer, rows, labels, scored=False, scaled=True, narrow=True)
     if seen.predictions is None or seen.features is None:
         cannot_tell(answer, _KIND)
         return

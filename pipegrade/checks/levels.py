@@ -226,6 +226,7 @@ def _encoded(
 ) -> np.ndarray:
     """The output for a typical row with each of these values in turn."""
     table = probes.observe_table(answer)[0]
+    probes.doubt_sums(answer, probes.moved_by(answer, column))
     rows = table.rows.iloc[[table.varied[column].start] * len(values)]
     rows = rows.assign(**{column: values.array})
     seen = answer.observe(rows, fit)

@@ -32,6 +32,7 @@ def full_rank(answer: Answer) -> None:
     _, sizes, directions = np.linalg.svd(design, full_matrices=False)
     rank, width = int((sizes > _TOLERANCE).sum()), design.shape[1]
     if rank == width:
+        probes.doubt_sums(answer)
         return
     repeated = np.flatnonzero((directions[:rank] ** 2).sum(axis=0) < 1 - _TOLERANCE)
     sources = [probes.source_of(answer, int(at)) for at in repeated]

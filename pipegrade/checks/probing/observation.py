@@ -22,6 +22,8 @@ class Observation:
     """The first value that isn't a number."""
     changes_input: bool = False
     """The answer has changed the very table that it was given, if that was watched."""
+    sums: np.ndarray | None = None
+    """For an output that was too wide to send, how many columns each feature is the sum of."""
 
 
 def read_observation(reply: Any, length: int | None, votes: int) -> Observation:
@@ -51,8 +53,12 @@ def _read(reply: Any, votes: int) -> Observation:
         _require(all(map(np.isscalar, predictions.tolist())))
     if scores is not None:
         _require(scores.shape == (votes,) and scores.dtype == float)
+    sums = reply.get("sums")
+    if sums is not None:
+        _require(sums.shape == features.shape[1:] and sums.dtype == float)
+        _require(np.isfinite(sums).all())
     changes_input = reply.get("changes_input") is True
-    return Observation(features, predictions, scores, error, text, changes_input)
+    return Observation(features, predictions, scores, error, text, changes_input, sums)
 
 
 def _require(is_as_expected: bool) -> None:

@@ -62,6 +62,22 @@ def features(answer: Answer) -> tuple[ProbeTable, np.ndarray]:
     return table, seen.features
 
 
+def width_of(answer: Answer) -> int:
+    """Count the columns that come out, of which `features` may have added some up."""
+    sums = observe_table(answer)[1].sums
+    return features(answer)[1].shape[1] if sums is None else int(sums.sum())
+
+
+def doubt_sums(answer: Answer, outputs: np.ndarray | int | slice = slice(None)) -> None:
+    """Leave the verdict to a person if it rests on one of the features that are sums of columns."""
+    sums = observe_table(answer)[1].sums
+    if sums is not None and np.any(sums[outputs] > 1):
+        answer.work.cannot_judge(
+            f"{answer.label} could not be tested column by column. Its {width_of(answer)} columns "
+            "are too many, so the tests saw sums of them."
+        )
+
+
 def moved_by(answer: Answer, column: str) -> np.ndarray:
     """Return the output columns that change when `column` does."""
     table, output = features(answer)
@@ -82,6 +98,7 @@ def _find_curve(answer: Answer, column: str) -> Curve | None:
     inputs = table.rows[column].iloc[table.varied[column]].to_numpy(float)
     block = output[table.varied[column]]
     best = int(moved[closest_column(inputs, block[:, moved])])
+    doubt_sums(answer, best)
     return Curve(best, inputs, block[:, best])
 
 

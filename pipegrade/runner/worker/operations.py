@@ -21,7 +21,7 @@ from sklearn.utils import _safe_indexing
 from pipegrade.runner.worker import following, tracebacks
 from pipegrade.runner.worker.model_input import feed_model, last_step
 from pipegrade.runner.worker.seeding import seed_everything
-from pipegrade.runner.worker.text_input import as_taken, dense, may_take_column
+from pipegrade.runner.worker.text_input import _WIDEST, as_taken, dense, may_take_column
 
 
 def perform(namespace: dict[str, Any], operation: str, arguments: dict[str, Any]) -> Any:
@@ -96,11 +96,18 @@ def observe_with_seed(subject: Any, seed: int, **arguments: Any) -> dict[str, An
 
 
 def observe_last_step(
-    subject: Any, rows: Any, labels: Any, scored: bool, scaled: bool = False
+    subject: Any, rows: Any, labels: Any, scored: bool, scaled: bool = False, narrow: bool = False
 ) -> dict[str, Any]:
     """Like `observe`, for a copy of a model's last step that is fitted on the first rows with
-    these labels. The steps before it stay as they were fitted. `scaled` adds a scaler to them."""
+    these labels. The steps before it stay as they were fitted. `scaled` adds a scaler to them.
+    With `narrow`, the copy gets far fewer columns than rows: those with the fewest zeros."""
     step, given = last_step(_copy(subject), as_taken(subject, rows).copy())
+    most = len(rows) // 4
+    if narrow and np.ndim(given) == 2 and np.shape(given)[1] > most:
+        filled = np.asarray((given != 0).sum(axis=0)).ravel()
+        given = _safe_indexing(given, np.argsort(-filled, kind="stable")[:most], axis=1)
+        if sparse.issparse(given):  # Solvers for sparse tables stop before they are exact.
+            given = given.toarray()
     if scaled:
         given = scale(given, with_mean=not sparse.issparse(given))
     fit = _safe_indexing(given, slice(len(labels))), labels
@@ -283,9 +290,22 @@ def fit_transform(subject: Any, rows: Any, labels: Any) -> dict[str, Any]:
 
 
 def numbers(table: Any) -> dict[str, Any]:
-    """A table of any type as floats, or else the first text in it."""
-    if sparse.issparse(table):
-        table = dense(table)
+    """A table of any type as floats, or else the first text in it.
+
+    Where `dense` adds columns up, "sums" says how many each of the resulting columns holds.
+    """
+    if not sparse.issparse(table):
+        reply = _dense_numbers(table)
+        if "features" not in reply or reply["features"].shape[1] <= _WIDEST:
+            return reply
+        table = sparse.csr_matrix(reply["features"])
+    reply = _dense_numbers(dense(table))
+    if table.shape[1] > _WIDEST:
+        reply["sums"] = dense(sparse.csr_matrix(np.ones((1, table.shape[1]))))[0]
+    return reply
+
+
+def _dense_numbers(table: Any) -> dict[str, Any]:
     if not isinstance(table, pd.DataFrame | pd.Series | np.ndarray):
         table = np.asarray(table, dtype=object)
     if table.ndim not in (1, 2):
