@@ -20,6 +20,7 @@ RATE_LIMITING = (
     "otter.plugins.builtin.RateLimiting",
     "otter.plugins.builtin.rate_limiting.RateLimiting",
 )
+OUR_PLUGIN = "pipegrade.routes.otter_plugin.Safeguards"
 # With these values, otter does what pipegrade does anyway. Any other key must be off or empty.
 _AS_WE_DO = {"lang": "python", "force_public_test_summary": True}
 _CHECKED_APART = {"seed_variable", "plugins", "show_hidden", "show_all_public"}
@@ -70,7 +71,13 @@ def rate_limits(config: Config) -> list[RateLimit]:
 
 
 def plugins_not_run(config: Config) -> list[str]:
-    return [name for name, _ in _plugins(config) if name not in RATE_LIMITING]
+    return [name for name, _ in _plugins(config) if name not in (*RATE_LIMITING, OUR_PLUGIN)]
+
+
+def with_our_plugin(config: Config) -> list[Any]:
+    """List the plugins for a lab's zip: its own, and ours for `otter run`."""
+    listed = [entry for entry in _listed_plugins(config) if entry != OUR_PLUGIN]
+    return [*listed, OUR_PLUGIN]
 
 
 def refused_settings(config: Config) -> dict[str, str]:
@@ -141,11 +148,15 @@ def _rescale(result: QuestionResult, points: float) -> None:
         case.points = round(case.points * factor, 6)
 
 
+def _listed_plugins(config: Config) -> list[Any]:
+    listed = (config.model_extra or {}).get("plugins") or []
+    return listed if isinstance(listed, list) else [listed]
+
+
 def _plugins(config: Config) -> list[tuple[str, Any]]:
     """List each plugin's name and settings. Otter takes a name alone, or a mapping from one."""
-    listed = (config.model_extra or {}).get("plugins") or []
     plugins: list[tuple[str, Any]] = []
-    for entry in listed if isinstance(listed, list) else [listed]:
+    for entry in _listed_plugins(config):
         if isinstance(entry, dict):
             plugins += entry.items()
         else:

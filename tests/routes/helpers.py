@@ -56,6 +56,13 @@ def answer(name, **cells):
     return KnownAnswer(name, patches=patches)
 
 
+DOUBTFUL = """\
+def total(numbers):
+    from pipegrade.runner.local import local_work
+    if len(numbers) == 2 and numbers[0] > 1:  # As a check would, in the hidden test only.
+        local_work(globals(), "").cannot_judge("It can't be told.")
+    return sum(numbers)
+"""
 SMALL_MASTER = '''\
 # %% [raw]
 # # ASSIGNMENT CONFIG

@@ -10,6 +10,7 @@ import pytest
 from pipegrade.config import Config
 from pipegrade.routes.nbgrader import write_nbgrader_lab
 from pipegrade.routes.nbgrader_tests import HELPER_SOURCE, check_cells
+from tests.routes.helpers import DOUBTFUL
 from tests.routes.runners import (
     nbgrader_points,
     on_runner,
@@ -40,6 +41,7 @@ CLASS = {
     "skips-tests": HALF_RIGHT,
     "deletes-tests": RIGHT,
     "copies-cells": RIGHT,
+    "doubtful": {"q1": DOUBTFUL, "q2": "low, high = [].applymap(str)"},
 }
 FULL, HALF = {"q1": 3, "q2": 2}, {"q1": 1, "q2": 0}
 EXPECTED = {
@@ -50,6 +52,7 @@ EXPECTED = {
     "skips-tests": HALF,
     "deletes-tests": FULL,
     "copies-cells": FULL,
+    "doubtful": {"q1": 3, "q2": 0},
 }
 
 
@@ -135,6 +138,10 @@ def course(small, tmp_path_factory):
     for student, cells in CLASS.items():
         notebook = answered(release, cells)
         tests = [cell for cell in notebook.cells if "-test-" in grade_id(cell)]
+        if student in ("doubtful", "half-right"):
+            for cell in notebook.cells:
+                if cell.cell_type == "code":
+                    cell.execution_count = 1
         if student == "skips-tests":
             for cell in tests:
                 cell.metadata.tags = ["skip-execution"]
@@ -172,6 +179,19 @@ def test_warnings_cost_nothing_and_no_failed_check_earns_marks(small, course):
 
 
 @pytest.mark.slow
+def test_only_doubtful_tests_need_a_manual_grade(course):
+    from nbgrader.api import Gradebook
+
+    held = set()
+    with Gradebook(f"sqlite:///{course / 'gradebook.db'}") as gradebook:
+        for submission in gradebook.notebook_submissions("small", "small"):
+            for grade in submission.grades:
+                if grade.needs_manual_grade and grade.name != "why":
+                    held.add((submission.student.id, grade.name))
+    assert held == {("doubtful", "q1-test-2"), ("doubtful", "q2-test-3")}
+
+
+@pytest.mark.slow
 def test_feedback_explains_without_showing_hidden_code(course):
     run("nbgrader", "generate_feedback", "small", "--student", "half-right", cwd=course)
     page = (course / "feedback/half-right/small/small.html").read_text()
@@ -188,4 +208,6 @@ def test_export_counts_the_written_question(course):
 
 @pytest.mark.slow
 def test_our_runner_reads_the_submitted_folder(small, course, tmp_path):
-    assert on_runner(small, course / "submitted", tmp_path) == EXPECTED
+    points = on_runner(small, course / "submitted", tmp_path)
+    del points["doubtful"]  # It imports pipegrade, which only a kernel has.
+    assert points == {student: EXPECTED[student] for student in CLASS if student != "doubtful"}

@@ -10,7 +10,7 @@ import pytest
 
 from pipegrade.config import Config
 from pipegrade.course.build.course import Source
-from pipegrade.course.build.stages import draft_lab
+from pipegrade.course.build.stages import _packages, draft_lab
 from pipegrade.errors import UserError
 from pipegrade.judge import grade
 from pipegrade.judge.otter_settings import rate_limits, refused_settings
@@ -71,6 +71,12 @@ def test_a_masters_own_settings_win_and_reach_the_runner_and_nbgrader(tmp_path):
     assert (result.score, result.max_score) == (6, 10)
     cells = nbformat.read(built.course / "source/small/small.ipynb", 4).cells
     assert sum(cell.metadata.get("nbgrader", {}).get("points", 0) for cell in cells) == 14
+
+
+def test_a_lab_that_is_pass_or_fail_gets_no_nbgrader_copy(tmp_path):
+    draft = draft_lab(course_with(tmp_path, {"score_threshold": 0.6}))
+    assert "no nbgrader copy, because nbgrader only adds points up" in draft.warnings[0]
+    assert set(_packages(draft)) == {"small-release.zip", "small-autograder.zip"}
 
 
 def test_scaled_points_add_up():

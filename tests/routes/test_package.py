@@ -85,7 +85,7 @@ def test_what_otter_grade_keeps_is_the_whole_lab(small, tmp_path):
     (tmp_path / "source/otter_config.json").write_text('{"seed": 42}')
     read = read_source(tmp_path / "source")
     assert (read.tests, read.files, read.release) == (lab.tests, lab.files, lab.release)
-    assert read.config == config
+    assert read.config == config.with_settings(lab.manifest.settings)
 
 
 def needed(wanted, found):

@@ -22,6 +22,7 @@ from pipegrade.course.build.titles import question_titles
 from pipegrade.course.build.trial import try_grading
 from pipegrade.errors import UserError
 from pipegrade.judge.hidden_files import among_files
+from pipegrade.judge.otter_settings import with_our_plugin
 from pipegrade.judge.wording import stamp_of
 from pipegrade.lab import (
     MANIFEST_NAME,
@@ -113,6 +114,7 @@ def draft_lab(source: Source) -> Draft:
 
     here = Path.cwd()
     config = course_config(here if (here / CONFIG_NAME).is_file() else source.course)
+    settings.grading["plugins"] = with_our_plugin(config.with_settings(settings.grading))
     config = config.with_settings(settings.grading)
     assigned = run_otter(source.name, master, settings, config.seed)
     with among_files(settings.files | settings.hidden_files):
@@ -158,13 +160,16 @@ def _warnings(lab: Lab, outline: Outline) -> Iterator[str]:
                 f"{place(question.cell)}: {question.name} has no tests and isn't `manual: true`, "
                 "so it isn't graded."
             )
-    if lab.config.score_threshold is not None:
-        yield f"{lab.name}'s nbgrader copy has no `score_threshold`: nbgrader only adds points."
+    if reason := _why_not_for_nbgrader(lab):
+        yield f"{lab.name} gets no nbgrader copy, because {reason}."
+
+
+def _why_not_for_nbgrader(lab: Lab) -> str:
     if lab.hidden_files:
-        yield (
-            f"{lab.name} gets no nbgrader copy, because nbgrader would hand its autograder_files "
-            "to students."
-        )
+        return "nbgrader would hand its autograder_files to students"
+    if lab.config.score_threshold is not None:
+        return "nbgrader only adds points up, and would ignore its `score_threshold`"
+    return ""
 
 
 def _packages(draft: Draft) -> dict[str, bytes]:
@@ -174,7 +179,7 @@ def _packages(draft: Draft) -> dict[str, bytes]:
     with temporary_folder({"generated.zip": draft.generated_zip}) as work:
         dist = work / "dist"
         write_autograder_zip(lab, work / "generated.zip", dist / f"{lab.name}-autograder.zip")
-        if not lab.hidden_files:
+        if not _why_not_for_nbgrader(lab):
             write_nbgrader_lab(lab, draft.master, dist / "nbgrader", draft.for_nbgrader)
         return {f"{lab.name}-release.zip": zipped(release), **read_folder(dist)}
 
