@@ -5,14 +5,22 @@ import pickle
 from otter.test_files import ExceptionTestFile, GradingResults, TestCase, TestCaseResult
 
 from pipegrade.results import CaseResult, QuestionResult, Result
+from pipegrade.routes.stock_review import DOUBT
 
 
 def results_pickle(result: Result) -> bytes:
     if result.score is None:
         cause = RuntimeError(f"Not graded ({result.status}): {' '.join(result.reasons)}")
         return pickle.dumps(GradingResults.without_results(cause))
+    if result.status == "review":  # Otter's table has no other way to hold a grade.
+        return pickle.dumps(GradingResults.without_results(RuntimeError(_why_held(result))))
     files = [_test_file(name, question) for name, question in result.questions.items()]
     return pickle.dumps(GradingResults(files))
+
+
+def _why_held(result: Result) -> str:
+    points = ", ".join(f"{name} {each.score:g}" for name, each in result.questions.items())
+    return f"{DOUBT}{' '.join(result.reasons)} The points so far: {points}."
 
 
 def _test_file(name: str, question: QuestionResult) -> ExceptionTestFile:

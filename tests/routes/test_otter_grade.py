@@ -2,8 +2,25 @@ import importlib.resources
 import pickle
 
 import pytest
+from otter.grade.utils import merge_scores_to_df
 
+from pipegrade.results import QuestionResult, Result
+from pipegrade.routes.otter_results import results_pickle
 from tests.routes import runners
+
+
+def test_a_review_is_held_in_otters_table():
+    graded = []
+    for status in ("graded", "review"):
+        result = Result(student="s001", lab="small", status=status, score=2, max_score=3)
+        result.reasons = ["It can't be told."]
+        result.questions = {"q1": QuestionResult(score=2, max_score=3)}
+        graded.append(pickle.loads(results_pickle(result)))
+        graded[-1].file = f"{status}.ipynb"
+    statuses = merge_scores_to_df(graded).set_index("file")["grading_status"]
+    assert statuses["graded.ipynb"] == "Completed"
+    told = "A person should look: It can't be told. The points so far: q1 2."
+    assert statuses["review.ipynb"] == told
 
 
 @pytest.mark.container
