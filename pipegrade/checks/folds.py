@@ -17,7 +17,8 @@ def refits_in_each_fold(answer: Answer) -> None:
     `answer` is a function of rows, labels and folds that returns each row's held-out prediction.
     The folds are pairs of training and held-out positions, as scikit-learn's `cv` takes them. On
     200 rows, a prediction must depend neither on its fold's labels nor on its fold's other rows. A
-    step with no effect on predictions, such as a scaler before a plain regression, isn't seen.
+    scaler before a plain regression leaks nothing, wherever it is fitted, so ask for a model that
+    depends on the scale.
 
     Codes: `outside-cv`, `wrong-value`.
 
@@ -44,23 +45,27 @@ def refits_in_each_fold(answer: Answer) -> None:
             )
         return seen[watched, -1]
 
-    before = predictions(rows, labels)
     far = far_rows(rows.iloc[changed], data.table, data.features)
     for name in (name for name in far if is_continuous(rows[name])):
         far.loc[changed[0], name] = 2 * rows[name].max() - rows[name].min()  # a new maximum
-    swapped = labels.mask(np.isin(positions, folds[0][1]), labels[::-1].to_numpy())
+    # The real labels may leave no doubt about which columns a step chooses. Shuffled ones do.
+    shuffled = labels.sample(frac=1, random_state=0).reset_index(drop=True)
+    tilted = _tilted(rows, shuffled, folds[0][1])
     moved = pd.concat([rows.drop(changed), far]).sort_index()
-    trials = {"labels": (rows, swapped), "other rows": (moved, labels)}
-    for what, given in trials.items():
-        after = predictions(*given)
-        if not probes.differs(before, after).any():
+    trials = {
+        "labels": ((rows, shuffled), (rows, tilted)),
+        "other rows": ((rows, labels), (moved, labels)),
+    }
+    for what, (usual, given) in trials.items():
+        before = predictions(*usual)
+        if not probes.differs(before, predictions(*given)).any():
             continue
-        if probes.differs(before, predictions(rows, labels)).any():
+        if probes.differs(before, predictions(*usual)).any():
             answer.work.cannot_judge(
                 f"{answer.label} could not be tested for leakage: it is random."
             )
             return
-        first, second = (answer.called(*each, folds).route for each in ((rows, labels), given))
+        first, second = (answer.called(*each, folds).route for each in (usual, given))
         calls = [("numbers", {"route": first}), ("numbers", {"route": second})]
         raise answer.failure(
             "outside-cv",
@@ -71,3 +76,17 @@ def refits_in_each_fold(answer: Answer) -> None:
             "preprocessing is fitted again in each fold and not once beforehand.",
             place=place_in_call(answer.work, calls, np.setdiff1d(positions, watched)),
         )
+
+
+def _tilted(rows: pd.DataFrame, labels: pd.Series, held: np.ndarray) -> pd.Series:
+    """Give the held-out rows the extreme labels, split by the number that tells least of them."""
+    numbers = rows.select_dtypes("number").rank(pct=True).fillna(0.5)
+    strengths = numbers.corrwith(labels.rank()).dropna()
+    is_high = np.arange(len(held)) % 2 == 0
+    if len(strengths):
+        weakest = strengths.abs().idxmin()
+        is_high = (numbers[weakest].iloc[held] > 0.5).to_numpy() == (strengths[weakest] > 0)
+    in_order = labels.dropna().sort_values()
+    tilted = labels.copy()
+    tilted.iloc[held] = np.where(is_high, in_order.iloc[-1], in_order.iloc[0])
+    return tilted

@@ -64,6 +64,15 @@ def test_a_step_that_saw_its_fold_is_found(function, changed):
     assert changed in found.message
 
 
+def test_a_choice_of_columns_is_found_though_the_real_labels_leave_no_doubt_about_it():
+    def predict(rows, labels, folds):
+        chosen = SelectKBest(f_regression, k=1).fit_transform(rows, labels)
+        return cross_val_predict(Ridge(), chosen, labels, cv=folds)
+
+    found = finding(checks.refits_in_each_fold, answer(predict))
+    assert (found.code, "the labels" in found.message) == ("outside-cv", True)
+
+
 def test_the_step_that_saw_its_fold_is_quoted():
     def predict(rows, labels, folds):
         logs = np.log1p(rows)
