@@ -120,15 +120,17 @@ def _other_cause(answer: Answer, widths: dict[str, int]) -> _Cause:
     hint = "Count the columns that each input should give, and compare."
     if probes.observe_table(answer)[1].sums is not None:  # The shares would count sums.
         return _Cause("Its steps make another number of columns.", hint, steps.place_of_whole())
-    lost = [name for name in widths if not widths[name]]
-    transformers = [step for step in steps.singles if not step.is_model]
-    step = next(filter(changes_width, reversed(transformers)), None)
-    if step and step.given and step.result:
-        # A step that adds columns doesn't explain an input that has none.
-        adds_columns = step.result.width > step.given.width
-        if not (lost and adds_columns):
-            change = f"`{step.name}` turns {step.given.width} into {step.result.width}."
-            return _Cause(f"{change} {message}", hint, steps.place_of_step(step))
+    is_any_lost = 0 in widths.values()
+    for step in reversed(steps.singles):
+        if step.is_model or not changes_width(step):
+            continue
+        if step.given and step.result:
+            # A step that adds columns doesn't explain an input that has none.
+            adds_columns = step.result.width > step.given.width
+            if not (is_any_lost and adds_columns):
+                change = f"`{step.name}` turns {step.given.width} into {step.result.width}."
+                return _Cause(f"{change} {message}", hint, steps.place_of_step(step))
+        break
     for step in steps.all:
         if step.layout == "groups" and changes_width(step):
             return _Cause(message, hint, steps.place_of_step(step))

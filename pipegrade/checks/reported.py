@@ -109,10 +109,14 @@ def reports_cv_score(
         return
     # A search reports either its best candidate's score, or that of the whole search in each fold.
     others = [mean_score(part, reading, seed=_SEEDS[0], search=True) for reading in readings]
-    if any(_is_close(reported, other) for other in others):
-        return
-    if not _is_close(others[0], actual):
-        draws = [actual, *(mean_score(part, seed=seed) for seed in _SEEDS)]
+    for other in others:
+        if _is_close(reported, other):
+            return
+    is_random = not _is_close(others[0], actual)
+    if is_random:
+        draws = [actual]
+        for seed in _SEEDS:
+            draws.append(mean_score(part, seed=seed))
         if abs(reported - np.mean(draws)) < _DEVIATIONS * np.std(draws):
             return
     what = f"{model.label} {has(measure, actual)} in that cross-validation on {where}"

@@ -77,22 +77,7 @@ def score_at_least(
         return _cross_validate(answer, measure, part, splits, least)
 
     whole = _whole_table(answer)
-    failure, score = None, np.nan
-    try:
-        score = cross_validate(whole)
-    except Failure as raised:
-        failure = raised
-    if not score >= least and (changed := _changed_training_rows(answer)):
-        second = cross_validate(changed)
-        if second >= least:
-            failure, score = None, second
-            if answer.name not in answer.work.leaking:  # else the reason is known
-                answer.work.cannot_judge(
-                    f"{answer.label} reaches its threshold only on rows that the notebook changed "
-                    "outside the pipeline. Check that nothing in them gives the target away."
-                )
-    if failure:
-        raise failure
+    score = _score_on_rows_that_suit(answer, whole, cross_validate, least)
     sign = measure.sign
     answer.measure(measure.title, sign * score, sign * least, higher_is_better=sign > 0)
     if not score >= least:
@@ -107,6 +92,31 @@ def score_at_least(
         raise _low_score(answer, measure, seen, hint)
     if own is not None and _is_badly_fitted(answer, measure, own, least, slack or 0):
         _raise_badly_fitted(answer, measure, own, least)
+
+
+def _score_on_rows_that_suit(
+    answer: Answer, whole: Part, cross_validate: Callable[[Part], float], least: float
+) -> float:
+    """Score on the whole table, or on the notebook's changed rows if only those reach the limit."""
+    failure, score = None, np.nan
+    try:
+        score = cross_validate(whole)
+    except Failure as raised:
+        failure = raised
+    if score >= least:
+        return score
+    if changed := _changed_training_rows(answer):
+        second = cross_validate(changed)
+        if second >= least:
+            if answer.name not in answer.work.leaking:  # else the reason is known
+                answer.work.cannot_judge(
+                    f"{answer.label} reaches its threshold only on rows that the notebook changed "
+                    "outside the pipeline. Check that nothing in them gives the target away."
+                )
+            return second
+    if failure:
+        raise failure
+    return score
 
 
 def _whole_table(answer: Answer) -> Part:
@@ -190,9 +200,14 @@ def _folds_of(part: Part, folds: Folds, groups: np.ndarray | None) -> list[Fold]
     from sklearn.model_selection import GroupKFold
 
     # A splitter gets the rows in the table's order, which may be that of time.
-    order = np.argsort(part.positions) if part.positions is not None else np.arange(len(part.rows))
-    splitter = GroupKFold(folds) if isinstance(folds, int) else folds
-    splits = splitter_folds(splitter, take(part, order), None if groups is None else groups[order])
+    order = np.arange(len(part.rows))
+    if part.positions is not None:
+        order = np.argsort(part.positions)
+    if groups is not None:
+        groups = groups[order]
+    if isinstance(folds, int):
+        folds = GroupKFold(folds)
+    splits = splitter_folds(folds, take(part, order), groups)
     return [(order[train], order[held]) for train, held in splits]
 
 

@@ -50,14 +50,31 @@ def reshapes_before_scaling(answer: Answer, column: str) -> None:
     train = probes.split_for(answer).train
     if curve is None or not is_continuous(train.rows[column]):
         return
-    at, slopes = _slopes(curve)
+    slopes = _slopes(curve)[1]
     often_nan = np.isnan(curve.outputs).mean() > 0.2
     if not often_nan and _is_straight(slopes):
         return  # a straight line, perhaps clipped, or bins
     if _is_log1p(curve):
         return  # the commonest answer needs no refit: its 1 is in the column's own unit
 
-    low, width = train.rows[column].min(), train.rows[column].std()
+    is_scaled_first = _is_scaled_first(answer, column, curve, often_nan)
+    if is_scaled_first is None:
+        cannot_tell(answer, "the order of its steps")
+    if not is_scaled_first:
+        return
+    steps = answer.steps_for(column)
+    mistake = common_mistakes.scaled_first(column, steps)
+    if mistake is None:
+        mistake = common_mistakes.wrong_order(column, steps)
+    raise answer.failure_for(mistake, plot_prepared(column, prepared_values(answer, curve)))
+
+
+def _is_scaled_first(
+    answer: Answer, column: str, curve: probes.Curve, often_nan: bool
+) -> bool | None:
+    """Fit copies on the column in another unit and from another origin. None if none can be."""
+    known = probes.split_for(answer).train.rows[column]
+    low, width = known.min(), known.std()
 
     def with_stray_low_value(values: pd.Series) -> pd.Series:
         return values.mask(np.arange(len(values)) == 0, low - width / 4)
@@ -66,21 +83,18 @@ def reshapes_before_scaling(answer: Answer, column: str) -> None:
     ignores_origin = ignores(lambda values: values + width, 1e-3)
     ignores_unit = ignores(lambda values: values * 4, 1e-3)
     if ignores_origin is None and ignores_unit is None:
-        cannot_tell(answer, "the order of its steps")
-        return
-    if ignores_unit:
-        if not ignores_origin and _is_power_law(at, slopes):
-            return
-        if not often_nan and ignores(lambda values: (values - low + 1) ** 2, 0.05):
-            return
-    # Centring is half a scaler. Subtracting the minimum isn't, and follows one stray low value.
-    elif not ignores_origin or not ignores(with_stray_low_value, 0.1):
-        return
-    steps = answer.steps_for(column)
-    mistake = common_mistakes.scaled_first(column, steps)
-    if mistake is None:
-        mistake = common_mistakes.wrong_order(column, steps)
-    raise answer.failure_for(mistake, plot_prepared(column, prepared_values(answer, curve)))
+        return None
+    if not ignores_unit:
+        if not ignores_origin:
+            return False
+        # Centring is half a scaler. Subtracting the minimum isn't, and follows one stray low value.
+        return bool(ignores(with_stray_low_value, 0.1))
+    if not ignores_origin and _is_power_law(*_slopes(curve)):
+        return False
+    if often_nan:
+        return True
+    keeps_only_the_order = ignores(lambda values: (values - low + 1) ** 2, 0.05)
+    return not keeps_only_the_order
 
 
 def _ignores(

@@ -135,18 +135,22 @@ def _is_worth_another_try(best: _Attempt, choice: EnvironmentChoice) -> bool:
 
 
 def _is_better(attempt: _Attempt, best: _Attempt, choice: EnvironmentChoice) -> bool:
+    hides_a_leak = bool(best.leaks - attempt.leaks)
+    shows_a_leak = bool(attempt.leaks - best.leaks)
     # A leak that its author saw run stays a leak, even if other versions skip or ignore the line.
     best_ran_as_saved = choice.has_evidence or best.version_errors < attempt.version_errors
-    if best.leaks - attempt.leaks and best_ran_as_saved:
-        return False
-    runs_as_saved = attempt.version_errors < best.version_errors
-    if attempt.leaks - best.leaks and runs_as_saved and not choice.has_evidence:
+    if best_ran_as_saved:
+        if hides_a_leak:
+            return False
+    elif attempt.version_errors < best.version_errors and shows_a_leak:
         return True
 
     fewer_errors = len(attempt.errors) < len(best.errors)
     if attempt.score == best.score:
         return fewer_errors
-    return attempt.score > best.score and (fewer_errors or not choice.certain)
+    if attempt.score < best.score:
+        return False
+    return fewer_errors or not choice.certain
 
 
 def _request_review(result: Result, reason: str) -> None:

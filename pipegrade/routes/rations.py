@@ -58,16 +58,27 @@ def hint_markdown(graded: Graded, lab: Lab) -> str:
     """Say what was found and where, without points, test names or anything that a test printed."""
     causes = causes_of(graded.result, lab.manifest)
     sources = {cell.number: cell.source for cell in cells_of(graded.notebook or {})}
-    found = _counted(len(causes), "mistake") if causes else "no mistake"
+    found = "no mistake"
+    if causes:
+        found = _counted(len(causes), "mistake")
     paragraphs = [f"The tests found {found}."]
     for cause in causes:
         paragraphs.append(f"**{inline(_what(cause))}** ({inline(_where(cause))})")
-        lines = sources.get(cause.finding.cell or 0, "").split("\n")
-        if cause.finding.line and cause.finding.line <= len(lines):
-            paragraphs.append(code_block(shortened(lines[cause.finding.line - 1], _LINE_LIMIT)))
+        paragraphs.append(_quoted_line(cause, sources))
     if graded.result.status == "review":
         paragraphs.append("The autograder isn't sure of this submission, so a person will look.")
     return "\n\n".join(filter(None, paragraphs))
+
+
+def _quoted_line(cause: Cause, sources: dict[int, str]) -> str:
+    """Quote the line that the finding marks, if the notebook has it."""
+    cell, line = cause.finding.cell, cause.finding.line
+    if cell is None or not line:
+        return ""
+    lines = sources.get(cell, "").split("\n")
+    if line > len(lines):
+        return ""
+    return code_block(shortened(lines[line - 1], _LINE_LIMIT))
 
 
 def _what(cause: Cause) -> str:
