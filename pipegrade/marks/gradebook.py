@@ -154,6 +154,8 @@ class Gradebook:
                 "These grades have the late penalty taken off. If the course has a late policy in "
                 "Canvas, it would deduct again: then run this with --late-penalty 0."
             )
+        if self._system == "moodle":
+            advice.append("Upload this before the feedback, or Moodle skips its rows.")
         if self._system == "moodle" and not self.table.columns_named("identifier"):
             advice.append(
                 "When you upload it, tick the box that allows updating records that were modified "

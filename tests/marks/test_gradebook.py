@@ -145,7 +145,7 @@ def test_moodle_in_any_language(out, fill, prefix):
     run = fill(sheet.format("", ""), "--scale", column="Bewertung")
     assert run.filled.decode() == sheet.format("3,75", "5")
     assert "9 Team 9: line 4 has this number, but another name" in run.said
-    assert "ignoremodified" in run.said
+    assert "ignoremodified" in run.said and "before the feedback" in run.said
 
 
 def test_a_moodle_number_is_never_taken_for_another_id(out, fill):
