@@ -154,6 +154,7 @@ class Model:
 class Term:
     def __init__(self, out, fill, monkeypatch, seed):
         self.system = ["canvas", "moodle", "blackboard"][seed % 3]
+        self.saves_exports_again = seed % 2 == 1
         self.out, self.fill, self.monkeypatch = out, fill, monkeypatch
         self.random, self.model = random.Random(seed), Model(self.system)
         self.numbers = itertools.count(9000)
@@ -313,7 +314,8 @@ class Term:
 
     def check(self, must_be_filled=False):
         uploads = self.uploads if must_be_filled else self.random.choice(self.downloads)
-        run = self.fill(self.export(uploads), saved_at=saved_at(uploads))
+        date = None if self.saves_exports_again else saved_at(uploads)
+        run = self.fill(self.export(uploads), saved_at=date)
         for row in csv.DictReader(io.StringIO(run.filled.decode())):
             graded = grades(self.out)[row["ID"]]
             if row["Lab"]:
