@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from pipegrade.lab import Question
 from pipegrade.marking.live import LiveGrades, handle
-from pipegrade.marks.entries import SUBMISSION
+from pipegrade.marks.entries import SUBMISSION, Key
 from pipegrade.marks.grades import QuestionGrade
 from pipegrade.marks.groups import HandIn
 
@@ -118,7 +118,8 @@ def _question_item(live: LiveGrades, hand_in: HandIn, parts: list[QuestionGrade]
     answer = live.answers.sameness.get((hand_in.id, question.name))
     entries = mark.points, mark.comment, frozenset(mark.rubric), mark.changed
     # A conflict is settled for one answer at a time.
-    sameness = hand_in if mark.in_conflict else (answer, entries)
+    has_own_conflict = live.grades.record.has_conflict(Key(hand_in.id, question.name))
+    sameness = hand_in if has_own_conflict else (answer, entries)
     is_open = any(part.pending or part.mark.changed for part in parts)
     return MarkingItem([hand_in], is_open, sameness)
 

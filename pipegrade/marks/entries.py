@@ -9,6 +9,7 @@ ACCEPTED, WAIVED = "ok", "waived"
 # The entry of a rubric that has this in place of an item's id says which way its items count.
 DIRECTION = "rubric"
 ADDS, DEDUCTS = "adds", "deducts"
+GUESSED_DIRECTION = "depends on whether the rubric adds or deducts, which isn't confirmed"
 
 Scope = Literal["group", "alone", "rubric"]
 Column = Literal["mark", "comment"]

@@ -5,7 +5,15 @@ from typing import Literal
 
 from pipegrade.intake.student import ORDER_IN_DOUBT, Student
 from pipegrade.lab import Question
-from pipegrade.marks.entries import ACCEPTED, LATE, SUBMISSION, TOTAL, Mark
+from pipegrade.marks.entries import (
+    ACCEPTED,
+    DIRECTION,
+    GUESSED_DIRECTION,
+    LATE,
+    SUBMISSION,
+    TOTAL,
+    Mark,
+)
 from pipegrade.marks.lateness import FOR_THE_WHOLE_CLASS, Lateness
 from pipegrade.marks.log import SHEET_NAME
 from pipegrade.results import Status
@@ -197,8 +205,9 @@ class StudentGrade:
         elif self.lateness.unknown and self.lateness.keeps_total:
             reasons.append(self.lateness.unknown)
         for name, mark in self.changed.items():
+            row = f"the row `{DIRECTION}`" if mark.changed == GUESSED_DIRECTION else "its row"
             reasons.append(
                 f"The entry for {name} {mark.changed}. Settle it with `pipegrade mark`, or by "
-                f"checking its row of {SHEET_NAME} and emptying its `changed` cell."
+                f"checking {row} of {SHEET_NAME} and emptying its `changed` cell."
             )
         return reasons

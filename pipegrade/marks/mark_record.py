@@ -11,6 +11,7 @@ from pipegrade.marks.entries import (
     DEDUCTS,
     DIRECTION,
     EXTENSION,
+    GUESSED_DIRECTION,
     LATE,
     NO_MARK,
     SUBMISSION,
@@ -27,10 +28,6 @@ from pipegrade.marks.versions import is_same_work
 WORK_CHANGED = "was given before the work changed"
 RESUBMITTED = "was given for an earlier submission, and doesn't count for this one"
 BOTH_WAYS = "is a guess, and some items add while others deduct"
-_GUESSED_DIRECTION = (
-    "depends on whether the rubric adds or deducts. Say which above the rubric on the page, or in "
-    f"the row of the student `{DIRECTION}` in the sheet"
-)
 
 
 class Record:
@@ -140,7 +137,7 @@ class Record:
             elif name != DIRECTION and name not in items:
                 mark.changed = mark.changed or f"has the rubric item {name}, which was deleted"
         if not mark.changed and self._rests_on_a_guessed_direction(mark, question):
-            mark.in_conflict, mark.changed = True, _GUESSED_DIRECTION
+            mark.in_conflict, mark.changed = True, GUESSED_DIRECTION
             mark.keeps_total = self.log.shown(direction_key(question), "mark").keeps_total
 
     def _rests_on_a_guessed_direction(self, mark: Mark, question: str) -> bool:

@@ -69,6 +69,14 @@ def test_a_guessed_direction_is_confirmed_once_items_go_both_ways(out, window):
     assert totals(out) == {"a": "10", "b": "9", "c": "pending"}
 
 
+def test_equal_answers_stay_together_while_the_direction_is_a_guess(tmp_path):
+    window = Window(make_class(tmp_path / "results", [result("a"), result("b")]))
+    for points in ("-1", "0.5"):
+        window.enter("a", "why", "add-item", value=points, owners=[handle("a"), handle("b")])
+    page = window.look(tab="q-why")
+    assert "2 equal answers" in page and "Keep deducts" in page
+
+
 def test_a_pair_is_shown_with_each_members_total(out, window):
     remember(out, groups="student,group\na,Owls\nz,Owls\n")
     window.look()
