@@ -1,5 +1,7 @@
 """What an imputer invents, and from what."""
 
+import functools
+
 import numpy as np
 import pandas as pd
 
@@ -9,7 +11,7 @@ from pipegrade.checks.probing.comparing import is_straight
 from pipegrade.checks.probing.failure import Failure
 from pipegrade.checks.probing.rows import is_continuous, is_number
 from pipegrade.checks.probing.steps import named, scales
-from pipegrade.checks.probing.tables import typical
+from pipegrade.checks.probing.tables import ProbeTable, typical
 from pipegrade.checks.undecided import cannot_tell
 
 _DONORS = 50
@@ -191,11 +193,32 @@ def _drowns_others(
 
     None where no copy can be tried.
     """
-    train = probes.split_for(answer).train
+    asked, fit = _distance_trial(probes.observe_table(answer)[0], column, wide, step, unit)
+    output = answer.observe(asked, fit=fit).features
+    if output is None:
+        return None
+    at = probes.required_curve(answer, column).output
+    if output.shape[1] != probes.features(answer)[1].shape[1]:  # as where it has fewer bins
+        telling = np.flatnonzero(probes.differs(output[-2], output[-1]))
+        if not len(telling):
+            return None
+        at = telling[0]
+    tested, far_alike, far_unlike, at_low, at_high = output[:, at]
+    margin = abs(at_high - at_low) / 10
+    sees_narrow_columns = abs(far_alike - at_low) < margin and abs(far_unlike - at_high) < margin
+    return bool(sees_narrow_columns and abs(tested - at_high) < margin)
+
+
+@functools.lru_cache(maxsize=8)
+def _distance_trial(
+    probe: ProbeTable, column: str, wide: str, step: float, unit: float
+) -> tuple[pd.DataFrame, tuple[pd.DataFrame, np.ndarray]]:
+    """Make the rows to ask about, and the rows and labels to fit on."""
+    train = probe.split.train
     rows = train.rows
     # `near` is a typical row, and `unlike` differs from it in every narrow column.
     near, unlike = {}, {}
-    for name in probes.observe_table(answer)[0].varied:
+    for name in probe.varied:
         near[name] = unlike[name] = typical(rows[name])
         is_narrow = not is_continuous(rows[name]) and rows[name].nunique() > 1
         if is_narrow:
@@ -220,19 +243,7 @@ def _drowns_others(
     donors = pd.concat([rows.assign(**{column: np.nan}), table(groups * _DONORS)])
     fit = in_unit(donors), np.resize(train.labels, len(donors))
     known = [near | {column: low}, near | {column: high}]
-    output = answer.observe(in_unit(table(asked + known)), fit=fit).features
-    if output is None:
-        return None
-    at = probes.required_curve(answer, column).output
-    if output.shape[1] != probes.features(answer)[1].shape[1]:  # as where it has fewer bins
-        telling = np.flatnonzero(probes.differs(output[-2], output[-1]))
-        if not len(telling):
-            return None
-        at = telling[0]
-    tested, far_alike, far_unlike, at_low, at_high = output[:, at]
-    margin = abs(at_high - at_low) / 10
-    sees_narrow_columns = abs(far_alike - at_low) < margin and abs(far_unlike - at_high) < margin
-    return bool(sees_narrow_columns and abs(tested - at_high) < margin)
+    return in_unit(table(asked + known)), fit
 
 
 def _imputed(answer: Answer, column: str) -> tuple[probes.Curve, np.ndarray, np.ndarray]:
