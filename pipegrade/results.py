@@ -8,6 +8,8 @@ from pydantic import BaseModel
 from pipegrade.lab import Lab
 
 Status = Literal["graded", "review", "unreadable", "grader-error"]
+DOUBT = "A person should look: "
+"""Where a route has no status `review`, this stands before the reason."""
 
 
 class Histogram(BaseModel):

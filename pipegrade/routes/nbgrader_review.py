@@ -9,6 +9,7 @@ from nbformat import NotebookNode
 from nbgrader.api import Gradebook
 from nbgrader.utils import determine_grade, is_grade, is_solution
 
+from pipegrade.results import DOUBT
 from pipegrade.routes import stock_review
 
 Resources = dict[str, Any]
@@ -49,6 +50,6 @@ def hold_grades(notebook: NotebookNode, resources: Resources) -> tuple[NotebookN
     with Gradebook(place["db_url"]) as gradebook:
         for cell, reasons in doubts.items():
             gradebook.find_grade(cell, *where).needs_manual_grade = True
-            print(f"{stock_review.DOUBT}{place['student']}, {cell}: {reasons[0]}")
+            print(f"{DOUBT}{place['student']}, {cell}: {reasons[0]}")
         gradebook.db.commit()
     return notebook, resources

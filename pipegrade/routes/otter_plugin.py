@@ -8,6 +8,7 @@ from nbformat import NotebookNode
 from otter.plugins import AbstractOtterPlugin
 from otter.test_files import GradingResults
 
+from pipegrade.results import DOUBT
 from pipegrade.routes import stock_review
 
 
@@ -32,7 +33,7 @@ class Safeguards(AbstractOtterPlugin):
             if results.total < results.possible:
                 reasons += stock_review.failures_only_here(cell)
         if reasons:
-            self._report = stock_review.DOUBT + " ".join(dict.fromkeys(reasons))
+            self._report = DOUBT + " ".join(dict.fromkeys(reasons))
             results.set_output(self._report)
 
     def generate_report(self) -> str | None:

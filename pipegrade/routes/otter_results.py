@@ -4,8 +4,7 @@ import pickle
 
 from otter.test_files import ExceptionTestFile, GradingResults, TestCase, TestCaseResult
 
-from pipegrade.results import CaseResult, QuestionResult, Result
-from pipegrade.routes.stock_review import DOUBT
+from pipegrade.results import DOUBT, CaseResult, QuestionResult, Result
 
 
 def results_pickle(result: Result) -> bytes:

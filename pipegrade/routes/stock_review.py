@@ -5,8 +5,8 @@ Neither tool has a status `review`, so the reasons are read from the cells' outp
 
 from nbformat import NotebookNode
 
-DOUBT = "A person should look: "
-"""A check that can't tell prints this in a kernel, and then its reason."""
+from pipegrade.results import DOUBT
+
 _RAN = "pipegrade_ran"
 _OF_THE_MACHINE = ("ModuleNotFoundError", "FileNotFoundError")
 _TIMEOUTS = ("CellTimeoutError", "KeyboardInterrupt")

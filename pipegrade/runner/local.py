@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from pipegrade.config import CONFIG_NAME, Config, parse_config
+from pipegrade.results import DOUBT
 from pipegrade.runner.replies import CodeError, StudentError
 from pipegrade.runner.run import Cells, Run
 from pipegrade.runner.settings import RunSettings
@@ -207,7 +208,7 @@ class KernelWork(LocalWork):
         return next((place for place in reversed(places) if place.line), CodePlace())
 
     def request_review(self, reason: str) -> None:
-        print(f"A person should look: {reason}")  # not a warning: stderr costs marks in nbgrader
+        print(DOUBT + reason)  # not a warning: stderr costs marks in nbgrader
 
     def cannot_judge(self, reason: str, variable: str = "") -> None:
         self.request_review(reason)

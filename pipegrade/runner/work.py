@@ -83,7 +83,7 @@ class Work(ABC):
     def cannot_judge(self, reason: str, variable: str = "") -> None:
         """Leave to a person what a check can neither pass nor fail. It costs no points.
 
-        If another check finds a mistake in `variable`, that is taken for the cause instead.
+        A doubt that names a `variable` is dropped if its test fails anyway.
         """
         self.undecided.append((variable, reason))
 

@@ -23,7 +23,7 @@ from sklearn.pipeline import make_pipeline
 from pipegrade import checks
 from pipegrade.checks.probing import metrics
 from pipegrade.checks.probing.metrics import Predictions
-from pipegrade.runner.worker.operations import numbers
+from pipegrade.runner.worker.output_numbers import numbers
 from tests.checks.helpers import TASK, finding, fitted, knn, recipe, split
 
 RMSE = "neg_root_mean_squared_error"

@@ -3,10 +3,8 @@
 import contextlib
 import copy
 import io
-import sys
 import warnings
 from collections.abc import Callable
-from types import FrameType
 from typing import Any
 
 import numpy as np
@@ -19,9 +17,12 @@ from sklearn.preprocessing import scale
 from sklearn.utils import _safe_indexing
 
 from pipegrade.runner.worker import following, tracebacks
+from pipegrade.runner.worker.estimator_copies import copy_of, fitted_copy
+from pipegrade.runner.worker.imputer_trials import refit_imputer
 from pipegrade.runner.worker.model_input import feed_model, last_step
+from pipegrade.runner.worker.output_numbers import numbers
 from pipegrade.runner.worker.seeding import seed_everything
-from pipegrade.runner.worker.text_input import _WIDEST, as_taken, dense, may_take_column
+from pipegrade.runner.worker.text_input import as_taken
 
 
 def perform(namespace: dict[str, Any], operation: str, arguments: dict[str, Any]) -> Any:
@@ -77,7 +78,7 @@ def observe(
     first `predicted` rows, with probabilities if `scored`. With `again`, its second call counts.
     With `watched`, the reply says whether the call has changed the very table that it was given.
     """
-    subject = _copy(subject) if fit is None else _fitted(subject, "fit", *fit)[0]
+    subject = copy_of(subject) if fit is None else fitted_copy(subject, "fit", *fit)[0]
     rows = as_taken(subject, rows)
     for given in (rows.copy() for _ in range(1 + again)):
         if hasattr(subject, "predict"):
@@ -101,7 +102,7 @@ def observe_last_step(
     """Like `observe`, for a copy of a model's last step that is fitted on the first rows with
     these labels. The steps before it stay as they were fitted. `scaled` adds a scaler to them.
     With `narrow`, the copy gets far fewer columns than rows: those with the fewest zeros."""
-    step, given = last_step(_copy(subject), as_taken(subject, rows).copy())
+    step, given = last_step(copy_of(subject), as_taken(subject, rows).copy())
     most = len(rows) // 4
     if narrow and np.ndim(given) == 2 and np.shape(given)[1] > most:
         filled = np.asarray((given != 0).sum(axis=0)).ravel()
@@ -112,83 +113,6 @@ def observe_last_step(
         given = scale(given, with_mean=not sparse.issparse(given))
     fit = _safe_indexing(given, slice(len(labels))), labels
     return observe(step, given, fit, predicted=len(rows), scored=scored)
-
-
-def refit_imputer(subject: Any, rows: Any, labels: Any, trials: np.ndarray) -> dict[str, Any]:
-    """Fit a copy of the step that fills the gaps in `rows`, once for each column of `trials`.
-
-    A trial replaces the known values: 0 stands for a low one, and 1 for a high one. The reply has
-    what the copy makes of each row in those terms, and last of a row that has nothing but gaps.
-    """
-    gaps = np.isnan(trials[:, 0])
-    imputer, given = _imputer_of(_copy(subject), rows, gaps)
-    table = pd.DataFrame(given).infer_objects()
-    column = next(name for name in table if np.array_equal(table[name].isna(), gaps))
-    low, high = np.quantile(table[column].dropna().unique(), [0.25, 0.75])
-    # Among rows that are equally near, rounding errors would choose anew in each trial.
-    noise = np.random.RandomState(1)  # The trials are drawn from other seeds.
-    for name in table.select_dtypes(["number", "bool"]):
-        table[name] = table[name].astype(float) + noise.uniform(0, 1e-3, len(table))
-
-    def as_given(part: pd.DataFrame) -> Any:
-        return part if isinstance(given, pd.DataFrame) else part.to_numpy()
-
-    results = np.full((len(table) + 1, trials.shape[1]), np.nan)
-    for trial, result in zip(trials.T, results.T, strict=True):
-        table[column] = low + (high - low) * trial
-        fitted, output = _fitted(imputer, "fit_transform", as_given(table), labels)
-        at, result[:-1] = _column_like(trial, output)
-        # Beside another row, since `IterativeImputer` gives up on a table without any value.
-        blank = as_given(table[:1].reset_index(drop=True).reindex([1, 0]))
-        with contextlib.suppress(Exception):
-            result[-1] = float(np.asarray(fitted.transform(blank))[0, at])
-        result[:] = np.polyval(np.polyfit(result[:-1][~gaps], trial[~gaps], 1), result)
-    return numbers(results)
-
-
-def _imputer_of(subject: Any, rows: Any, gaps: np.ndarray) -> tuple[Any, Any]:
-    """Find the innermost step that fills the gaps with various values, and the table it gets."""
-    found: list[tuple[Any, Any]] = []
-
-    def watch_call(frame: FrameType, _event: str, _argument: Any) -> Any:
-        if frame.f_code.co_name != "transform" or frame.f_code.co_argcount < 2 or found:
-            return None
-        step, given = (frame.f_locals[name] for name in frame.f_code.co_varnames[:2])
-        given = copy.deepcopy(given)
-
-        def watch_return(_frame: FrameType, event: str, output: Any) -> None:
-            if event == "return" and _fills_variously(given, output, gaps):
-                found.append((step, given))
-
-        frame.f_trace_lines = False
-        return watch_return
-
-    tracer = sys.gettrace()
-    sys.settrace(watch_call)
-    try:
-        observe(subject, rows)
-    finally:
-        sys.settrace(tracer)
-    return found[0]
-
-
-def _fills_variously(given: Any, output: Any, gaps: np.ndarray) -> bool:
-    with contextlib.suppress(Exception):  # Most steps have no such column.
-        table = np.asarray(given)
-        at = np.flatnonzero((pd.isna(table) == gaps[:, None]).all(axis=0))[0]
-        filled = _column_like(table[:, at].astype(float), output)[1][gaps]
-        return bool(np.ptp(filled) > 0)
-    return False
-
-
-def _column_like(values: np.ndarray, table: Any) -> tuple[int, np.ndarray]:
-    """Give the position and the values of the column that holds the known `values`, in any unit."""
-    known = ~np.isnan(values)
-    for at, column in enumerate(np.asarray(table).T):
-        with contextlib.suppress(TypeError, ValueError):
-            if abs(np.corrcoef(values[known], column[known].astype(float))[0, 1]) > 1 - 1e-9:
-                return at, column.astype(float)
-    raise LookupError("no column holds the known values")
 
 
 def score_around_second_call(
@@ -228,7 +152,10 @@ def predict(
     """
     if seed is not None:
         seed_everything(seed)
-    model = _copy(subject) if fit is None else _fitted(subject, "fit", fit[0], fit[1], search)[0]
+    if fit is None:
+        model = copy_of(subject)
+    else:
+        model, _ = fitted_copy(subject, "fit", fit[0], fit[1], search)
     rows = as_taken(model, rows)
     outputs = {"predict": _first_column(model.predict(rows.copy()))}
     for method in methods:
@@ -286,39 +213,7 @@ def fit_transform(subject: Any, rows: Any, labels: Any) -> dict[str, Any]:
     """What a fresh copy makes of the very rows that it is fitted on."""
     if hasattr(subject, "predict"):
         subject = getattr(subject, "best_estimator_", subject)[:-1]
-    return numbers(_fitted(subject, "fit_transform", rows, labels)[1])
-
-
-def numbers(table: Any) -> dict[str, Any]:
-    """A table of any type as floats, or else the first text in it.
-
-    Where `dense` adds columns up, "sums" says how many each of the resulting columns holds.
-    """
-    if not sparse.issparse(table):
-        reply = _dense_numbers(table)
-        if "features" not in reply or reply["features"].shape[1] <= _WIDEST:
-            return reply
-        table = sparse.csr_matrix(reply["features"])
-    reply = _dense_numbers(dense(table))
-    if table.shape[1] > _WIDEST:
-        reply["sums"] = dense(sparse.csr_matrix(np.ones((1, table.shape[1]))))[0]
-    return reply
-
-
-def _dense_numbers(table: Any) -> dict[str, Any]:
-    if not isinstance(table, pd.DataFrame | pd.Series | np.ndarray):
-        table = np.asarray(table, dtype=object)
-    if table.ndim not in (1, 2):
-        raise TypeError("the result is not a table of rows and columns")
-    try:
-        return {"features": np.asarray(table, dtype=float).reshape(len(table), -1)}
-    except (TypeError, ValueError):
-        cells = pd.DataFrame(table).astype(object)
-    values = cells.apply(pd.to_numeric, errors="coerce").to_numpy(float, na_value=np.nan)
-    text = np.argwhere(np.isnan(values) & cells.notna().to_numpy())
-    if not len(text):
-        return {"features": values}
-    return {"text": str(cells.iat[tuple(text[0])])[:80], "text_column": int(text[0][1])}
+    return numbers(fitted_copy(subject, "fit_transform", rows, labels)[1])
 
 
 def _follow_error(namespace: dict[str, Any], error: Any, **arguments: Any) -> Any:
@@ -330,41 +225,11 @@ def _follow_error(namespace: dict[str, Any], error: Any, **arguments: Any) -> An
     return following.follow(failed, namespace, **arguments) | {"variables": names}
 
 
-def _copy(subject: Any) -> Any:
-    try:
-        return copy.deepcopy(subject)
-    except Exception:
-        return subject
-
-
-def _fitted(
-    subject: Any, method: str, rows: Any, labels: Any, search: bool = False
-) -> tuple[Any, Any]:
-    if not search:  # A search has chosen its settings; repeating it would only cost time.
-        subject = getattr(subject, "best_estimator_", subject)
-
-    def fit(fresh: Any, rows: Any) -> tuple[Any, Any]:
-        if hasattr(fresh, method):
-            return fresh, getattr(fresh, method)(rows.copy(), copy.copy(labels))
-        fresh.fit(rows.copy(), copy.copy(labels))
-        return fresh, fresh.transform(rows.copy())
-
-    rows = as_taken(subject, rows)
-    # Only a fit shows whether a recipe that was never fitted takes a column or a table.
-    if may_take_column(subject, rows):
-        with contextlib.suppress(Exception):
-            return fit(clone(subject), rows.iloc[:, 0])
-    try:
-        return fit(clone(subject), rows)
-    except Exception:  # some sound classes don't clone, or lose their settings when they do
-        return fit(copy.deepcopy(subject), rows)
-
-
 _STEPS: dict[str, Callable[[Any, Any], Any]] = {
     "attribute": getattr,
     "item": lambda subject, key: subject[key],
     "call": lambda subject, given: subject(*given[0], **given[1]),
-    "fit": lambda subject, given: _fitted(subject, "fit", *given)[0],
+    "fit": lambda subject, given: fitted_copy(subject, "fit", *given)[0],
 }
 _OPERATIONS: dict[str, Callable[..., Any]] = {
     "describe": describe,

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 from scipy import sparse
 
-_WIDEST = 2000
+WIDEST = 2000
 _KEPT = 128
 _FOLDED = 256
 
@@ -33,7 +33,7 @@ def dense(table: Any) -> Any:
     """Return a sparse table as an array. A column for each word of a vocabulary may not fit in
     memory, so those in the middle of a very wide table are added up in groups."""
     width = table.shape[1]
-    if width <= _WIDEST:
+    if width <= WIDEST:
         return table.toarray()
     middle = [_KEPT + column % _FOLDED for column in range(width - 2 * _KEPT)]
     targets = [*range(_KEPT), *middle, *range(_KEPT + _FOLDED, 2 * _KEPT + _FOLDED)]
