@@ -28,6 +28,8 @@ from pipegrade.runner.worker.student_code import is_student_code
 
 _data: dict[str, list[Path]] = {}
 """The lab's files, by their names in lower case. Several folders may have the same name."""
+_NUMBER_OF_A_COPY = re.compile(r" ?\(\d+\)(?=\.\w+$)")
+"""A browser or Colab adds it to a file that is there already: `titanic (1).csv`."""
 
 
 def stand_in_for_missing_tools(shell: Shell) -> None:
@@ -61,8 +63,11 @@ def file_for(given: Any) -> Path | None:
     def likeness(path: Path) -> list[bool]:
         return [own.lower() == part for own, part in zip(path.parts[::-1], wanted, strict=False)]
 
-    paths = _data.get(wanted[0]) or _data.get(urllib.parse.unquote(wanted[0]), [])
-    return max(paths, key=likeness, default=None)
+    decoded = urllib.parse.unquote(wanted[0])
+    for name in (wanted[0], decoded, _NUMBER_OF_A_COPY.sub("", decoded)):
+        if name in _data:
+            return max(_data[name], key=likeness)
+    return None
 
 
 def parts_of(path: Any) -> list[str]:
