@@ -16,10 +16,13 @@ from pipegrade.results import Finding, Note
 from pipegrade.runner.run import CellFacts, Cells, Run
 from pipegrade.runner.settings import WALL_FACTOR, RunSettings
 from pipegrade.runner.work import PipedWork
+from pipegrade.runner.worker.absent_libraries import OTHER_VERSION
 from pipegrade.runner.worker.recorder.orders import Orders
 
 _SHARE_OF_FIRST_RUN = 0.4
 """Of the time that is left. The rest is for testing what the first run has got to."""
+_SHARE_OF_A_LOOP = 0.25
+"""Of the time that a cell may take."""
 
 
 @dataclass
@@ -53,7 +56,8 @@ def audit_code(code: AuditedCode, since: int = 0, give_way: bool = False) -> Aud
 
     With `give_way`, no twin runs if the code may run better in another environment.
     """
-    orders = Orders(audit=True, stand_in=code.stand_in)
+    patience = _SHARE_OF_A_LOOP * code.settings.limits.cell_seconds
+    orders = Orders(audit=True, patience=patience, stand_in=code.stand_in)
     try:
         work = _first_run(code, orders)
         record = record_of(work)
@@ -92,8 +96,10 @@ def _outcome(
     reason, environment_matters = untested.why_incomplete(
         record, errors, needed, since, code.stand_in
     )
+    absent = [event.key for event in record.of("absent")]
+    environment_matters |= bool(reason) and any(name.endswith(OTHER_VERSION) for name in absent)
     outcome = AuditOutcome(why_untested=reason, environment_matters=environment_matters)
-    outcome.absent = [event.key for event in record.of("absent")]
+    outcome.absent = absent
     for event in record.of("stand-in"):
         if _stem(event.key) != _stem(code.stand_in or ""):
             outcome.stood_in.append(event.key)

@@ -92,7 +92,7 @@ def _by_predictions(record: Record, events: list[Event], may_overlap: bool) -> l
         if fit is None or not fit.ids or not (is_scored or fit.has_labels):
             continue
         rows = each_once(record.ids(event))
-        held_out = rows[~np.isin(rows, record.ids(fit))]
+        held_out = rows[~np.isin(rows, record.with_partners(record.ids(fit), lookups=True))]
         if len(held_out) and (may_overlap or len(held_out) == len(rows)):
             evaluation = found.setdefault(as_set(held_out), Evaluation(held_out, scored=False))
             evaluation.events.append(event)

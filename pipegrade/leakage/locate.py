@@ -1,7 +1,8 @@
 """Following a difference between two traced runs back to the calls that received held-out rows.
 
 A part of a value that differs is known by its two digests, one from each run. It comes from the
-latest step that wrote this pair without having read it, however the value travelled since.
+latest step that wrote this pair without having read it, however the value travelled since. Only
+the statements that its reader depends on count, since another may have the same values by chance.
 """
 
 from collections import Counter, defaultdict
@@ -9,12 +10,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from pipegrade.leakage.dependencies import needed_statements
 from pipegrade.leakage.record import Place, Record, Step, record_of
 from pipegrade.runner.work import Work
 from pipegrade.runner.worker.recorder.orders import COLUMN, FRACTION, FRACTIONS, ROWS
 
 Pair = tuple[str | None, str | None]
 Pairs = dict[str, Pair]
+_AFTER_THE_RUN = ""
+"""In place of a statement's key, for a variable that a check has asked for."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,10 @@ class Locator:
     def __init__(self, control: Work | Record, twin: Work | Record) -> None:
         self._works = control, twin
         records = [each if isinstance(each, Record) else record_of(each) for each in self._works]
+        self._record = records[0]
         self._steps, self._twin_steps = records[0].steps, records[1].steps
+        self._needed: dict[str, set[str]] = {}
+        """For a statement's key, those of the statements that it depends on."""
         self._order = {step.key: order for order, step in enumerate(self._steps)}
         self._twins = {step.key: step for step in self._twin_steps}
         self._writers: dict[Pair, list[tuple[int, str]]] = defaultdict(list)
@@ -102,6 +109,10 @@ class Locator:
             parts = [work.ask("parts", **difference.question)[0] for work in self._works]  # type: ignore
             pairs = _pairs(*parts)
             wanted = {name: pairs[name] for name in pairs if _column(name) in difference.columns}
+            variable = difference.question["route"][0]  # type: ignore[index]
+            # A function in a pytest test is one statement, which shows no names.
+            needed = needed_statements(self._record, names=[variable]) or self._record.statements
+            self._needed[_AFTER_THE_RUN] = {statement.key for statement in needed}
             return self._of_parts(wanted or pairs, len(self._steps))
         own, other = difference.steps
         if own not in self._order or other not in self._twins:
@@ -116,7 +127,7 @@ class Locator:
     def _of_parts(self, pairs: Pairs, now: int) -> list[Origin]:
         found = []
         for pair in dict.fromkeys(pairs.values()):
-            writers = [writer for writer in self._writers.get(pair, []) if writer[0] < now]
+            writers = self._writers_before(pair, now)
             origins: list[Origin] = []
             while writers and not origins:  # the latest may only have loaded it from a file
                 origins = self._of_step(*writers.pop())
@@ -126,6 +137,13 @@ class Locator:
                 origins = self._in_same_statement(now)
             found += origins
         return list({(each.order, each.is_counted, each.choice): each for each in found}.values())
+
+    def _writers_before(self, pair: Pair, now: int) -> list[tuple[int, str]]:
+        reader = self._steps[now].statement if now < len(self._steps) else _AFTER_THE_RUN
+        if reader not in self._needed:
+            self._needed[reader] = {each.key for each in needed_statements(self._record, [reader])}
+        earlier = [writer for writer in self._writers.get(pair, []) if writer[0] < now]
+        return [each for each in earlier if self._steps[each[0]].statement in self._needed[reader]]
 
     def _of_step(self, order: int, written: str) -> list[Origin]:
         """Give the origins of one part of a step's result."""

@@ -8,11 +8,13 @@ from pipegrade.leakage.engine import Incomparable, Uses
 from pipegrade.leakage.evaluations import Evaluation
 from pipegrade.leakage.kinds import kind_of, may_join_test_rows
 from pipegrade.leakage.locate import Difference, Origin
-from pipegrade.leakage.record import Event, Record, record_of
+from pipegrade.leakage.record import Event, Record, each_once, record_of
 from pipegrade.runner.work import Work
 from pipegrade.runner.worker.recorder.orders import Orders, Reach, known, pack
 
 _OF_TEST_ROWS = ("test", "output")
+_OF_SCORES = ("score", "metric")
+"""The predictions that meet the labels: anywhere, or in a metric of scikit-learn's."""
 
 
 class ModelUses(Uses):
@@ -20,9 +22,11 @@ class ModelUses(Uses):
         """`orders` are those of the run that has the `record`."""
         self._evaluation, self.by_folds = evaluation, evaluation.by_folds
         reverse = "all" if evaluation.repeated else "held-out"
+        kept = record.with_partners(evaluation.held_out[: len(evaluation.held_out) // 4])
+        held_out = each_once(np.append(kept, record.with_partners(evaluation.held_out)))
         self.twin = orders._replace(
-            held_out=pack(evaluation.held_out),
-            kept=len(evaluation.held_out) // 4,
+            held_out=pack(held_out),
+            kept=len(kept),
             reach=Reach.NEW_COUNTS,
             reverse="" if evaluation.may_choose else reverse,
             measures=False,
@@ -55,7 +59,7 @@ class ModelUses(Uses):
                 is_whole = False
         differences = self._without_probes(found) + self._other_choices(runs)
         if self._evaluation.may_choose or self._evaluation.repeated:
-            differences = [each for each in differences if each.part != "score"]
+            differences = [each for each in differences if each.part not in _OF_SCORES]
         if not differences and not is_whole:
             raise Incomparable("the code doesn't get as far")
         return list(dict.fromkeys(differences))
@@ -69,15 +73,18 @@ class ModelUses(Uses):
 
     def is_leak(self, origin: Origin) -> bool:
         kind, evaluation = kind_of(origin, by_folds=self.by_folds), self._evaluation
-        if origin.part in ("choice", "score"):
-            counts = kind == "chosen-by-test" and origin.choice is not None
+        if origin.part in ("choice", *_OF_SCORES):
+            # A blend may be weighted by scores. Their calls were given the labels too.
+            is_weight = origin.part == "metric" and len(origin.step.counts) > 1
+            counts = kind == "chosen-by-test" and (origin.choice is not None or is_weight)
         elif kind == "chosen-by-test":
             counts = not (evaluation.may_choose or evaluation.repeated)
+        elif origin.is_about_categories or kind == "category-list":
+            counts = False
         elif origin.part in _OF_TEST_ROWS:
-            is_within_test_rows = may_join_test_rows(origin, kind)
-            counts = evaluation.scored and not is_within_test_rows and kind != "category-list"
+            counts = evaluation.scored and not may_join_test_rows(origin, kind)
         else:
-            counts = kind != "category-list" and not origin.is_counted
+            counts = True
         if not counts:
             self.excused.append(origin)
         return counts
@@ -90,7 +97,7 @@ class ModelUses(Uses):
         kept = []
         for event in events:
             is_probe = event.fit in honest and rounds[event.kind, event.path, event.fit] > 1
-            left_out = (*_OF_TEST_ROWS, "score") if is_probe else ()
+            left_out = (*_OF_TEST_ROWS, *_OF_SCORES) if is_probe else ()
             kept += [each for each in found[event.key + event.kind] if each.part not in left_out]
         return kept
 
@@ -136,7 +143,8 @@ class _Runs:
         if found := self._of_training(fit, other_fit):
             return found
         if own.kind == "comparison":
-            return [Difference("score", steps)] if self._changes(own, other, "output") else []
+            part = "metric" if own.scored else "score"
+            return [Difference(part, steps)] if self._changes(own, other, "output") else []
         if self._changes(own, other, "rows"):
             return [Difference("test", steps)]
         return [Difference("output", steps)] if self._changes(own, other, "output") else []
@@ -170,17 +178,30 @@ class _Runs:
 
 def _candidates(record: Record, evaluation: Evaluation) -> set[str]:
     """Give the models that are scored side by side, and the settings in which they differ."""
-    predictions = [event for event in record.of("predict") if event.path in evaluation.paths]
-    fits = list({fit.key: fit for fit in map(record.fit_of, predictions) if fit}.values())
+    fits = {}
+    for event in record.of("predict"):
+        fit = record.fit_of(event)
+        if fit and event.path in evaluation.paths:
+            fits[fit.key] = fit
     if len(fits) < 2:
         return set()
-    values = defaultdict(set)
-    for fit in fits:
-        for name, value in fit.settings.items():
-            values[name].add(value)
-    settings = {value for each in values.values() if len(each) > 1 for value in each}
+    settings = _differing_settings(list(fits.values()))
     if not evaluation.repeated:
-        return settings | {fit.key for fit in fits}
+        return settings | set(fits)
     # To choose a setting over many splits is sound, and to choose one of the splits is not.
     seeds = {split.seed for split in record.of("split")}
-    return (seeds - settings) | (set() if settings else {fit.key for fit in fits})
+    if settings:
+        return seeds - settings
+    return seeds | set(fits)
+
+
+def _differing_settings(fits: list[Event]) -> set[str]:
+    values_by_name = defaultdict(set)
+    for fit in fits:
+        for name, value in fit.settings.items():
+            values_by_name[name].add(value)
+    differing = set()
+    for values in values_by_name.values():
+        if len(values) > 1:
+            differing |= values
+    return differing

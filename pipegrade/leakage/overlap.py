@@ -59,22 +59,34 @@ def _scored_predictions(record: Record) -> list[tuple[Event, Event]]:
 
 
 def _overlap(record: Record, event: Event, fit: Event, has_test_rows: bool) -> Leak | None:
+    """Give the cause, for a model that is only ever scored on rows that it was trained on."""
     if record.row_set(event) >= record.row_set(fit):
         return None  # it is a training score
-    ids, training = record.ids(event), record.ids(fit)
-    shared = _count_trained_on(record, event, fit)
-    for _, train_side, test_side in record.splits():
-        if not np.array_equal(np.sort(test_side), np.sort(ids)):
-            continue
-        if fit.copied_at and (MADE_UP in ids or np.isin(known(ids), train_side).any()):
-            return copied_rows(fit.copied_at)
-        if len(test_side) <= len(train_side) or not np.isin(training, ids).all():
-            return Leak("fit-on-test", fit.place.in_code, "fit", len(training), shared)
-    if has_test_rows or any(np.array_equal(side, ids) for _, side, _ in record.splits()):
+    if leak := _in_a_split(record, event, fit):
+        return leak
+    ids, shared = record.ids(event), _count_trained_on(record, event, fit)
+    is_training_side = any(np.array_equal(side, ids) for _, side, _ in record.splits())
+    if has_test_rows or is_training_side:
         return None
     if fit.copied_at and shared < len(ids):
         return copied_rows(fit.copied_at)
     return Leak("shared-rows", (event.picked_at or event.place).in_code, held_out=shared)
+
+
+def _in_a_split(record: Record, event: Event, fit: Event) -> Leak | None:
+    """The scored rows are a split's test rows. So either the split's table or the fit is wrong."""
+    ids, training = record.ids(event), record.ids(fit)
+    for _, train_side, test_side in record.splits():
+        if not np.array_equal(np.sort(test_side), np.sort(ids)):
+            continue
+        has_copies = MADE_UP in ids or np.isin(known(ids), train_side).any()
+        if fit.copied_at and has_copies:
+            return copied_rows(fit.copied_at)
+        sides_are_swapped = len(test_side) > len(train_side) and np.isin(training, ids).all()
+        if not sides_are_swapped:
+            shared = _count_trained_on(record, event, fit)
+            return Leak("fit-on-test", fit.place.in_code, "fit", len(training), shared)
+    return None
 
 
 def _on_another_split(record: Record, event: Event, fit: Event) -> Leak | None:

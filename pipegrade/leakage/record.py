@@ -45,7 +45,10 @@ class Event(BaseModel):
     lost: bool = False
     """Its rows could not be traced."""
     sides: list[str] = []
-    """The ids of a split's training and test rows. For a selection, positions among `ids`."""
+    """The ids of a split's training and test rows, or of the rows that a join has paired.
+
+    For a selection, they are positions among `ids`.
+    """
     picked_at: Place | None = None
     copied_at: Place | None = None
     fit: str = ""
@@ -168,6 +171,17 @@ class Record:
         """Give each split, with its training rows and its test rows."""
         splits = [event for event in self.of("split") if len(event.sides) == 2]
         return [(each, self.array(each.sides[0]), self.array(each.sides[1])) for each in splits]
+
+    def with_partners(self, ids: np.ndarray, lookups: bool = False) -> np.ndarray:
+        """Add the rows of other tables that were joined to these.
+
+        A table in which several rows look up the same one, as of countries, needs `lookups`.
+        """
+        for join in reversed(self.of("join")):
+            own, partners = map(self.array, join.sides)
+            if lookups or len(np.unique(partners)) == len(partners):
+                ids = np.append(ids, partners[np.isin(own, ids)])
+        return each_once(ids)
 
     def source_of(self, ids: np.ndarray) -> Event | None:
         """Give the table that was read, and that the first of these rows is from."""

@@ -13,7 +13,7 @@ from pipegrade.leakage.record import Event, record_of
 from pipegrade.leakage.verdicts import Leak, Leaks, Untested, Verdict
 from pipegrade.results import Note
 from pipegrade.runner.work import CodePlace, PipedWork, Work
-from pipegrade.runner.worker.recorder.orders import Orders, Reach, pack
+from pipegrade.runner.worker.recorder.orders import Orders, Reach
 
 _MOST_EVALUATIONS, _MOST_REPAIRED = 20, 4
 _SLOW = 5
@@ -77,20 +77,25 @@ class Survey:
         self._add_notes(uses, evaluation)
         if isinstance(verdict, Untested) and not orders.repairs:
             self.why_untested = self.why_untested or verdict.reason
-        if not isinstance(verdict, Leaks):
-            return
-        held_out, count = pack(evaluation.held_out), len(self._found)
-        for leak in verdict.found:
-            self._found.setdefault(leak.place, _Found(leak, held_out, scores))
+        if isinstance(verdict, Leaks):
+            count = len(self._found)
+            for leak in verdict.found:
+                self._found.setdefault(leak.place, _Found(leak, uses.twin.held_out, scores))
+            if count < len(self._found) < _MOST_REPAIRED:
+                self._test_without(verdict.found, orders, uses.twin, evaluation)
 
-        # With these leaks repaired, either a twin agrees, or it shows the next leak.
-        is_repairable = all(leak.sites for leak in verdict.found)
-        if is_repairable and count < len(self._found) < _MOST_REPAIRED:
-            repairs = worth.with_repairs(orders, verdict.found, held_out)
-            is_hurried = bool(self._record.of("hurry"))
-            repairs = repairs._replace(leave_out=uses.twin.leave_out, measures=not is_hurried)
-            if worth.is_repaired(self._work.rerun(repairs), repairs):
-                self._test(self._work.rerun(repairs), repairs, evaluation)
+    def _test_without(
+        self, leaks: list[Leak], orders: Orders, twin: Orders, evaluation: Evaluation
+    ) -> None:
+        """With these leaks repaired, either a twin agrees, or it shows the next leak."""
+        if not all(leak.sites for leak in leaks):
+            return
+        repairs = worth.with_repairs(orders, leaks, twin.held_out)
+        is_hurried = bool(self._record.of("hurry"))
+        repairs = repairs._replace(leave_out=twin.leave_out, measures=not is_hurried)
+        repaired = self._work.rerun(repairs)
+        if worth.is_repaired(repaired, repairs):
+            self._test(repaired, repairs, evaluation)
 
     def _verdict(
         self, work: Work, uses: ModelUses, leave_out: tuple[tuple[int, int], ...]
@@ -118,7 +123,9 @@ class Survey:
     def _add_notes(self, uses: ModelUses, evaluation: Evaluation) -> None:
         for origin in uses.excused:
             kind, place = kind_of(origin, by_folds=evaluation.by_folds), origin.step.place.in_code
-            if kind in ("test-statistic", "second-fit") and not evaluation.scored:
+            if origin.is_about_categories:
+                kind = "category-list"
+            elif kind in ("test-statistic", "second-fit") and not evaluation.scored:
                 kind = "unscored"
             if kind in _NOTES and not origin.is_counted:
                 self._notes[place] = Note(message=_NOTES[kind], **place._asdict())

@@ -21,10 +21,13 @@ def unfinished_table(needed: list[Statement]) -> str:
 def excuse_authors_failures(
     record: Record, errors: list[CodeError], authors_errors: dict[int, str]
 ) -> None:
-    """A cell that fails here as it did for its author has not trained a model for them either."""
-    for cell, error_type in authors_errors.items():
-        first = next((error for error in errors if error.cell == cell), None)
-        if first is None or first.environment_error or first.type != error_type:
+    """A cell that fails here as it did for its author has not trained a model for them either.
+
+    Nor has one that they never ran, and that uses a name which nothing defines.
+    """
+    first_errors = {error.cell: error for error in reversed(errors)}
+    for cell, error in first_errors.items():
+        if error.environment_error or error.type != authors_errors.get(cell or 0, "NameError"):
             continue
         for statement in record.statements:
             if statement.cell == cell:
@@ -69,17 +72,20 @@ def _costly_error(
     record: Record, errors: list[CodeError], needed: list[Statement], since: int
 ) -> CodeError | None:
     """Give the first error that has cost a table, a change to one that is used, or a model."""
-    for error in errors:
-        if error.type in _NO_TABLE and not record.of("source"):
-            return error
+    if not record.of("source"):
+        for error in errors:
+            if error.type in _NO_TABLE:
+                return error
     for statement in needed:
         if statement.unfinished:
             return statement.unfinished
     for statement in record.statements:
         if statement.lost_fit and statement.cell >= since:
             return statement.lost_fit
-    has_failed_fit = any(fit.failed and fit.cell >= since for fit in record.of("fit"))
-    return errors[0] if errors and (has_failed_fit or not needed) else None
+    failed_fits = [fit for fit in record.of("fit") if fit.failed and fit.cell >= since]
+    if failed_fits or not needed:
+        return next(iter(errors), None)
+    return None
 
 
 def _scored_uses(record: Record) -> list[Event]:

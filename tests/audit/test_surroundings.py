@@ -24,6 +24,7 @@ table = pd.concat([pd.read_csv(f"/kaggle/input/x/{name}") for name in names])
     "a pattern": """import glob
 table = pd.concat(map(pd.read_csv, glob.glob("/content/*.csv")))
 """,
+    "the address of a copy": 'table = pd.read_csv("https://example.org/titanic%20(1).csv")\n',
     "kagglehub": """import kagglehub
 table = pd.read_csv(kagglehub.dataset_download("a/b") + "/titanic.csv")
 """,
@@ -83,12 +84,23 @@ def test_a_cell_that_failed_in_the_same_way_for_its_author_is_passed_over(
     assert report_on(tmp_path / "work.ipynb").verdict == verdict
 
 
+def test_a_broken_cell_that_its_author_never_ran_is_passed_over(tmp_path, tables):
+    new_cell = nbformat.v4.new_code_cell
+    cells = [
+        new_cell(f"{IMPORTS}table = pd.read_csv('titanic.csv')\n{SCORE}", execution_count=1),
+        new_cell("DecisionTreeClassifier().fit(rows_to_come, y)"),
+    ]
+    (tmp_path / "titanic.csv").write_bytes(tables["titanic.csv"])
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), tmp_path / "work.ipynb")
+    assert report_on(tmp_path / "work.ipynb").verdict == "clean"
+
+
 def test_a_late_run_trains_less_and_ends_a_long_loop_and_its_rerun_does_the_same(tables):
     code = f"""{IMPORTS}import itertools, time
 from sklearn.ensemble import RandomForestClassifier
 time.process_time = itertools.count(100).__next__
 table = pd.read_csv("titanic.csv")[:100]
-for rounds in range(1, 1000):
+for rounds in list(range(1, 1000)):
     forest = RandomForestClassifier(500).fit(table[["Fare"]], table.Survived)
 if len(forest.estimators_) != 10:
     raise ValueError("all of its trees were trained")
@@ -101,3 +113,22 @@ if len(forest.estimators_) != 10:
     rerun = work.rerun(orders._replace(trace=True))
     assert (run.errors(), rerun.new_errors()) == ([], [])
     assert len(record_of(work).of("fit")) == len(record_of(rerun).of("fit")) == 26
+
+
+@pytest.mark.parametrize(
+    ("rounds", "count"), [("range(1000)", 5), ("KFold(50).split(table)", 5), ("range(891)", 891)]
+)
+def test_slow_epochs_and_folds_end_early_but_a_loop_over_the_rows_does_not(rounds, count, tables):
+    code = f"""{IMPORTS}import time
+from sklearn.model_selection import KFold
+table, done = pd.read_csv("titanic.csv"), []
+time.process_time = lambda: len(done)
+for each in {rounds}:
+    done.append(1)
+raise ValueError(len(done))
+"""
+    settings = RunSettings(Config().limits, 42, list(tables))
+    run = Run([(1, code)], tables, settings, orders=Orders(audit=True))
+    run.advance(1)
+    run.close()
+    assert [error.message for _, error in run.errors()] == [str(count)]

@@ -1,6 +1,7 @@
 import builtins
 import linecache
 import sys
+from types import ModuleType
 
 import pytest
 
@@ -23,7 +24,13 @@ def run(monkeypatch):
     witness = absent_libraries.Witness()
     witness.note_use = used.add
     monkeypatch.setattr(absent_libraries, "witness", witness)
+    monkeypatch.setattr(absent_imports, "_with_stand_ins", set())
     absent_imports.install(witness)
+    lookups = {
+        module: vars(module).get("__getattr__")
+        for module in list(sys.modules.values())
+        if isinstance(module, ModuleType)
+    }
 
     def run(*cells):
         names = {"__name__": "__main__", "used": used}
@@ -33,7 +40,11 @@ def run(monkeypatch):
             exec(compile(source, "<cell>", "exec"), names)
         return names
 
-    return run
+    yield run
+    for module in absent_imports._with_stand_ins:
+        del module.__getattr__
+        if lookups.get(module):
+            module.__getattr__ = lookups[module]
 
 
 def test_a_network_is_trained_and_its_predictions_are_scored(run):
@@ -114,6 +125,6 @@ def test_an_import_whose_failure_is_provided_for_still_fails(run):
     assert run("try:\n    import absent\nexcept ImportError:\n    absent = None")["absent"] is None
 
 
-def test_a_part_that_an_installed_library_lacks_stays_an_error(run):
-    with pytest.raises(ModuleNotFoundError):
-        run("import sklearn.no_such_part")
+def test_a_part_that_an_installed_library_lacks_is_of_another_version(run):
+    names = run("from sklearn.no_such_part import draw\ndraw()\nmetrics.no_such_score(y, y)")
+    assert names["used"] == {"sklearn (another version)"}

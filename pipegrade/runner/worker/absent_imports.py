@@ -1,24 +1,26 @@
-"""Imports in audited code: a placeholder for an absent library, and those that were forgotten."""
+"""Imports in audited code: a placeholder for an absent library, or for a part that it has lost."""
 
 import ast
 import builtins
-import importlib
 import linecache
 import sys
-from types import FrameType
+from functools import partial
+from types import FrameType, ModuleType
 from typing import Any
 
 from pipegrade.runner.worker import absent_libraries, offline_libraries
-from pipegrade.runner.worker.absent_libraries import Placeholder, Witness, placeholder_for
-from pipegrade.runner.worker.magics import parse_cell
-from pipegrade.runner.worker.names import bound_names, read_names
+from pipegrade.runner.worker.absent_libraries import (
+    OTHER_VERSION,
+    Placeholder,
+    Witness,
+    is_asked_by_student,
+    placeholder_for,
+)
 from pipegrade.runner.worker.student_code import is_student_code
 
-_USUAL_ALIASES = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot", "sns": "seaborn"}
-_USUAL_MODULES = (
-    "model_selection metrics preprocessing pipeline impute compose linear_model tree ensemble "
-    "neighbors svm naive_bayes neural_network decomposition feature_selection"
-)
+_ONLY_GIVE_DATA = ("numpy", "pandas")
+"""No placeholder could stand in for a part of these, and their own error says more."""
+_with_stand_ins: set[ModuleType] = set()
 
 
 def install(witness: Witness) -> None:
@@ -39,44 +41,61 @@ def install(witness: Witness) -> None:
         try:
             module = real_import(name, globals, locals, fromlist, level)
         except ModuleNotFoundError as error:
-            if not _is_whole_library(error.name or "", name) or _expects_failure(frame):
+            placeholder = _in_place_of(name, bool(fromlist), str(error.name))
+            if placeholder is None or _expects_failure(frame):
                 raise
-        else:
-            offline_libraries.adapt(name.partition(".")[0], witness.note_use)
-            return module
-        placeholder = placeholder_for(name if fromlist else name.partition(".")[0])
-        if fromlist and "*" in fromlist:
-            frame.f_globals["__builtins__"] = _NamesFromStar(placeholder)
-        return placeholder
+            if "*" in (fromlist or ()):
+                frame.f_globals["__builtins__"] = _NamesFromStar(placeholder)
+            return placeholder
+        library = name.partition(".")[0]
+        offline_libraries.adapt(library, witness.note_use)
+        if library not in _ONLY_GIVE_DATA and not _expects_failure(frame):
+            _stand_in_for_removed_parts(sys.modules.get(name))
+            for part in fromlist or ():
+                _stand_in_for_removed_parts(vars(module).get(part))
+        return module
 
     builtins.__import__ = import_or_placeholder
 
 
-def import_forgotten_names(source: str, namespace: dict[str, Any]) -> None:
-    """A cell may have run with an import that its author has since deleted or moved below it."""
-    try:
-        cell = parse_cell(source)
-    except SyntaxError:
-        return
-    if any(isinstance(node, ast.alias) and node.name == "*" for node in ast.walk(cell)):
-        return
-    for name in read_names(cell) - bound_names(cell) - namespace.keys() - vars(builtins).keys():
-        if name in _USUAL_ALIASES:
-            namespace[name] = importlib.import_module(_USUAL_ALIASES[name])
-            continue
-        for part in _USUAL_MODULES.split():
-            module = importlib.import_module(f"sklearn.{part}")
-            if name in module.__all__ and name in vars(module):
-                namespace[name] = getattr(module, name)
-                break
+def _in_place_of(name: str, has_from: bool, missing: str) -> Placeholder | None:
+    """Give what the import of this name is to return, if a placeholder will do."""
+    if not f"{name}.".startswith(f"{missing}."):
+        return None  # it is there, and needs another that isn't
+    if _is_part_of_installed(missing):
+        # Without `from`, the placeholder would take the name of the whole library.
+        return _removed_part(name) if has_from else None
+    return placeholder_for(name if has_from else name.partition(".")[0])
 
 
-def _is_whole_library(missing: str, imported: str) -> bool:
-    """A part that an installed library lacks is a matter of versions, and stays an error."""
-    if not f"{imported}.".startswith(f"{missing}."):
-        return False
+def _is_part_of_installed(missing: str) -> bool:
     parent = sys.modules.get(missing.rpartition(".")[0])
-    return getattr(parent, "__file__", None) is None
+    return getattr(parent, "__file__", None) is not None
+
+
+def _removed_part(path: str) -> Placeholder:
+    library, _, part = path.partition(".")
+    return placeholder_for(f"{library}{OTHER_VERSION}.{part}")
+
+
+def _stand_in_for_removed_parts(module: Any) -> None:
+    """From now on, student code gets a placeholder for a name that this library's module lacks."""
+    if not isinstance(module, ModuleType) or module in _with_stand_ins:
+        return
+    if is_student_code(getattr(module, "__file__", None) or "<frozen>"):
+        return
+    _with_stand_ins.add(module)
+    own_lookup = vars(module).get("__getattr__", partial(object.__getattribute__, module))
+
+    def look_up(name: str) -> Any:
+        try:
+            return own_lookup(name)
+        except (AttributeError, ImportError):
+            if name.startswith("_") or not is_asked_by_student():
+                raise
+        return _removed_part(f"{module.__name__}.{name}")
+
+    vars(module)["__getattr__"] = look_up
 
 
 def _expects_failure(frame: FrameType) -> bool:

@@ -20,6 +20,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from pipegrade.runner.worker.student_code import is_student_code
 
+OTHER_VERSION = " (another version)"
+"""It follows the name of an installed library, for a part that this version doesn't have."""
 _MOST_TIMES_TRUE = 100
 """A condition on a placeholder holds this often in one place, so that a loop on it ends."""
 _MOST_CLASSES, _MOST_SETTINGS, _MOST_PARTS = 100, 50, 20
@@ -170,13 +172,13 @@ class Placeholder:
         return not is_true if self._guess("truth") else is_true
 
     def __len__(self) -> int:
-        if not _is_asked_by_student():
+        if not is_asked_by_student():
             raise self._no_values()
         return 1 + self._guess("value") % 3
 
     def __iter__(self) -> Iterator[Any]:
         """Give as many items as an assignment such as `loss, accuracy = ...` unpacks, or one."""
-        if not _is_asked_by_student():
+        if not is_asked_by_student():
             raise self._no_values()
         instruction = _running_instruction(sys._getframe(1))
         count = instruction.argval if instruction.opname == "UNPACK_SEQUENCE" else len(self)
@@ -341,14 +343,14 @@ def _asking_frame() -> FrameType:
     return frame
 
 
-def _is_asked_by_student() -> bool:
+def is_asked_by_student() -> bool:
     return is_student_code(_asking_frame().f_code.co_filename)
 
 
 def _is_asked_for_data() -> bool:
     """pandas compares each value of a column. Other libraries only look at their arguments."""
     module = _asking_frame().f_globals.get("__name__", "")
-    return module.startswith("pandas.core.ops") or _is_asked_by_student()
+    return module.startswith("pandas.core.ops") or is_asked_by_student()
 
 
 def _running_instruction(frame: FrameType) -> dis.Instruction:

@@ -16,6 +16,7 @@ from pipegrade.runner.worker import (
     codec,
     command_line,
     confine,
+    forgotten_names,
     library_caches,
     library_shortcuts,
     origins,
@@ -104,9 +105,9 @@ class Worker:
         recorder = self.shell.recorder
         if recorder is None:
             return self.shell.run(**cell)
-        recorder.start_cell(cell["number"], original, cell["ran"])
+        recorder.start_cell(cell["number"], original)
         if recorder.context.orders.audit and cell["ran"]:
-            absent_imports.import_forgotten_names(cell["source"], self.shell.user_ns)
+            forgotten_names.supply(cell["source"], self.shell.user_ns)
         return self.shell.run(**cell) | {"recorded": recorder.end_cell()}
 
     def _answer(self, operation: str, arguments: dict[str, Any]) -> Any:

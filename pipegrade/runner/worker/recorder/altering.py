@@ -47,11 +47,19 @@ def far_off(rows: pd.Series, column: pd.Series) -> pd.Series:
         top = np.sort(known.to_numpy())[-max(2, len(known) // 10) :]
         values = np.random.default_rng(len(known.unique())).choice(top, len(rows))
     elif 1 < known.nunique() <= len(known) / 2 and column.dtype.kind not in "mM":
-        values = np.repeat(known.value_counts().index[1:2].to_numpy(), len(rows))
+        values = np.repeat(_rare_level(known, rows).to_numpy(), len(rows))
     else:
         return rows
     present = rows.notna().to_numpy()
     return _with(rows, np.flatnonzero(present), values[present])
+
+
+def _rare_level(column: pd.Series, rows: pd.Series) -> pd.Index:
+    """Give the rarest level that only other rows have, or else the second commonest."""
+    counts = column.value_counts()
+    levels = counts.index[counts > 0][1:]
+    of_others = levels[~levels.isin(rows)]
+    return of_others[-1:] if len(of_others) else levels[:1]
 
 
 def commonest(rows: pd.Series, column: pd.Series) -> pd.Series:
@@ -122,8 +130,12 @@ def _extreme_values(old: pd.Series, held_out: pd.Series, seed: int) -> np.ndarra
 def _with_longer_texts(column: pd.Series, rows: np.ndarray, reach: int) -> pd.Series:
     """More words move a vocabulary and its weights. A name keeps its form, so it can be parsed."""
     texts = column.dropna()
-    if texts.str.count(" ").mean() >= _FEWEST_WORDS_OF_PROSE:
+    spaces = texts.str.count(" ").mean()
+    if spaces >= _FEWEST_WORDS_OF_PROSE:
         return _with(column, rows, column.iloc[rows] + f" {texts.iloc[0]}")
+    if spaces >= 1 and reach > Reach.WITHIN_RANGE:
+        # Every other row takes the name before it, which moves the count of a title or a surname.
+        column = _with(column, rows[1::2], column.iloc[rows[:-1:2]])
     if reach == Reach.NEW_CATEGORIES:
         return _with(column, rows, column.iloc[rows] + UNSEEN)
     # Rows that share a text, such as a ticket, come to share another.

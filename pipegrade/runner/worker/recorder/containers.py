@@ -14,7 +14,7 @@ Column = tuple[Hashable, np.ndarray]
 MOST_COLUMNS = 150
 """Any further columns of numbers are summed up in one."""
 _ARRAYS = (pd.DataFrame, pd.Series, pd.Index, np.ndarray, pd.api.extensions.ExtensionArray)
-_LONGEST_CONTAINER = 20
+_LONGEST_CONTAINER, _MOST_FRAMES = 20, 150
 
 
 def is_pandas(value: Any) -> bool:
@@ -25,17 +25,24 @@ def is_table(value: Any) -> bool:
     if isinstance(value, _ARRAYS):
         return value.ndim > 0
     if type(value) is list:
-        return len(value) > _LONGEST_CONTAINER
+        return not _is_container(value)
     return bool(sparse.issparse(value))
 
 
 def items_of(value: Any) -> list[Any]:
     """Give what a short list, tuple or dict holds, or else the value itself."""
-    if isinstance(value, list | tuple) and len(value) <= _LONGEST_CONTAINER:
+    if isinstance(value, list | tuple) and _is_container(value):
         return list(value)
     if isinstance(value, dict) and len(value) <= _LONGEST_CONTAINER:
         return list(value.values())
     return [value]
+
+
+def _is_container(items: list[Any] | tuple[Any, ...]) -> bool:
+    """A long list is a table of its items, unless it holds frames that are yet to be joined."""
+    if len(items) <= _LONGEST_CONTAINER:
+        return True
+    return len(items) <= _MOST_FRAMES and isinstance(items[0], pd.DataFrame)
 
 
 def row_count(table: Any) -> int:
@@ -115,11 +122,14 @@ def hashes(column: np.ndarray) -> np.ndarray:
 
 
 def row_hashes(named_columns: list[Column]) -> np.ndarray:
-    """Give a number for each row. The order of named columns doesn't count."""
+    """Give a number for each row. The order of named columns doesn't count.
+
+    Nor do zeros, so a row stays the same when another row's class adds a one-hot column.
+    """
     total = np.zeros(len(named_columns[0][1]), np.uint64)
     for name, column in named_columns:
         weight = np.uint64(int(digest(str(name)), 16) | 1)
-        total += hashes(column) * weight
+        total += (hashes(column) - _ZERO) * weight
     return total
 
 
@@ -138,3 +148,6 @@ def _of_numbers(column: np.ndarray) -> np.ndarray:
 def _summed_up(table: Any) -> Column:
     weights = np.random.default_rng(0).random(table.shape[1])
     return "...", np.asarray(table @ weights).ravel()
+
+
+_ZERO = _of_numbers(np.zeros(1))

@@ -30,8 +30,6 @@ class Context:
     def __init__(self, orders: Orders) -> None:
         self.orders, self.lineage, self.notes = orders, Lineage(), Notes()
         self.cell = 0
-        self.cell_ran = False
-        """The running cell ran for its author without an error."""
         self.skipped_samplers: dict[str, Any] = {}
         """By their sites: those that a repair has put off until the rows are split."""
         self.first_splits: dict[str, list[Any]] = {}

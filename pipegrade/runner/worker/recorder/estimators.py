@@ -9,6 +9,8 @@ from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 
+from pipegrade.runner.worker.student_code import is_student_code
+
 FIT_MARK = "_recorded_fit"
 """It is an attribute, so that it stays when the model is copied, or saved and loaded."""
 _MOST_ITEMS = 20
@@ -26,6 +28,11 @@ def fit_of(model: Any) -> str:
 
 def is_estimator(value: Any) -> bool:
     return hasattr(type(value), "fit") or bool(fit_of(value))
+
+
+def is_students_model(model: Any) -> bool:
+    code = getattr(getattr(type(model), "fit", None), "__code__", None)
+    return code is not None and is_student_code(code.co_filename)
 
 
 def is_search(model: Any) -> bool:

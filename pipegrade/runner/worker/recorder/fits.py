@@ -25,6 +25,7 @@ from pipegrade.runner.worker.recorder.operation import Operation
 from pipegrade.runner.worker.recorder.orders import UNKNOWN
 
 _MOST_OUTVOTED_VISITS = 3
+_FEWEST_GUESSED_TEST_ROWS = 10
 
 
 def is_fit(operation: Operation) -> bool:
@@ -49,7 +50,7 @@ def fit(operation: Operation, context: Context) -> Any:
         if repairs.is_wanted(operation, context):
             result = repairs.on_training_rows(operation, context)
         elif event and is_search(model) and not hasattr(model, "factor"):  # it doesn't halve
-            result = searches.search(operation, context, event, *_table_and_labels(operation))
+            result = _search(operation, context, event)
         elif event:
             result = _fit_model(operation, context, event)
         else:
@@ -73,6 +74,8 @@ def predict(operation: Operation, context: Context) -> Any:
     model, (table, labels) = operation.owner, _table_and_labels(operation)
     operation.facts.add("predict")
     rows = operation.surest_rows_of(table, labels)
+    if rows is None and is_table(table):
+        rows = context.lineage.guess(table, _FEWEST_GUESSED_TEST_ROWS)
     with context.paused():
         taken = refusals.predict_as_taken(operation, context, table)
         result = output = operation.result
@@ -87,10 +90,14 @@ def predict(operation: Operation, context: Context) -> Any:
     if is_score and ids is not None:
         return scoring.scored(operation, context, result, fit_of(model), ids)
     if is_table(result):
-        if rows is None or len(rows.ids) != row_count(result):
-            rows = Rows(np.full(row_count(result), UNKNOWN), guessed=True)
-        context.lineage.remember(result, replace(rows, fit=fit_of(model)))
+        context.lineage.remember(result, _rows_of_predictions(result, rows, fit_of(model)))
     return result
+
+
+def _rows_of_predictions(predictions: Any, given: Rows | None, fit: str) -> Rows:
+    if given and len(given.ids) == row_count(predictions):
+        return replace(given, fit=fit)
+    return Rows(np.full(row_count(predictions), UNKNOWN), fit=fit, guessed=True)
 
 
 def _note_model(operation: Operation, context: Context) -> Event:
@@ -109,13 +116,28 @@ def _note_model(operation: Operation, context: Context) -> Event:
 
 
 def _fit_model(operation: Operation, context: Context, event: Event) -> Any:
-    refusals.forget_tree(operation.owner)
+    model, rows = operation.owner, _table_and_labels(operation)
+    refusals.forget_tree(model)
     try:
         return _fit_with_more_votes(operation, context)
     except Exception:
-        if refusals.fit_a_tree_instead(operation, context, event, *_table_and_labels(operation)):
-            return operation.owner
-        raise
+        tree = refusals.tree_in_place_of(model, operation, context, event, *rows)
+        if tree is None:
+            raise
+    refusals.predict_with(tree, model)
+    return model
+
+
+def _search(operation: Operation, context: Context, event: Event) -> Any:
+    search, rows = operation.owner, _table_and_labels(operation)
+    try:
+        return searches.search(operation, context, event, *rows)
+    except Exception:
+        tree = refusals.tree_in_place_of(search.estimator, operation, context, event, *rows)
+        if tree is None:
+            raise
+    search.estimator = tree
+    return searches.search(operation, context, event, *rows)
 
 
 def _fit_with_more_votes(operation: Operation, context: Context) -> Any:

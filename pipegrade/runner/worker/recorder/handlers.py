@@ -11,6 +11,7 @@ from pipegrade.runner.worker.recorder import (
     fits,
     hurrying,
     outdated,
+    refusals,
     repairs,
     scoring,
     searches,
@@ -52,6 +53,7 @@ def _call(operation: Operation, context: Context, reader: Reader) -> Any:
             return hurrying.no_plot()
         operation.name = outdated.NEW_METHODS.get(operation.name, operation.name)
         operation.adapt = outdated.with_old_arguments
+        refusals.give_plain_numbers(operation, context)
         operation.function = operation.adapt(operation.function)
     for model in filter(fit_of, operation.given):  # it may be the one that is saved
         _note_pick(operation, context, model)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from pipegrade.runner.worker.recorder import containers
 from pipegrade.runner.worker.recorder.context import Context
+from pipegrade.runner.worker.recorder.estimators import is_students_model
 from pipegrade.runner.worker.recorder.operation import Operation
 
 _MOST_ROWS, _MOST_ROWS_WHEN_LATE = 2000, 300
@@ -19,6 +20,15 @@ _MOST_CLASSES, _ROWS_OF_EACH_CLASS = 100, 5
 
 def is_late() -> bool:
     return time.process_time() > _LATE_AFTER
+
+
+def is_late_at(operation: Operation, context: Context) -> bool:
+    """A rerun is late where its original was."""
+    notes = context.notes
+    was_late = bool(notes.original("late", operation.key)) if notes.has_original else is_late()
+    if was_late:
+        notes.latest("late", operation.key)
+    return was_late
 
 
 def is_plot(operation: Operation) -> bool:
@@ -40,7 +50,9 @@ def with_fewer_rows(
     rows = operation.surest_rows_of(table, labels)
     if not context.orders.audit or context.orders.measures or rows is None or labels is None:
         return {}
-    most = _MOST_ROWS_WHEN_LATE if is_late() else _MOST_ROWS
+    # A model in plain Python is slow from the start.
+    is_slow = is_late() or is_students_model(operation.owner)
+    most = _MOST_ROWS_WHEN_LATE if is_slow else _MOST_ROWS
     if context.notes.has_original:
         most = context.notes.original("hurry", operation.key).get("count", len(rows.ids))
     if len(rows.ids) <= most:

@@ -33,10 +33,7 @@ def has_labels(table: Any) -> bool:
 
 def by_labels(table: Any, parent: Any) -> np.ndarray | None:
     """Give each row's position in `parent`, if the values there bear its label out."""
-    if not (is_pandas(table) and is_pandas(parent) and parent.index.is_unique):
-        return None
-    is_short = 0 < len(table) < _FEWEST_ROWS and not has_labels(table)
-    if is_short or table.index.names != parent.index.names:
+    if not _may_share_labels(table, parent):
         return None
     positions = parent.index.get_indexer(table.index)
     if (positions < 0).any():
@@ -48,6 +45,14 @@ def by_labels(table: Any, parent: Any) -> np.ndarray | None:
         return None
     is_borne_out = min(shares) == 1 or (has_labels(table) and np.mean(shares) > 0.5)
     return positions if is_borne_out else None
+
+
+def _may_share_labels(table: Any, parent: Any) -> bool:
+    if not (is_pandas(table) and is_pandas(parent)):
+        return False
+    if 0 < len(table) < _FEWEST_ROWS and not has_labels(table):
+        return False
+    return bool(parent.index.is_unique and table.index.names == parent.index.names)
 
 
 def begins_with(table: Any, parent: Any) -> bool:

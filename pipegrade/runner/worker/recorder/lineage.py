@@ -82,8 +82,9 @@ class Lineage:
         self._known.pop(id(value), None)
 
     def rows_of(self, value: Any) -> Rows | None:
+        """Give the rows of a table that the code is using."""
         about = self._known.get(id(value), (None, None))[1]
-        if not isinstance(about, Rows) or not is_table(value) or len(about.ids) != row_count(value):
+        if not isinstance(about, Rows) or not _still_has(value, about):
             return None
         self._latest_of_length[len(about.ids)] = about
         return about
@@ -108,9 +109,8 @@ class Lineage:
         candidates = [each for each in self._latest_tables() if len(each.rows.ids) >= count]
         if containers.width(table) == 1:
             # Only a column of many values tells its rows.
-            if 4 * len(np.unique(containers.row_hashes(containers.columns(table)))) < row_count(
-                table
-            ):
+            values = np.unique(containers.row_hashes(containers.columns(table)))
+            if 4 * len(values) < count:
                 return None
             candidates = [each for each in candidates if containers.width(each.value) == 1]
         for candidate in candidates[:_MOST_SEARCHED]:
@@ -123,10 +123,10 @@ class Lineage:
         """Give those of the latest table with so many rows, if there is one."""
         return self._latest_of_length.get(count, Rows(np.zeros(0, int))).ids
 
-    def guess(self, table: Any) -> Rows | None:
+    def guess(self, table: Any, fewest: int = _FEWEST_GUESSED) -> Rows | None:
         """A list that a loop has filled most likely has an entry for each row."""
         latest = self._latest_of_length.get(row_count(table))
-        if latest is None or row_count(table) < _FEWEST_GUESSED:
+        if latest is None or row_count(table) < fewest:
             return None
         return replace(latest, guessed=True, fit="", series=None)
 
@@ -142,8 +142,12 @@ class Lineage:
         return None
 
     def _latest_tables(self) -> list[Table]:
-        alive = [Table(reference(), about) for reference, about in list(self._known.values())]  # type: ignore[arg-type]
-        return [each for each in reversed(alive) if self.rows_of(each.value)]
+        tables = []
+        for reference, about in reversed(list(self._known.values())):
+            value = reference()
+            if isinstance(about, Rows) and _still_has(value, about):
+                tables.append(Table(value, about))
+        return tables
 
     def _infer(self, table: Any, nearby: list[Table]) -> Rows | None:
         for parent in nearby:
@@ -160,6 +164,10 @@ class Lineage:
         if rows:
             self.remember(table, rows)
         return rows
+
+
+def _still_has(value: Any, rows: Rows) -> bool:
+    return is_table(value) and len(rows.ids) == row_count(value)
 
 
 def picked(parent: Rows, positions: np.ndarray, place: Any) -> Rows:

@@ -1,4 +1,4 @@
-"""An audit ends a slow loop that only repeats fits which it has made many times."""
+"""An audit ends a slow loop whose further rounds would only repeat what it has shown."""
 
 import time
 from collections.abc import Iterable, Iterator
@@ -16,7 +16,7 @@ _SLOW = 2
 
 class LongLoops:
     def __init__(self, context: Context) -> None:
-        self._notes = context.notes
+        self._context, self._notes = context, context.notes
         self._early = self._repeated = 0
         """How many fits were among the first at their place in the code, and how many weren't."""
         self._first_fits: dict[str, float] = {}
@@ -34,22 +34,43 @@ class LongLoops:
         else:
             self._early += 1
 
-    def rounds(self, key: str, items: Iterable[Any]) -> Iterator[Any]:
-        """Give a loop's items. A rerun ends where its original did."""
+    def rounds(self, operation: Operation, items: Iterable[Any]) -> Iterator[Any]:
+        """Give a loop's items, or a splitter's folds. A rerun ends where its original did."""
+        key, alike = operation.key, self._count_of_like_rounds(operation)
         last_at_first = self._notes.original("hurry", key).get("count")
         place, repeated_before = key.partition("#")[0], self._repeated
+        began = time.process_time()
         for count, item in enumerate(items, 1):
             early_before = self._early
             yield item
             if count == last_at_first:
                 return
+            if self._notes.has_original:
+                continue
             if self._repeated > repeated_before:
                 self._repeating.add(place)
             only_repeats = place in self._repeating and self._early == early_before
-            if only_repeats and count >= _FEWEST_ROUNDS and self._is_slow():
+            if self._is_enough(count, only_repeats) or self._is_too_long(count, alike, began):
                 self._notes.add("hurry", key, count=count)
                 return
 
-    def _is_slow(self) -> bool:
-        is_first_run = not self._notes.has_original
-        return is_first_run and time.process_time() - self._repeats_since > _SLOW
+    def _count_of_like_rounds(self, operation: Operation) -> int:
+        """Folds are alike, and so are counted rounds such as epochs, unless they count rows."""
+        if "folds" in operation.facts:
+            return operation.owner.get_n_splits(*operation.arguments, **operation.options)
+        items = operation.arguments[0]
+        if isinstance(items, range) and not len(self._context.lineage.ids_of_length(len(items))):
+            return len(items)
+        return 0
+
+    def _is_enough(self, count: int, only_repeats: bool) -> bool:
+        if not only_repeats or count < _FEWEST_ROUNDS:
+            return False
+        return time.process_time() - self._repeats_since > _SLOW
+
+    def _is_too_long(self, count: int, alike: int, began: float) -> bool:
+        if not 2 <= count < alike:
+            return False
+        seconds, patience = time.process_time() - began, self._context.orders.patience
+        will_take_too_long = seconds > _SLOW and seconds * alike / count > patience
+        return will_take_too_long and (count >= _FEWEST_ROUNDS or seconds > patience / 2)

@@ -79,6 +79,16 @@ class Operation:
         found = filter(None, map(self.rows_of, values))
         return min(found, key=lambda rows: rows.guessed, default=None)
 
+    def replace(self, table: Any, other: Any) -> None:
+        """Give it another table with the same rows in place of one of its arguments."""
+
+        def new(value: Any) -> Any:
+            return other if value is table else value
+
+        self.arguments = tuple(map(new, self.arguments))
+        self.options = {name: new(value) for name, value in self.options.items()}
+        self.tables = [Table(new(each.value), each.rows) for each in self.tables]
+
     def run(self) -> Any:
         return self.run_with(self.function, self.arguments, self.options)
 

@@ -48,6 +48,8 @@ class Orders(NamedTuple):
     the rows of made-up arrays and of small groups too."""
     audit: bool = False
     """Put up with old and absent libraries, since only the rows matter."""
+    patience: float = 30
+    """The CPU seconds that an audit gives a loop whose rounds are alike."""
     stand_in: str | None = None
     """The file that an audit reads in place of one that can't be found."""
     leave_out: tuple[tuple[int, int], ...] = ()

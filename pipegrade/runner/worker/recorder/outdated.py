@@ -24,6 +24,7 @@ _NEW_NAMES = {"sparse": "sparse_output", "base_estimator": "estimator"}
 _SUMMARIES = {"corr", "cov", "mean", "median", "quantile", "skew", "std", "var"}
 _CHANGED_IN_PANDAS = {"DataFrame", "concat", "drop", *_SUMMARIES}
 _strict_feature_names = validation._get_feature_names
+_strict_set_params = base.BaseEstimator.set_params
 
 
 def restore_old_names() -> None:
@@ -33,7 +34,7 @@ def restore_old_names() -> None:
         np: {"NaN": np.nan, "Inf": np.inf, "float": float, "int": int, "object": object},
         pd.DataFrame: {"append": _append, "iteritems": pd.DataFrame.items, "as_matrix": _matrix},
         pd.Series: {"append": _append_values, "iteritems": pd.Series.items, "as_matrix": _matrix},
-        base.BaseEstimator: {"get_feature_names": lambda step, *a: step.get_feature_names_out(*a)},
+        base.BaseEstimator: {"get_feature_names": _get_feature_names, "set_params": _set_params},
         datasets: {"load_boston": load_boston},
         externals: {"joblib": joblib},
         metrics: dict.fromkeys(plots, lambda *_, **__: None),
@@ -104,6 +105,17 @@ def _by_present_names(function: Any, arguments: Any, options: Any) -> dict[str, 
     if function.__name__.endswith("KFold") and not named.get("shuffle"):
         named["random_state"] = None
     return {name: value for name, value in named.items() if name in parameters}
+
+
+def _set_params(model: Any, **settings: Any) -> Any:
+    """A search may try settings that are gone."""
+    names = model.get_params(deep=False)
+    kept = {name: settings[name] for name in settings if name.partition("__")[0] in names}
+    return _strict_set_params(model, **_with_present_values(kept))
+
+
+def _get_feature_names(step: Any, *names: Any) -> Any:
+    return step.get_feature_names_out(*names)
 
 
 def _feature_names(table: Any) -> Any:

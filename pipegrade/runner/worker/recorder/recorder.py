@@ -33,9 +33,9 @@ class Recorder:
         self.statement = ""
         self._running: list[Operation] = []
 
-    def start_cell(self, number: int, original: list[Event], ran: bool = False) -> None:
+    def start_cell(self, number: int, original: list[Event]) -> None:
         """In a rerun, `original` is what the original run recorded in this cell."""
-        self.context.cell, self.context.cell_ran = number, ran
+        self.context.cell = number
         self.context.notes.start_cell(original)
 
     def end_cell(self) -> list[Event]:
@@ -78,8 +78,9 @@ class Recorder:
         result = self._perform_whatever_happens(operation)
         if operation.facts & {"model", "search"}:
             self._long_loops.count_fit(operation)
-        if operation.site.kind == "loop" and isinstance(result, Iterable):
-            return self._long_loops.rounds(operation.key, result)
+        is_loop = operation.site.kind == "loop" and isinstance(result, Iterable)
+        if is_loop or "folds" in operation.facts:
+            return self._long_loops.rounds(operation, result)
         return result
 
     def _perform_whatever_happens(self, operation: Operation) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pipegrade.runner.worker.recorder import containers, identifying, lineage
+from pipegrade.runner.worker.recorder import containers, identifying, joins, lineage
 from pipegrade.runner.worker.recorder.containers import is_pandas, is_table, row_count
 from pipegrade.runner.worker.recorder.context import Context
 from pipegrade.runner.worker.recorder.lineage import Found, Holder, Rows, Table
@@ -70,6 +70,8 @@ def _with_rows(operation: Operation, context: Context, result: Any, key: str) ->
     if found.positions is not None or _may_pick_fewer(operation, context, key):
         result, rows = _pinned_result(operation, context, result, found, key)
     context.lineage.remember(result, _as_predictions(operation, result, rows))
+    if operation.is_call and len(operation.tables) > 1:
+        joins.note_partners(operation, context, result, rows)
     return result
 
 
@@ -173,10 +175,9 @@ def _follow_in_place(operation: Operation, context: Context, table: Table) -> An
 
 def _as_predictions(operation: Operation, result: Any, rows: Rows) -> Rows:
     """What is made of predictions still counts as such, unless it has gained other columns."""
-    fit = ""
-    for table in operation.tables:
-        if table.rows.fit and containers.width(result) <= containers.width(table.value):
-            fit = table.rows.fit
+    predictions = [table for table in operation.tables if table.rows.fit]
+    width = sum(containers.width(table.value) for table in predictions)
+    fit = predictions[-1].rows.fit if predictions and containers.width(result) <= width else ""
     return rows if fit == rows.fit else replace(rows, fit=fit)
 
 

@@ -68,7 +68,9 @@ def note_comparison(operation: Operation, context: Context) -> np.ndarray | None
         if not own.fit and is_narrow and len(own.ids) == len(rows.ids):
             ids = rows.ids if len(known(rows.ids)) else own.ids  # a forecast is given no rows
             described = context.describe(operation, ids, output=predictions, labels=labels)
-            context.note("comparison", operation, fit=fit, **described)
+            context.note(
+                "comparison", operation, fit=fit, scored=operation.is_sklearns, **described
+            )
             return ids
     return rows.ids
 

@@ -1,5 +1,6 @@
 """Cross-validations and searches for the best settings, which a rerun needn't repeat."""
 
+import contextlib
 import copy
 import inspect
 import time
@@ -38,7 +39,7 @@ def cross_validate(operation: Operation, context: Context) -> Any:
         elif result is None and operation.name in ("cross_val_score", "cross_validate"):
             result = _score_in_a_hurry(operation, context, given)
         elif result is None:
-            result = operation.run()
+            result = _with_two_folds_when_late(operation, context, given)
     if operation.name.endswith("predict"):
         for table in operation.tables[:1]:
             context.lineage.remember(result, replace(table.rows, fit=operation.key))
@@ -136,6 +137,17 @@ def _score_in_a_hurry(operation: Operation, context: Context, given: dict[str, A
     if isinstance(result, dict):
         return {name: np.repeat(values, count) for name, values in result.items()}
     return np.repeat(result, count)
+
+
+def _with_two_folds_when_late(operation: Operation, context: Context, given: dict[str, Any]) -> Any:
+    """Such as `cross_val_predict` and `learning_curve`, whose results need every row."""
+    is_in_a_hurry = context.orders.audit and not context.orders.measures
+    if not (is_in_a_hurry and hurrying.is_late_at(operation, context)):
+        return operation.run()
+    context.notes.latest("hurry", "folds")
+    with contextlib.suppress(ValueError):  # it may ask for more rows than half of them
+        return operation.function(**given | {"cv": 2})
+    return operation.run()
 
 
 def _as_results(candidates: list[dict[str, Any]]) -> dict[str, Any]:

@@ -30,14 +30,8 @@ class ShortTraining:
             BaseEstimator._validate_params = check_and_limit
 
     def before(self, operation: Operation) -> None:
-        """The operation may train models. A rerun is late where its original was."""
-        notes = self._context.notes
-        if notes.has_original:
-            self._is_late = bool(notes.original("late", operation.key))
-        else:
-            self._is_late = hurrying.is_late()
-        if self._is_late:
-            notes.add("late", operation.key)
+        """The operation may train models."""
+        self._is_late = hurrying.is_late_at(operation, self._context)
 
     def _limit(self, model: Any) -> None:
         settings = vars(model)

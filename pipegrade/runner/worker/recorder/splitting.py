@@ -52,6 +52,7 @@ def divide(operation: Operation, context: Context) -> Any:
 def folds(operation: Operation, context: Context) -> Iterator[Any]:
     parent, natural = operation.surest_table, operation.run()
     about = context.about(operation)
+    operation.facts.add("folds")
 
     def pinned_folds() -> Iterator[Any]:
         for number, fold in enumerate(natural):

@@ -52,10 +52,13 @@ class TopLevel:
             chained=_CHAINS_FAIL and self._changes_through_a_chain(statement),
         )
         self._changed, began = set(), time.monotonic()
+        before = {name: id(value) for name, value in self._namespace.items()}
         try:
             yield
         finally:
             writes |= self._names_of_changed_objects()
+            # A function or another script may bind a name too.
+            writes |= {name for name, new in self._namespace.items() if before.get(name) != id(new)}
             event["writes"] = sorted(name for name in writes if isinstance(name, str))
             event["seconds"] = time.monotonic() - began
 
