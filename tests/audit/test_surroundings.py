@@ -116,7 +116,7 @@ if len(forest.estimators_) != 10:
 
 
 @pytest.mark.parametrize(
-    ("rounds", "count"), [("range(1000)", 5), ("KFold(50).split(table)", 5), ("range(891)", 891)]
+    ("rounds", "count"), [("range(1000)", 5), ("KFold(50).split(table)", 5), ("range(1, 890)", 889)]
 )
 def test_slow_epochs_and_folds_end_early_but_a_loop_over_the_rows_does_not(rounds, count, tables):
     code = f"""{IMPORTS}import time

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from pipegrade.runner.worker.text_input import as_taken, may_take_column
 
 
-def copy_of(subject: Any) -> Any:
+def safe_copy(subject: Any) -> Any:
     try:
         return copy.deepcopy(subject)
     except Exception:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pipegrade.runner.worker.estimator_copies import copy_of, fitted_copy
+from pipegrade.runner.worker.estimator_copies import fitted_copy, safe_copy
 from pipegrade.runner.worker.output_numbers import numbers
 from pipegrade.runner.worker.text_input import as_taken
 
@@ -21,7 +21,7 @@ def refit_imputer(subject: Any, rows: Any, labels: Any, trials: np.ndarray) -> d
     what the copy makes of each row in those terms, and last of a row that has nothing but gaps.
     """
     gaps = np.isnan(trials[:, 0])
-    imputer, given = _imputer_of(copy_of(subject), rows, gaps)
+    imputer, given = _imputer_of(safe_copy(subject), rows, gaps)
     table = pd.DataFrame(given).infer_objects()
     column = next(name for name in table if np.array_equal(table[name].isna(), gaps))
     low, high = np.quantile(table[column].dropna().unique(), [0.25, 0.75])

@@ -17,7 +17,7 @@ from sklearn.preprocessing import scale
 from sklearn.utils import _safe_indexing
 
 from pipegrade.runner.worker import following, tracebacks
-from pipegrade.runner.worker.estimator_copies import copy_of, fitted_copy
+from pipegrade.runner.worker.estimator_copies import fitted_copy, safe_copy
 from pipegrade.runner.worker.imputer_trials import refit_imputer
 from pipegrade.runner.worker.model_input import feed_model, last_step
 from pipegrade.runner.worker.output_numbers import numbers
@@ -78,7 +78,7 @@ def observe(
     first `predicted` rows, with probabilities if `scored`. With `again`, its second call counts.
     With `watched`, the reply says whether the call has changed the very table that it was given.
     """
-    subject = copy_of(subject) if fit is None else fitted_copy(subject, "fit", *fit)[0]
+    subject = safe_copy(subject) if fit is None else fitted_copy(subject, "fit", *fit)[0]
     rows = as_taken(subject, rows)
     for given in (rows.copy() for _ in range(1 + again)):
         if hasattr(subject, "predict"):
@@ -102,7 +102,7 @@ def observe_last_step(
     """Like `observe`, for a copy of a model's last step that is fitted on the first rows with
     these labels. The steps before it stay as they were fitted. `scaled` adds a scaler to them.
     With `narrow`, the copy gets far fewer columns than rows: those with the fewest zeros."""
-    step, given = last_step(copy_of(subject), as_taken(subject, rows).copy())
+    step, given = last_step(safe_copy(subject), as_taken(subject, rows).copy())
     most = len(rows) // 4
     if narrow and np.ndim(given) == 2 and np.shape(given)[1] > most:
         filled = np.asarray((given != 0).sum(axis=0)).ravel()
@@ -153,7 +153,7 @@ def predict(
     if seed is not None:
         seed_everything(seed)
     if fit is None:
-        model = copy_of(subject)
+        model = safe_copy(subject)
     else:
         model, _ = fitted_copy(subject, "fit", fit[0], fit[1], search)
     rows = as_taken(model, rows)

@@ -59,9 +59,12 @@ class LongLoops:
         if "folds" in operation.facts:
             return operation.owner.get_n_splits(*operation.arguments, **operation.options)
         items = operation.arguments[0]
-        if isinstance(items, range) and not len(self._context.lineage.ids_of_length(len(items))):
-            return len(items)
-        return 0
+        if not isinstance(items, range):
+            return 0
+        for length in (items.stop, items.stop + 1):  # as in `range(1, len(table) - 1)`
+            if len(self._context.lineage.ids_of_length(length)):
+                return 0
+        return len(items)
 
     def _is_enough(self, count: int, only_repeats: bool) -> bool:
         if not only_repeats or count < _FEWEST_ROUNDS:
