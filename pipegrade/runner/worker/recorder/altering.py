@@ -54,6 +54,15 @@ def far_off(rows: pd.Series, column: pd.Series) -> pd.Series:
     return _with(rows, np.flatnonzero(present), values[present])
 
 
+def beyond_range(rows: pd.Series, column: pd.Series) -> pd.Series:
+    """Like `far_off`, and one value raises the maximum, even of a column with few levels."""
+    values = far_off(rows, column)
+    if not _is_number(column):
+        return values
+    present = np.flatnonzero(rows.notna())[:1]
+    return _with(values, present, [column.max() + 1] * len(present))
+
+
 def _rare_level(column: pd.Series, rows: pd.Series) -> pd.Index:
     """Give the rarest level that only other rows have, or else the second commonest."""
     counts = column.value_counts()

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from sklearn.base import OneToOneFeatureMixin
 
 from pipegrade.runner.worker.absent_libraries import is_placeholder, library_of, why_needed
 from pipegrade.runner.worker.recorder import (
@@ -22,7 +23,7 @@ from pipegrade.runner.worker.recorder.estimators import fit_of, is_search, mark,
 from pipegrade.runner.worker.recorder.lineage import Rows
 from pipegrade.runner.worker.recorder.notes import Event
 from pipegrade.runner.worker.recorder.operation import Operation
-from pipegrade.runner.worker.recorder.orders import UNKNOWN
+from pipegrade.runner.worker.recorder.orders import UNKNOWN, Reach
 
 _MOST_OUTVOTED_VISITS = 3
 _FEWEST_GUESSED_TEST_ROWS = 10
@@ -149,7 +150,11 @@ def _fit_with_more_votes(operation: Operation, context: Context) -> Any:
     is_only_watching = "model" in operation.facts and not any(changed[:2])
     if not any(changed) or is_only_watching or operation.visit > _MOST_OUTVOTED_VISITS:
         return operation.run()
-    longer = summaries.with_more_rows(operation, context, changed, altering.far_off)
+    # A new value would give an encoder another column, but a scaler only another range.
+    is_bold = context.orders.reach >= Reach.NEW_COUNTS
+    keeps_columns = isinstance(operation.owner, OneToOneFeatureMixin) and len(changed) == 1
+    values = altering.beyond_range if is_bold and keeps_columns else altering.far_off
+    longer = summaries.with_more_rows(operation, context, changed, values)
     result = operation.run_on(longer, context.lineage)
     if is_table(result):
         return containers.take(result, np.arange(len(operation.tables[0].rows.ids)))
