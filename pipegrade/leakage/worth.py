@@ -43,7 +43,7 @@ def worth_of(original: Work, repairs: Orders, scores: list[Event]) -> Worth | No
 
 def scores_of(record: Record, fits: set[str], held_out: np.ndarray) -> list[Event]:
     """Give the scores of these fits or cross-validations on the held-out rows."""
-    fits = fits - {fit.key for fit in record.of("fit") if fit.absent}
+    fits = fits - {fit.key for fit in record.of("fit", "cross-validation") if fit.absent}
     scores = []
     for score in record.of("score"):
         if score.fit in fits and (not score.ids or np.isin(held_out, record.ids(score)).all()):

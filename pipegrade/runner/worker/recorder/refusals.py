@@ -29,7 +29,7 @@ def tree_in_place_of(
     notes = context.notes
     if not (context.orders.audit and _is_plain_model(model)):
         return None
-    if notes.has_original and not notes.original("fit", operation.key).get("absent"):
+    if notes.has_original and not notes.original(event["kind"], operation.key).get("absent"):
         return None
     kind = DecisionTreeRegressor if is_regressor(model) else DecisionTreeClassifier
     tree = kind(max_depth=_DEPTH, random_state=0)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import check_cv
 
-from pipegrade.runner.worker.recorder import containers, hurrying, repairs, scoring
+from pipegrade.runner.worker.recorder import containers, hurrying, refusals, repairs, scoring
 from pipegrade.runner.worker.recorder.context import Context
 from pipegrade.runner.worker.recorder.estimators import settings_of, used_columns
 from pipegrade.runner.worker.recorder.notes import Event
@@ -33,13 +33,9 @@ def cross_validate(operation: Operation, context: Context) -> Any:
     event = note_training("cross-validation", operation, context, *trained)
     event["grouped"] = given.get("groups") is not None
     result = _repeated_outcome(operation, context, event)
-    with context.paused():
-        if result is None and repairs.fold_before_copying(operation, context, given):
-            result = operation.run_with(operation.function, (), given)
-        elif result is None and operation.name in ("cross_val_score", "cross_validate"):
-            result = _score_in_a_hurry(operation, context, given)
-        elif result is None:
-            result = _with_two_folds_when_late(operation, context, given)
+    if result is None:
+        with context.paused():
+            result = _run_folds(operation, context, event, given)
     if operation.name.endswith("predict"):
         for table in operation.tables[:1]:
             context.lineage.remember(result, replace(table.rows, fit=operation.key))
@@ -54,6 +50,21 @@ def cross_validate(operation: Operation, context: Context) -> Any:
             "score", operation, fit=operation.key, metric=metric, score=float(scores.mean())
         )
     return result
+
+
+def _run_folds(operation: Operation, context: Context, event: Event, given: dict[str, Any]) -> Any:
+    try:
+        if repairs.fold_before_copying(operation, context, given):
+            return operation.run_with(operation.function, (), given)
+        if operation.name in ("cross_val_score", "cross_validate"):
+            return _score_in_a_hurry(operation, context, given)
+        return _with_two_folds_when_late(operation, context, given)
+    except Exception:
+        rows = given["X"], given.get("y")
+        tree = refusals.tree_in_place_of(given["estimator"], operation, context, event, *rows)
+        if tree is None:
+            raise
+    return operation.run_with(operation.function, (), given | {"estimator": tree})
 
 
 def note_training(
