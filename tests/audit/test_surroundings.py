@@ -116,15 +116,27 @@ if len(forest.estimators_) != 10:
 
 
 @pytest.mark.parametrize(
-    ("rounds", "count"), [("range(1000)", 5), ("KFold(50).split(table)", 5), ("range(1, 890)", 889)]
+    ("call", "count"),
+    [
+        ("train(range(1000))", 5),
+        ("train(KFold(50).split(table))", 5),
+        ("Model().fit(table[['Fare']], table.Survived)", 5),
+        ("train(range(1, len(table) - 1))", 889),
+    ],
 )
-def test_slow_epochs_and_folds_end_early_but_a_loop_over_the_rows_does_not(rounds, count, tables):
+def test_slow_epochs_and_folds_end_early_but_a_loop_over_the_rows_does_not(call, count, tables):
     code = f"""{IMPORTS}import time
 from sklearn.model_selection import KFold
 table, done = pd.read_csv("titanic.csv"), []
 time.process_time = lambda: len(done)
-for each in {rounds}:
-    done.append(1)
+def train(rounds):
+    for each in rounds:
+        done.append(1)
+class Model:
+    predict = None
+    def fit(self, X, y):
+        train(range(1000))
+{call}
 raise ValueError(len(done))
 """
     settings = RunSettings(Config().limits, 42, list(tables))

@@ -11,6 +11,7 @@ from pipegrade.runner.worker.recorder import (
     altering,
     containers,
     hurrying,
+    long_loops,
     refusals,
     repairs,
     scoring,
@@ -120,7 +121,8 @@ def _fit_model(operation: Operation, context: Context, event: Event) -> Any:
     model, rows = operation.owner, _table_and_labels(operation)
     refusals.forget_tree(model)
     try:
-        return _fit_with_more_votes(operation, context)
+        with long_loops.also_inside(operation, context):
+            return _fit_with_more_votes(operation, context)
     except Exception:
         tree = refusals.tree_in_place_of(model, operation, context, event, *rows)
         if tree is None:

@@ -48,7 +48,7 @@ def with_fewer_rows(
 ) -> dict[int, Any]:
     """Give shorter tables by the `id` of the ones that they replace. A rerun gets the same."""
     rows = operation.surest_rows_of(table, labels)
-    if not context.orders.audit or context.orders.measures or rows is None or labels is None:
+    if not context.orders.hurries or rows is None or labels is None:
         return {}
     # A model in plain Python is slow from the start.
     is_slow = is_late() or is_students_model(operation.owner)

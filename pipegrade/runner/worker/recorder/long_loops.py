@@ -1,10 +1,14 @@
 """An audit ends a slow loop whose further rounds would only repeat what it has shown."""
 
+import contextlib
 import time
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from pipegrade.runner.worker.recorder.context import Context
+from pipegrade.runner.worker.recorder.estimators import is_students_model
+from pipegrade.runner.worker.recorder.hook import hook
 from pipegrade.runner.worker.recorder.operation import Operation
 
 _FIRST_FITS = 25
@@ -77,3 +81,27 @@ class LongLoops:
         seconds, patience = time.process_time() - began, self._context.orders.patience
         will_take_too_long = seconds > _SLOW and seconds * alike / count > patience
         return will_take_too_long and (count >= _FEWEST_ROUNDS or seconds > patience / 2)
+
+
+@contextlib.contextmanager
+def also_inside(fit: Operation, context: Context) -> Iterator[None]:
+    """The recorder doesn't look into a fit. But a student's own model has epochs too."""
+    outer = hook.listener, hook.visits
+    if context.orders.hurries and is_students_model(fit.owner):
+        hook.listener, hook.visits = _OnlyLoops(fit.key, LongLoops(context)), {}
+    try:
+        yield
+    finally:
+        hook.listener, hook.visits = outer
+
+
+@dataclass
+class _OnlyLoops:
+    statement: str
+    loops: LongLoops
+
+    def perform(self, operation: Operation) -> Any:
+        result = operation.run()
+        if operation.site.kind == "loop" and isinstance(result, range):
+            return self.loops.rounds(operation, result)
+        return result

@@ -66,6 +66,11 @@ class Orders(NamedTuple):
         return self.held_out_ids[self.kept :]
 
     @property
+    def hurries(self) -> bool:
+        """Say whether models may be trained less well than the code asks."""
+        return self.audit and not self.measures
+
+    @property
     def is_twin(self) -> bool:
         return self.reach > Reach.NONE
 

@@ -57,7 +57,7 @@ class Recorder:
     def perform(self, operation: Operation) -> Any:
         self._running.append(operation)
         try:
-            if self.context.orders.audit and not self.context.orders.measures:
+            if self.context.orders.hurries:
                 return self._perform_in_a_hurry(operation)
             return self._perform_whatever_happens(operation)
         except (TypeError, ValueError) as error:

@@ -152,8 +152,7 @@ def _score_in_a_hurry(operation: Operation, context: Context, given: dict[str, A
 
 def _with_two_folds_when_late(operation: Operation, context: Context, given: dict[str, Any]) -> Any:
     """Such as `cross_val_predict` and `learning_curve`, whose results need every row."""
-    is_in_a_hurry = context.orders.audit and not context.orders.measures
-    if not (is_in_a_hurry and hurrying.is_late_at(operation, context)):
+    if not (context.orders.hurries and hurrying.is_late_at(operation, context)):
         return operation.run()
     context.notes.latest("hurry", "folds")
     with contextlib.suppress(ValueError):  # it may ask for more rows than half of them

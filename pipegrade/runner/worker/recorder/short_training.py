@@ -26,7 +26,7 @@ class ShortTraining:
             if hasattr(type(model), "predict"):
                 self._limit(model)
 
-        if context.orders.audit and not context.orders.measures:
+        if context.orders.hurries:
             BaseEstimator._validate_params = check_and_limit
 
     def before(self, operation: Operation) -> None:
