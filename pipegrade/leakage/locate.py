@@ -127,10 +127,7 @@ class Locator:
     def _of_parts(self, pairs: Pairs, now: int) -> list[Origin]:
         found = []
         for pair in dict.fromkeys(pairs.values()):
-            writers = self._writers_before(pair, now)
-            origins: list[Origin] = []
-            while writers and not origins:  # the latest may only have loaded it from a file
-                origins = self._of_step(*writers.pop())
+            origins = self._of_latest(self._needed_writers(pair, now))
             if self._follows_decisions and all(each.is_listed for each in origins):
                 origins = self._by_decision(pair, now) or origins
             if not origins and self._writers.get(pair, [(now,)])[0][0] >= now:
@@ -138,11 +135,20 @@ class Locator:
             found += origins
         return list({(each.order, each.is_counted, each.choice): each for each in found}.values())
 
+    def _of_latest(self, writers: list[tuple[int, str]]) -> list[Origin]:
+        for order, written in reversed(writers):
+            if origins := self._of_step(order, written):
+                return origins
+        return []
+
     def _writers_before(self, pair: Pair, now: int) -> list[tuple[int, str]]:
+        return [writer for writer in self._writers.get(pair, []) if writer[0] < now]
+
+    def _needed_writers(self, pair: Pair, now: int) -> list[tuple[int, str]]:
         reader = self._steps[now].statement if now < len(self._steps) else _AFTER_THE_RUN
         if reader not in self._needed:
             self._needed[reader] = {each.key for each in needed_statements(self._record, [reader])}
-        earlier = [writer for writer in self._writers.get(pair, []) if writer[0] < now]
+        earlier = self._writers_before(pair, now)
         return [each for each in earlier if self._steps[each[0]].statement in self._needed[reader]]
 
     def _of_step(self, order: int, written: str) -> list[Origin]:
@@ -176,10 +182,8 @@ class Locator:
             return returned + earlier if returned else earlier + own
         if reads or earlier:
             return earlier
-        if not has_held_out:  # it was given something that can't be looked into
-            if self._was_written_before(order, written):
-                return []
-            return self._in_same_statement(order)
+        if not has_held_out:
+            return self._from_nowhere(step, order, written)
         # It was given the same for the other rows, and so it has mixed the held-out ones in.
         is_call = step.kind in ("call", "method", "loop end")
         if "selection" in step.facts:
@@ -187,9 +191,12 @@ class Locator:
             return self._of_parts(others, order) if others else own
         return own if is_call or "listing" in step.facts else []
 
-    def _was_written_before(self, order: int, written: str) -> bool:
-        pair = self._differing(self._steps[order], "writes").get(written, (None, None))
-        return any(earlier < order for earlier, _ in self._writers.get(pair, []))
+    def _from_nowhere(self, step: Step, order: int, written: str) -> list[Origin]:
+        """It has loaded an earlier value from a file, or was given what can't be looked into."""
+        pair = self._differing(step, "writes").get(written, (None, None))
+        if earlier := self._writers_before(pair, order):
+            return self._of_latest(earlier)
+        return self._in_same_statement(order)
 
     def _learns_from_held_out_rows(self, step: Step) -> bool:
         """A statistic or a fit leaks even if its rows have been leaked into before."""
