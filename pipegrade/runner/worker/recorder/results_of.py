@@ -70,8 +70,8 @@ def _with_rows(operation: Operation, context: Context, result: Any, key: str) ->
     if found.positions is not None or _may_pick_fewer(operation, context, key):
         result, rows = _pinned_result(operation, context, result, found, key)
     context.lineage.remember(result, _as_predictions(operation, result, rows))
-    if operation.is_call and len(operation.tables) > 1:
-        joins.note_partners(operation, context, result, rows)
+    if operation.is_call and key == operation.key:  # it is the call's only result
+        joins.note_partners(operation, context, found.parent, Table(result, rows))
     return result
 
 
