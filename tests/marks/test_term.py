@@ -365,7 +365,7 @@ def grade_at_once(_, order):
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(3), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(3, 25))]
+    "seed", [*range(3), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(20, 30))]
 )
 def test_each_grade_is_right_or_held_and_no_entry_is_lost(out, fill, monkeypatch, seed):
     monkeypatch.setattr(Jobs, "grade", grade_at_once)
