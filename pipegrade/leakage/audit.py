@@ -10,7 +10,7 @@ from pipegrade.leakage.dependencies import needed_statements
 from pipegrade.leakage.engine import DISTURBED, UNREADABLE
 from pipegrade.leakage.evaluations import find_evaluations, last_cell_with_a_use
 from pipegrade.leakage.kinds import finding_for
-from pipegrade.leakage.record import record_of
+from pipegrade.leakage.record import Record, record_of
 from pipegrade.leakage.survey import Survey
 from pipegrade.results import Finding, Note
 from pipegrade.runner.run import CellFacts, Cells, Run
@@ -97,12 +97,15 @@ def _outcome(
         record, errors, needed, since, code.stand_in
     )
     absent = [event.key for event in record.of("absent")]
-    environment_matters |= bool(reason) and any(name.endswith(OTHER_VERSION) for name in absent)
-    outcome = AuditOutcome(why_untested=reason, environment_matters=environment_matters)
-    outcome.absent = absent
-    for event in record.of("stand-in"):
-        if _stem(event.key) != _stem(code.stand_in or ""):
-            outcome.stood_in.append(event.key)
+    lacks_part_of_a_library = any(name.endswith(OTHER_VERSION) for name in absent)
+    if reason and lacks_part_of_a_library:
+        environment_matters = True
+    outcome = AuditOutcome(
+        why_untested=reason,
+        environment_matters=environment_matters,
+        stood_in=_replaced_tables(record, code.stand_in or ""),
+        absent=absent,
+    )
     if not (give_way and environment_matters):
         survey = Survey(work, orders)
         survey.find_all(evaluations, since)
@@ -124,6 +127,11 @@ def _add_results(outcome: AuditOutcome, survey: Survey, work: PipedWork) -> None
         message = f"There may be more leaks, since not all could be tested. {outcome.why_untested}"
         outcome.notes.append(Note(message=message))
         outcome.why_untested = ""
+
+
+def _replaced_tables(record: Record, stand_in: str) -> list[str]:
+    """Name the tables for which one of another name was read."""
+    return [event.key for event in record.of("stand-in") if _stem(event.key) != _stem(stand_in)]
 
 
 def _stem(name: str) -> str:

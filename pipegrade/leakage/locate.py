@@ -106,14 +106,7 @@ class Locator:
 
     def _of_use(self, difference: Difference) -> list[Origin]:
         if difference.steps is None:
-            parts = [work.ask("parts", **difference.question)[0] for work in self._works]  # type: ignore
-            pairs = _pairs(*parts)
-            wanted = {name: pairs[name] for name in pairs if _column(name) in difference.columns}
-            variable = difference.question["route"][0]  # type: ignore[index]
-            # A function in a pytest test is one statement, which shows no names.
-            needed = needed_statements(self._record, names=[variable]) or self._record.statements
-            self._needed[_AFTER_THE_RUN] = {statement.key for statement in needed}
-            return self._of_parts(wanted or pairs, len(self._steps))
+            return self._of_variable(difference)
         own, other = difference.steps
         if own not in self._order or other not in self._twins:
             return []
@@ -123,6 +116,17 @@ class Locator:
         if not pairs and difference.part == "output":  # the model learns from the rows it is given
             return [Origin(step, order)]
         return found
+
+    def _of_variable(self, difference: Difference) -> list[Origin]:
+        """Follow a lab's answer back from the end of the run."""
+        parts = [work.ask("parts", **difference.question)[0] for work in self._works]  # type: ignore
+        pairs = _pairs(*parts)
+        wanted = {name: pairs[name] for name in pairs if _column(name) in difference.columns}
+        variable = difference.question["route"][0]  # type: ignore[index]
+        # A function in a pytest test is one statement, which shows no names.
+        needed = needed_statements(self._record, names=[variable]) or self._record.statements
+        self._needed[_AFTER_THE_RUN] = {statement.key for statement in needed}
+        return self._of_parts(wanted or pairs, len(self._steps))
 
     def _of_parts(self, pairs: Pairs, now: int) -> list[Origin]:
         found = []
