@@ -1,6 +1,7 @@
 """Which LMS exported a gradebook, and which of its columns hold other grades.
 
-An LMS imports every column of grades, so a filled copy of an old export must not have those.
+An LMS imports every cell of grades, so a filled copy of an old export must have only ours. Canvas
+also imports an empty cell, which removes the grade, and only Moodle is known to skip one.
 """
 
 import re
@@ -29,6 +30,13 @@ def exporter_of(table: Table, system: str) -> str:
     if is_canvas_class and table.columns_named("id") and _grade_columns(table, CANVAS):
         return CANVAS
     return ""
+
+
+def can_be_imported(table: Table, exporter: str) -> bool:
+    """Canvas refuses a file that lacks its column `Section`."""
+    if exporter == CANVAS:
+        return bool(table.columns_named("section"))
+    return bool(exporter)
 
 
 def columns_with_grades(table: Table, exporter: str) -> set[int]:

@@ -10,7 +10,7 @@ from pipegrade.errors import UserError
 from pipegrade.intake.student import Student
 from pipegrade.marks.cell_text import number_text, parse_number
 from pipegrade.marks.entries import LATE
-from pipegrade.marks.exports import CANVAS, columns_with_grades, exporter_of
+from pipegrade.marks.exports import CANVAS, can_be_imported, columns_with_grades, exporter_of
 from pipegrade.marks.folder import STUDENTS
 from pipegrade.marks.grades import StudentGrade
 from pipegrade.marks.log import SHEET_NAME
@@ -69,6 +69,7 @@ class Gradebook:
         self._ids = [_find_column(table, id_column)] if id_column else id_columns(table, system)
         self._exporter = exporter_of(table, system)
         self._left_out = columns_with_grades(table, self._exporter) - {self.column, *self._ids}
+        self._lines_left_out: set[int] = set()
         self._points_row = _find_points_row(table, self._exporter, self.column)
         read_only = self._points_row and folded(self._points_row[self.column]) == "(read only)"
         if read_only or self.column in self._ids:
@@ -109,16 +110,29 @@ class Gradebook:
         if not matches.claimed:
             raise self._no_rows(students, outcome.matched_by)
         decimal_mark = self._decimal_mark()
+        filled_lines = set()
         for grade in grades:
             who = f"{grade.student.id} {grade.student.name}".strip()
             remarks = self._reason_to_leave(grade, matches, partial)
             if not remarks:
-                remarks = self._put(matches.rows[grade.student.id], grade, factor, decimal_mark)
+                row = matches.rows[grade.student.id]
+                remarks = self._put(row, grade, factor, decimal_mark)
+                filled_lines.add(row.line)
                 outcome.filled += 1
             for heading, remark in remarks.items():
                 outcome.lists[heading].append(f"{who}: {remark}")
         outcome.lists[MISSING] = self._unclaimed(matches)
+        self._leave_alone([row for row in self._people() if row.line not in filled_lines])
         return outcome
+
+    def _leave_alone(self, rows: list[Row]) -> None:
+        """Make sure that an upload changes nothing for these rows, whatever the LMS has by then."""
+        if can_be_imported(self.table, self._exporter):
+            self._lines_left_out = {row.line for row in rows}
+        elif self._system == "moodle":
+            for row in filter(self._is_a_participants, rows):
+                if row[self.column]:
+                    self.table.put(row, self.column, "")
 
     def _reason_to_leave(
         self, grade: StudentGrade, matches: Matches, partial: bool
@@ -140,7 +154,7 @@ class Gradebook:
         return {}
 
     def to_bytes(self) -> bytes:
-        return self.table.without(self._left_out).to_bytes()
+        return self.table.without(self._left_out, self._lines_left_out).to_bytes()
 
     def upload_advice(self, outcome: Outcome) -> list[str]:
         """Say what the TA must know so that the LMS takes the grades as they are."""
@@ -148,6 +162,11 @@ class Gradebook:
         if self._left_out:
             advice.append(
                 f"Other assignments' columns are left out, so {self._exporter} keeps their grades."
+            )
+        if self._lines_left_out:
+            advice.append(
+                f"Those who got no grade here have no row, so {self._exporter} keeps what they "
+                "have. Next time, give the whole export again."
             )
         if outcome.lists[PENALIZED] and (self._exporter == CANVAS or self._system == "canvas"):
             advice.append(
@@ -164,11 +183,14 @@ class Gradebook:
             )
         return advice
 
+    def _people(self) -> list[Row]:
+        named = [row for row in self.table.body if any(row[at] for at in [0, *self._ids])]
+        return [row for row in named if row is not self._points_row]
+
     def _unclaimed(self, matches: Matches) -> list[str]:
         lines = []
-        for row in self.table.body:
-            is_a_person = row is not self._points_row and any(row[at] for at in [0, *self._ids])
-            if is_a_person and row.line not in matches.claimed:
+        for row in self._people():
+            if row.line not in matches.claimed:
                 shown = dict.fromkeys(row[at] for at in sorted({0, 1, *matches.columns}))
                 lines.append(f"line {row.line}: {', '.join(filter(None, shown))}")
         return lines

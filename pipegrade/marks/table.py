@@ -86,9 +86,11 @@ class Table:
         self.rows.append(Row(last.line + 1, [""] * len(self.header.raw), last.end))
         return self.rows[-1]
 
-    def without(self, columns: set[int]) -> "Table":
+    def without(self, columns: set[int], lines: set[int]) -> "Table":
         rows = []
         for row in self.rows:
+            if row.line in lines:
+                continue
             kept = [cell for at, cell in enumerate(row.raw) if at not in columns]
             rows.append(replace(row, raw=kept))
         return replace(self, rows=rows)

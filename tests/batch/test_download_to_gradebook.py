@@ -58,7 +58,9 @@ def fill(command, out, tmp_path):
         gradebook.write_text(exported, encoding="utf-8")
         run = command("gradebook", out, gradebook, "--column", column, "--out", filled)
         assert run.code < 2, run.said
-        for before, after in zip(rows(gradebook), rows(filled), strict=True):
+        exported_rows = {row[key]: row for row in rows(gradebook)}
+        for after in rows(filled):
+            before = exported_rows[after[key]]
             before.pop("Quiz (78)", None)
             assert before | {column: ""} == after | {column: ""}
         return {row[key]: row[column] and float(row[column]) for row in rows(filled) if row[key]}
@@ -71,14 +73,14 @@ def test_canvas(grade, download, fill, out):
     assert run.code == 1
     assert "canvas download" in run.said
     assert results(out)["103"]["status"] == "unreadable"
-    assert fill(CANVAS_GRADEBOOK, "Tiny (77)", "ID") == {"101": 2, "102": 1, "103": "", "104": ""}
+    assert fill(CANVAS_GRADEBOOK, "Tiny (77)", "ID") == {"101": 2, "102": 1}
 
 
 def test_a_file_sent_later_keeps_its_canvas_identity(grade, download, fill, out, tmp_path):
     grade(download(CANVAS))
     assert grade(hand_in(tmp_path / "late", **{"103": RIGHT})).code == 0
     assert {row["student"]: row["name"] for row in rows(out / "grades.csv")}["103"] == "cstudent"
-    assert fill(CANVAS_GRADEBOOK, "Tiny (77)", "ID") == {"101": 2, "102": 1, "103": 2, "104": ""}
+    assert fill(CANVAS_GRADEBOOK, "Tiny (77)", "ID") == {"101": 2, "102": 1, "103": 2}
 
 
 def test_moodle(grade, download, fill):

@@ -22,13 +22,12 @@ FILLED = (
     "    Points Possible,,,,{points}\n"
     '"Á, Student",101,102,A,{a}\n'
     '"B, Student",102,101,A,{b}\n'
-    '"C, Student",103,00103,A,\n'
 )
 BRIGHTSPACE = (
     "OrgDefinedId,Username,Last Name,First Name,Lab Points Grade <Numeric MaxPoints:20 Weight:5>,"
     "End-of-Line Indicator\r\n#12,#s1,Á,Student,{},#\r\n#11,#s2,B,Student,{},#\r\n"
-    "#13,#s3,C,Student,,#\r\n#14,#s4,C,Student,,#\r\n"
 )
+NAMESAKES = "#13,#s3,C,Student,,#\r\n#14,#s4,C,Student,,#\r\n"
 
 
 def marked_class(out, *ids, system="folder", **fields):
@@ -90,10 +89,34 @@ def test_an_old_export_cannot_undo_other_assignments_grades(out, fill, export, f
     assert fill(export).filled.decode() == filled
 
 
+@pytest.mark.parametrize(
+    "head, row",
+    [
+        ("Student,ID,Section,Lab (55)\n,,,Manual Posting\nPoints Possible,,,10\n", "N,{},A,{}\n"),
+        ("Username,Lab [Total Pts: 10 Score] |2\n", "{},{}\n"),
+        ("Username,Lab Points Grade,End-of-Line Indicator\n", "#{},{},#\n"),
+    ],
+    ids=["Canvas", "Blackboard", "Brightspace"],
+)
+def test_an_old_export_has_no_row_for_a_held_missing_or_excused_student(out, fill, head, row):
+    marked_class(out, "1", "2", "3")
+    enter(out, "2", "why", mark="")
+    cells = [("1", "4"), ("2", "4"), ("3", "EX"), ("4", "")]
+    run = fill(head + "".join(row.format(*each) for each in cells))
+    assert run.filled.decode() == head + row.format("1", "7.5")
+
+
+def test_an_old_worksheet_has_an_empty_cell_for_a_held_or_missing_student(out, fill):
+    marked_class(out, "1", "2", system="moodle")
+    enter(out, "2", "why", mark="")
+    sheet = "Identifier,Lab\nParticipant 1,{}\nParticipant 2,{}\nParticipant 3,{}\n"
+    assert fill(sheet.format(4, 4, 4)).filled.decode() == sheet.format(7.5, "", "")
+
+
 def test_brightspace_is_matched_by_whole_names_and_never_by_the_downloads_numbers(out, fill):
     names = ["Student Á", "B, Student", "Student C"]
     marked_class(out, "11", "12", "13", system="brightspace", name=names)
-    run = fill(BRIGHTSPACE.format("", ""), "--scale")
+    run = fill(BRIGHTSPACE.format("", "") + NAMESAKES, "--scale")
     assert run.filled.decode() == BRIGHTSPACE.format("15", "20")
     assert "13 Student C: lines 4 and 5 all fit" in run.said
 
