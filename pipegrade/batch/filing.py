@@ -10,7 +10,8 @@ from pipegrade.batch.resubmissions import (
     Evidence,
     age_of,
     continue_from,
-    note_earlier_progress,
+    doubt_the_rest_of_an_older_download,
+    note_progress_to_match,
 )
 from pipegrade.batch.roster import recognize
 from pipegrade.batch.store import SUBMISSION_NAME, Store, content_digest
@@ -57,19 +58,26 @@ def file_download(download: Download, lab: Lab, roster: Roster, store: Store) ->
     filed = Filed(download.system, nameless=nameless(download, lab.name))
     filed.named_alike = named_alike(download)
     source = os.path.relpath(download.path.resolve(), store.out.resolve())
-    students = {}
+    students, compared = {}, []
     earlier = recognize(download.entries, roster.students)
-    was_copied = _was_copied(download, earlier, source)
+    is_zipped = not download.path.is_dir()
     for entry, old in zip(download.entries, earlier, strict=True):
         new, files = entry.student, _read(entry, lab, filed)
         new.digest, new.source = content_digest(files), source
         new.last_run = last_run_of(files)
-        if old and not _takes_the_place(new, files, old, was_copied, store, filed):
-            students[new.id] = old
-            continue
+        if old:
+            age = _age(new, files, old, is_zipped, store)
+            compared.append((new, old, age))
+            if age is Age.OLDER:
+                filed.superseded.append(new.id)
+                filed.refusals.pop(new.id, None)
+                students[new.id] = old
+                continue
+            _take_the_place(new, old, age, store, filed)
         if new.id not in filed.refusals:
             store.keep_files(new, files)
         students[new.id] = new
+    doubt_the_rest_of_an_older_download(compared)
 
     filed.students = list(students)
     roster.students = [*students.values(), *(s for s in roster.students if s.id not in students)]
@@ -89,19 +97,6 @@ def _mark_added_work(download: Download, roster: Roster) -> None:
             student.added = True
 
 
-def _was_copied(download: Download, earlier: list[Student | None], source: str) -> bool:
-    """Tell a download that was put there whole from one in which some files were edited."""
-    if not download.path.is_dir():
-        # An LMS's zip has the LMS's dates.
-        return download.system == PLAIN and len(download.entries) > 1
-    is_redated = []
-    for entry, old in zip(download.entries, earlier, strict=True):
-        if old and old.source == source:
-            is_redated.append(entry.student.file_time != old.file_time)
-    # One student's new date shows no more than an edit would.
-    return len(is_redated) != 1 and all(is_redated)
-
-
 def _read(entry: Entry, lab: Lab, filed: Filed) -> dict[str, bytes]:
     student = entry.student.id
     try:
@@ -114,29 +109,20 @@ def _read(entry: Entry, lab: Lab, filed: Filed) -> dict[str, bytes]:
     return {}
 
 
-def _takes_the_place(
-    new: Student,
-    files: dict[str, bytes],
-    old: Student,
-    was_copied: bool,
-    store: Store,
-    filed: Filed,
-) -> bool:
-    """Decide whether `new` counts from now on, and note the outcome in `filed`."""
-    age = Age.CURRENT
+def _age(new: Student, files: dict[str, bytes], old: Student, is_zipped: bool, store: Store) -> Age:
     # Deleting the files on file is the way to go back to older ones.
-    if (store.folder(old.id) / SUBMISSION_NAME).exists():
-        was_replaced = new.digest in old.replaced or older_folders.was_replaced(new, files, old)
-        age = age_of(new, old, Evidence(was_replaced, was_copied))
-    if age is Age.OLDER:
-        filed.superseded.append(new.id)
-        filed.refusals.pop(new.id, None)
-        return False
+    if not (store.folder(old.id) / SUBMISSION_NAME).exists():
+        return Age.CURRENT
+    was_replaced = new.digest in old.replaced or older_folders.was_replaced(new, files, old)
+    return age_of(new, old, Evidence(was_replaced, is_zipped))
+
+
+def _take_the_place(new: Student, old: Student, age: Age, store: Store, filed: Filed) -> None:
+    """Let `new` count from now on, with any doubt that its age leaves."""
     if age is Age.IN_DOUBT:
         new.review.append(ORDER_IN_DOUBT)
     if age is Age.LIKELY_NEWER:
-        note_earlier_progress(new, old, store.record(old.id))
+        note_progress_to_match(new, old, store.record(old.id))
     if old.digest not in ("", new.digest):
         filed.replaced.append(new.id)
     continue_from(old, new, old.digest or older_folders.digest_of(old, store))
-    return True

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from pipegrade.batch.inputs import Inputs, files_input
 from pipegrade.batch.jobs import Order
-from pipegrade.batch.resubmissions import may_be_an_earlier_draft
+from pipegrade.batch.resubmissions import doubt_of_the_order
 from pipegrade.batch.store import TRIED_AGAIN, Store
 from pipegrade.digest import digest
-from pipegrade.intake.student import ORDER_IN_DOUBT, Student
+from pipegrade.intake.student import Student
 from pipegrade.judge.stock_otter import is_stock
 from pipegrade.lab import Lab
 from pipegrade.results import Graded, Result
@@ -109,8 +109,11 @@ class Plan:
     def _save(self, waiting: PendingResult, graded: Graded) -> None:
         student, result = waiting.student, graded.result.model_copy()
         reasons = list(student.review)
-        if may_be_an_earlier_draft(student, result):
-            reasons.append(ORDER_IN_DOUBT)
+        if doubt := doubt_of_the_order(student, result):
+            reasons.append(doubt.text)
+            if doubt.questions:
+                questions = {doubt.text: list(doubt.questions)}
+                result.reason_questions = result.reason_questions | questions
         if reasons:
             result.reasons = list(dict.fromkeys(result.reasons + reasons))
             result.status = "review" if result.status == "graded" else result.status

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from pipegrade.intake.student import ORDER_IN_DOUBT, Student
-from pipegrade.results import Result
+from pipegrade.results import Result, ReviewReason
 
 _SAME_SITTING = 3600
 """Dates that differ by fewer seconds may only show the order in which files were copied."""
@@ -26,8 +26,8 @@ class Evidence:
 
     was_replaced: bool
     """Whether it was on file before the one that is now."""
-    was_copied: bool
-    """Whether all files of its download have new dates, which may be those of a copying."""
+    is_zipped: bool
+    """Whether its download is a zip, in which an LMS's dates outlast copying."""
 
 
 def age_of(new: Student, old: Student, evidence: Evidence) -> Age:
@@ -50,14 +50,14 @@ def age_of(new: Student, old: Student, evidence: Evidence) -> Age:
 
 def _age_in_a_plain_folder(new: Student, old: Student, evidence: Evidence) -> Age:
     """Files that we haven't seen are newer. Copying changes dates, so those only raise a doubt."""
-    if evidence.was_replaced and new.source != old.source:
+    if evidence.was_replaced:
+        if new.source == old.source:
+            return Age.IN_DOUBT  # Someone has put them back, on purpose or not.
         was_a_mistake = ORDER_IN_DOUBT in old.review and _is_less(old.file_time, new.file_time)
         return Age.CURRENT if was_a_mistake else Age.OLDER
     if new.file_time and _is_less(new.file_time + _SAME_SITTING, old.file_time):
         return Age.IN_DOUBT
-    # Whoever edits a file in place means it, even where that undoes an earlier edit.
-    is_edited_in_place = new.source == old.source and not evidence.was_copied
-    return Age.CURRENT if is_edited_in_place else _age_of_a_copy(new, old)
+    return _age_of_a_copy(new, old)
 
 
 def _age_of_a_copy(new: Student, old: Student) -> Age:
@@ -75,33 +75,52 @@ def _age_on_moodle(new: Student, old: Student, evidence: Evidence) -> Age:
         return _age_in_a_plain_folder(new, old, evidence)
     if new.file_time < old.file_time:
         return Age.OLDER
-    is_unseen_and_later = new.file_time > old.file_time and not evidence.was_replaced
-    # From the same place, the download was fetched again, or edited in place.
-    if is_unseen_and_later or new.source == old.source:
-        return _age_of_a_copy(new, old) if evidence.was_copied else Age.CURRENT
-    is_seen_download = evidence.was_replaced and new.source in old.earlier_sources
-    if is_seen_download and new.file_time == old.file_time:
-        return Age.OLDER
+    has_a_later_date = new.file_time > old.file_time
+    if evidence.was_replaced:
+        is_seen_download = new.source != old.source and new.source in old.earlier_sources
+        return Age.OLDER if is_seen_download and not has_a_later_date else Age.IN_DOUBT
+    # From the same place, the download was fetched again.
+    if has_a_later_date or new.source == old.source:
+        return Age.CURRENT if evidence.is_zipped else _age_of_a_copy(new, old)
     return Age.IN_DOUBT
 
 
-def note_earlier_progress(new: Student, old: Student, old_result: Result | None) -> None:
-    reached = filter(None, [old.earlier_progress, _progress_of(old_result)])
-    new.earlier_progress = max(reached, default=None)
+def doubt_the_rest_of_an_older_download(compared: list[tuple[Student, Student, Age]]) -> None:
+    """A download that is behind another for one student may be so for all whom both have.
+
+    Each of `compared` is a download's submission, the one that was on file, and its age.
+    """
+    ahead = {old.source for _, old, age in compared if age in (Age.OLDER, Age.IN_DOUBT)}
+    for new, old, age in compared:
+        if age is Age.LIKELY_NEWER and old.source in ahead:
+            new.review.append(ORDER_IN_DOUBT)
 
 
-def may_be_an_earlier_draft(student: Student, result: Result) -> bool:
-    progress = _progress_of(result)
-    if progress is None or student.earlier_progress is None:
-        return False
-    return progress < student.earlier_progress
+def note_progress_to_match(new: Student, old: Student, old_result: Result | None) -> None:
+    new.progress_to_match = dict(old.progress_to_match)
+    for question, progress in _progress_of(old_result).items():
+        new.progress_to_match[question] = max(progress, old.progress_to_match.get(question, 0))
 
 
-def _progress_of(result: Result | None) -> tuple[float, int] | None:
-    """Measure how far the work has got: by its score, and then by the length of its answers."""
-    if result is None or result.score is None:
+def doubt_of_the_order(student: Student, result: Result) -> ReviewReason | None:
+    """Files that fall short of those which they replaced, in any question, may be a draft."""
+    behind = []
+    for question, progress in _progress_of(result).items():
+        if progress < student.progress_to_match.get(question, 0):
+            behind.append(question)
+    if not behind or ORDER_IN_DOUBT in student.review:
         return None
-    return result.score, sum(len(written.answer) for written in result.written.values())
+    # Whoever marks a written answer reads it beside this reason, which that settles.
+    is_only_in_writing = set(behind) <= result.written.keys()
+    return ReviewReason(ORDER_IN_DOUBT, tuple(behind) if is_only_in_writing else ())
+
+
+def _progress_of(result: Result | None) -> dict[str, float]:
+    """Measure how far each question has got: by its points, or by the length of its answer."""
+    if result is None or result.score is None:
+        return {}
+    points = {name: question.score for name, question in result.questions.items()}
+    return points | {name: len(written.answer) for name, written in result.written.items()}
 
 
 def _is_less(first: float | None, second: float | None) -> bool:
@@ -138,7 +157,7 @@ def continue_from(old: Student, new: Student, old_digest: str) -> None:
 
 def _keep_doubts(old: Student, new: Student) -> None:
     """The same files settle no doubt, and raise one if their lateness differs."""
-    new.earlier_progress, new.replaced_file_time = old.earlier_progress, old.replaced_file_time
+    new.progress_to_match, new.replaced_file_time = old.progress_to_match, old.replaced_file_time
     if ORDER_IN_DOUBT in old.review:
         new.review.append(ORDER_IN_DOUBT)
     is_same_upload = new.order == old.order and not old.added

@@ -59,8 +59,8 @@ class Student(BaseModel):
     """The same for the upload that these files replaced."""
     last_run: float | None = None
     """When a cell last ran, in seconds, where the notebook says so."""
-    earlier_progress: tuple[float, int] | None = None
-    """How far their earlier files got, where only file dates say that those are the older."""
+    progress_to_match: dict[str, float] = {}
+    """How far their earlier files got in each question, where only dates say which are older."""
     downloaded_at: float | None = None
     """For Moodle, the date of the latest download that had these files, in seconds."""
     added: bool = False

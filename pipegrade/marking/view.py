@@ -187,6 +187,16 @@ class View:
     def part(self, hand_in: HandIn, question: Question) -> QuestionGrade:
         return shared_part(self.live, hand_in, question)
 
+    def reasons_about(self, question: Question) -> list[str]:
+        """List the reasons for a review that a mark for the present answers would settle."""
+        reasons = []
+        for hand_in in self.item.hand_ins if self.item else []:
+            for grade in self.live.grades_of(hand_in):
+                for reason in grade.open_reasons:
+                    if question.name in grade.questions_in_doubt(reason):
+                        reasons.append(self.masked(reason))
+        return list(dict.fromkeys(reasons))
+
     def masked(self, text: str) -> str:
         """Take the present submission's names and ids out of a text, while names are hidden."""
         if not (self.hide and self.item):

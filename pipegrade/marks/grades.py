@@ -153,8 +153,11 @@ class StudentGrade:
         return reasons
 
     def questions_in_doubt(self, reason: str) -> list[str]:
-        """List the questions that a reason is about, and that no TA has overridden."""
-        overridden = {part.question.name for part in self.parts if part.mark.is_given}
+        """List the questions that a reason is about, and that no TA has marked for this work."""
+        overridden = set()
+        for part in self.parts:
+            if part.mark.is_given and not part.mark.changed:
+                overridden.add(part.question.name)
         return [name for name in self.reason_questions.get(reason, []) if name not in overridden]
 
     @property

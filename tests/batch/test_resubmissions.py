@@ -4,11 +4,30 @@ import itertools
 import json
 import os
 import zipfile
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
 
-from tests.batch.helpers import HALF, RIGHT, WRONG, hand_in, results, rows, scores, write_zip
+from pipegrade.batch.grade_class import grade_class
+from pipegrade.batch.jobs import Jobs
+from pipegrade.intake.student import ORDER_IN_DOUBT
+from pipegrade.marks.class_options import GivenOptions
+from pipegrade.reports.update import write_reports
+from pipegrade.results import Graded
+from tests.batch.helpers import (
+    HALF,
+    RIGHT,
+    WRONG,
+    hand_in,
+    results,
+    rows,
+    scores,
+    tiny_lab,
+    write_zip,
+)
+from tests.marking.helpers import Window
+from tests.reports.helpers import LAB, enter, result
 
 VERSIONS = [WRONG, HALF, RIGHT]
 
@@ -94,9 +113,6 @@ def test_a_plain_folder_of_much_older_files_waits_until_the_newer_come_back(grad
 
 @pytest.mark.parametrize("folder", ["wed", "mon"])
 def test_older_files_with_fresh_dates_wait_where_they_hold_less(grade, out, tmp_path, folder):
-    def totals():
-        return [row["total"] for row in rows(out / "grades.csv")]
-
     newer = hand_in(tmp_path / "wed", ann=RIGHT, bo=WRONG)
     for path in newer.glob("*/*"):
         os.utime(path, (1e9, 1e9))
@@ -104,10 +120,40 @@ def test_older_files_with_fresh_dates_wait_where_they_hold_less(grade, out, tmp_
     copied = hand_in(tmp_path / folder, ann=HALF, bo=HALF)
     for download in (copied, copied, None):
         assert "which were handed in last" in grade(download).said
-        assert totals() == ["pending", "1"]
+        assert totals(out) == ["pending", "1"]
     (out / "students/ann/submission.zip").unlink()
     assert grade(hand_in(tmp_path / "again", ann=RIGHT)).code == 0
-    assert totals() == ["2", "1"]
+    assert totals(out) == ["2", "1"]
+
+
+def totals(out):
+    return [row["total"] for row in rows(out / "grades.csv")]
+
+
+def test_one_file_that_is_overwritten_in_place_is_no_surer_than_a_copy(grade, out, handed_in):
+    grade(hand_in(handed_in, ann=HALF, bo=HALF))
+    assert grade(hand_in(handed_in, ann=RIGHT)).code == 0
+    grade(hand_in(handed_in, bo=WRONG))
+    assert totals(out) == ["2", "pending"]
+
+
+@pytest.mark.parametrize("name", ["ann", "A_101_assignsubmission_file"])
+def test_files_that_were_replaced_do_not_come_back_unseen(grade, out, handed_in, name):
+    seen = []
+    for content in (RIGHT, RIGHT + b"\n", RIGHT):
+        grade(hand_in(handed_in, **{name: content}))
+        seen += totals(out)
+    assert seen == ["2", "2", "pending"]
+
+
+@pytest.mark.parametrize("with_bo, total", [(True, "pending"), (False, "2")])
+def test_a_download_that_is_behind_for_one_is_in_doubt_for_the_others(
+    grade, out, tmp_path, with_bo, total
+):
+    grade(hand_in(tmp_path / "sun", ann=WRONG, bo=WRONG))
+    grade(hand_in(tmp_path / "wed", ann=HALF, **({"bo": HALF} if with_bo else {})))
+    grade(hand_in(tmp_path / "copied", ann=WRONG, bo=RIGHT))
+    assert totals(out) == ["1", total]
 
 
 def ran_on(day, content, editor="Colab"):
@@ -222,3 +268,26 @@ def test_a_draft_is_not_filled_in_until_it_is_submitted(grade, moodle_grade, tmp
     assert moodle_grade(13, "Draft (not submitted)", penalty="0", age=86_400) == ""
     assert moodle_grade(13, "Draft (not submitted)") == ""
     assert moodle_grade(14) == "2"
+
+
+@pytest.mark.parametrize(
+    "second, settled_by_marking",
+    [({"q1": 4, "q2": 3}, False), ({"q1": 4, "answer": "Draft"}, True)],
+    ids=["one question has less", "the answer is shorter"],
+)
+def test_a_higher_score_does_not_hide_a_question_that_fell_behind(
+    out, tmp_path, monkeypatch, second, settled_by_marking
+):
+    lab = replace(tiny_lab(), manifest=LAB)
+    for folder, content, outcome in [("wed", HALF, {"q1": 1}), ("mon", RIGHT, second)]:
+        verdict = result("ann", q1=outcome["q1"], answer=outcome.get("answer", "The final text."))
+        verdict.questions["q2"].score = outcome.get("q2", 4)
+        monkeypatch.setattr(Jobs, "grade", lambda *_, verdict=verdict: Graded(verdict))
+        download = hand_in(tmp_path / folder, ann=content)
+        grades = grade_class(lab, download, out, 1, None, GivenOptions(None, None, None))
+        assert (ORDER_IN_DOUBT in grades.by_student["ann"].attention) == (folder == "mon")
+        is_beside_the_answer = "handed in last" in Window(out).look(tab="q-why")
+        assert is_beside_the_answer == (folder == "mon" and settled_by_marking)
+        enter(out, "ann", "why", mark="2", changed="")
+        is_filled = write_reports(out).by_student["ann"].total is not None
+        assert is_filled == (folder == "wed" or settled_by_marking)
