@@ -43,6 +43,9 @@ SYSTEMS = {
 }
 PLAIN = "folder"
 NAMES_A_CLASS = re.compile(r"(?<![a-z])(submissions|submitted|class)(?![a-z])", re.IGNORECASE)
+_MOST_ZONE_OFFSET, _HALF_HOUR, _TIME_TO_SAVE = 15 * 3600, 1800, 120
+_BEFORE_ANY_MOODLE = 1e9
+"""A zip that has no dates gives each file one of 1980."""
 
 
 @dataclass
@@ -78,12 +81,26 @@ def open_download(path: Path, lab_name: str, out: Path | None = None) -> Iterato
 
 def _note_the_date(download: Download) -> None:
     """Moodle's times are in a worksheet, which may have been fetched on another day."""
-    saved_at = download.path.stat().st_mtime
+    students = [entry.student for entry in download.entries]
+    newest = max(student.file_time or 0 for student in students)
+    date = _date_of_the_download(download.path.stat().st_mtime, newest)
     is_folder = download.path.is_dir()
-    for entry in download.entries:
-        entry.student.downloaded_at = saved_at
+    for student in students:
+        student.downloaded_at = date
         if is_folder:  # A folder's own date stays when the files in its folders are replaced.
-            entry.student.downloaded_at = max(saved_at, entry.student.file_time or 0)
+            student.downloaded_at = max(date, student.file_time or 0)
+
+
+def _date_of_the_download(saved_at: float, newest_file: float) -> float:
+    """Copying or unpacking renews a download's own date, but not those of the files in it.
+
+    Theirs have no zone, so its own is the better one where only a zone can be between the two.
+    """
+    gap = saved_at - newest_file
+    is_only_a_zone = gap < _MOST_ZONE_OFFSET and gap % _HALF_HOUR < _TIME_TO_SAVE
+    if gap < 0 or is_only_a_zone or newest_file < _BEFORE_ANY_MOODLE:
+        return saved_at
+    return newest_file
 
 
 def list_path(path: Path, ignored: dict[str, str], stack: ExitStack) -> list[Item] | None:

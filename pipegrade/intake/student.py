@@ -62,7 +62,7 @@ class Student(BaseModel):
     progress_to_match: dict[str, float] = {}
     """How far their earlier files got in each question, where only dates say which are older."""
     downloaded_at: float | None = None
-    """For Moodle, the date of the latest download that had these files, in seconds."""
+    """For Moodle, the latest date at which a download shows these files, in seconds."""
     added: bool = False
     """Whether a TA added these files to an LMS's class, so the LMS doesn't know when they came."""
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from pipegrade.intake.student import Student, parse_time, seconds_of
+from pipegrade.intake.student import Student, seconds_of
 from pipegrade.marks.cell_text import letters
 from pipegrade.marks.matching import ID_LABEL, id_columns, participant_number
 from pipegrade.marks.memberships import AFTER, GROUP_LABELS, WorksheetRow
@@ -107,8 +107,7 @@ def _by_the_dates(
     if fits_the_replaced_files or age.predates(row, submission):
         # A draft stays one until a later worksheet says otherwise.
         return known or row.model_copy(update={"submitted_at": ""})
-    submitted = parse_time(row.submitted_at)
-    if submitted and submission.downloaded_at < submitted.timestamp() <= age.saved_at:
+    if age.is_of_a_later_upload(row, submission):
         row.digest, row.after_download = AFTER + submission.digest, submission.downloaded_at
     return row
 

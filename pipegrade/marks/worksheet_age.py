@@ -1,4 +1,4 @@
-"""Whether a Moodle worksheet is from before the download, so that its times are other uploads'.
+"""Whether a Moodle worksheet is older or newer than the download, and tells of other uploads.
 
 Saving or copying the file renews its date, so its rows are compared with the download too. Some
 sites date each file in the download by its upload, and others date them all by the download.
@@ -20,14 +20,17 @@ Rows = list[tuple[WorksheetRow, Student]]
 
 class WorksheetAge:
     def __init__(self, rows: Rows, saved_at: float) -> None:
-        self.saved_at = saved_at
-        """The date of the worksheet's file, in seconds."""
+        """`saved_at` is the date of the worksheet's file, in seconds."""
+        self._saved_at = saved_at
         rows = [(row, submission) for row, submission in rows if not submission.added]
         self._lacks_an_upload = _lacks_an_upload(rows)
         self._offset = _offset_of_upload_dates(rows)
 
     def predates(self, row: WorksheetRow, submission: Student) -> bool:
-        if self._lacks_an_upload or self.saved_at < (submission.downloaded_at or 0) - _SAME_SITTING:
+        if (
+            self._lacks_an_upload
+            or self._saved_at < (submission.downloaded_at or 0) - _SAME_SITTING
+        ):
             return True
         if _ran_after_it(row, submission):
             return True
@@ -35,6 +38,17 @@ class WorksheetAge:
         if gap is None or self._offset is None:
             return False
         return gap > self._offset + _SAME_SITTING
+
+    def is_of_a_later_upload(self, row: WorksheetRow, submission: Student) -> bool:
+        """Tell whether a row's time is after the download, so that its files can't be in that."""
+        submitted = parse_time(row.submitted_at)
+        if submitted is None or submission.downloaded_at is None:
+            return False
+        latest = submission.downloaded_at
+        if self._offset is not None:
+            # The download has the date of its last upload, whose student pressed Submit later.
+            latest += _SAME_SITTING - min(self._offset, 0)
+        return latest < submitted.timestamp() <= self._saved_at
 
 
 def is_from_before_the_resubmission(row: WorksheetRow, submission: Student) -> bool:

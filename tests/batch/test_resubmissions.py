@@ -49,7 +49,7 @@ def brightspace(folder, version):
 
 def moodle(folder, version, day=None, name=None):
     path = folder / f"{name or version}.zip"
-    date = (2026, 3, day or 1 + version, 9, 0, 0)
+    date = (2026, 3, day or 20 + version, 9, 0, 0)
     with zipfile.ZipFile(path, "w") as archive:
         member = zipfile.ZipInfo("A_101_assignsubmission_file/tiny.ipynb", date)
         archive.writestr(member, VERSIONS[version])
@@ -199,13 +199,13 @@ def test_a_download_in_doubt_writes_nothing(grade, handed_in, out):
 def moodle_grade(command, out, tmp_path):
     """Fills a worksheet in which the student handed in on this day of March. The 14th is due."""
 
-    def fill(day, status="Submitted for grading", penalty="10", age=0):
+    def fill(day, status="Submitted for grading", penalty="10", saved_on=31):
         sheet, filled = tmp_path / "sheet.csv", tmp_path / "filled.csv"
         sheet.write_text(
             "Identifier,Full name,Status,Grade,Maximum grade,Last modified (submission)\n"
             f'Participant 101,A,"{status}",,2,"{day} March 2026, 9:00 AM"\n'
         )
-        saved_at = sheet.stat().st_mtime - age
+        saved_at = datetime(2026, 3, saved_on).timestamp()
         os.utime(sheet, (saved_at, saved_at))
         rule = ["--due", "2026-03-14 23:59", "--late-penalty", penalty]
         command("gradebook", out, sheet, "--column", "Grade", "--out", filled, *rule)
@@ -237,7 +237,7 @@ def test_worksheets_that_differ_on_an_extension_hold_the_grade(
 
 def test_last_weeks_worksheet_is_not_believed(grade, moodle_grade, tmp_path):
     grade(moodle(tmp_path, 2))
-    assert (moodle_grade(14, age=7 * 86_400), moodle_grade(16)) == ("", "1.6")
+    assert (moodle_grade(14, saved_on=15), moodle_grade(16)) == ("", "1.6")
 
 
 def test_a_worksheet_that_was_saved_again_gives_a_resubmission_no_time(
@@ -248,9 +248,38 @@ def test_a_worksheet_that_was_saved_again_gives_a_resubmission_no_time(
     assert [moodle_grade(day) for day in (14, 14, 16)] == ["", "", "1.6"]
 
 
+@pytest.mark.parametrize("is_unpacked", [False, True])
+def test_an_old_download_with_a_fresh_date_is_known_by_its_files(
+    grade, moodle_grade, tmp_path, is_unpacked
+):
+    download = moodle(tmp_path, 1, day=13)
+    if is_unpacked:
+        download = hand_in(tmp_path / "unpacked", A_101_assignsubmission_file=HALF)
+        [path] = download.glob("*/*")
+        os.utime(path, (datetime(2026, 3, 13, 9).timestamp(),) * 2)
+    grade(download)
+    assert moodle_grade(14, penalty="0") == ""
+    grade(moodle(tmp_path, 2, day=15))
+    assert moodle_grade(14) == "2"
+
+
+def test_a_download_whose_files_are_dated_in_another_zone_keeps_its_own_date(
+    grade, moodle_grade, tmp_path
+):
+    download = moodle(tmp_path, 1, day=13)
+    with zipfile.ZipFile(download, "a") as archive:
+        member = zipfile.ZipInfo("A_101_assignsubmission_file/a.txt", (2026, 3, 13, 23, 30, 0))
+        archive.writestr(member, "Notes")
+    os.utime(download, (datetime(2026, 3, 14, 9, 30, 20).timestamp(),) * 2)
+    grade(download)
+    assert moodle_grade(14) == "1"
+
+
 def test_a_time_from_before_the_notebook_ran_is_not_believed(grade, moodle_grade, tmp_path):
     files = {"A_101_assignsubmission_file/tiny.ipynb": ran_on(16, RIGHT)}
-    grade(write_zip(tmp_path / "download.zip", files))
+    download = write_zip(tmp_path / "download.zip", files)
+    os.utime(download, (datetime(2026, 3, 20).timestamp(),) * 2)
+    grade(download)
     assert [moodle_grade(day) for day in (14, 16)] == ["", "1.6"]
 
 
@@ -265,7 +294,7 @@ def test_work_that_the_worksheet_shows_as_replaced_waits_without_a_penalty_too(
 
 def test_a_draft_is_not_filled_in_until_it_is_submitted(grade, moodle_grade, tmp_path):
     grade(moodle(tmp_path, 2))
-    assert moodle_grade(13, "Draft (not submitted)", penalty="0", age=86_400) == ""
+    assert moodle_grade(13, "Draft (not submitted)", penalty="0", saved_on=21) == ""
     assert moodle_grade(13, "Draft (not submitted)") == ""
     assert moodle_grade(14) == "2"
 

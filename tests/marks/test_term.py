@@ -201,7 +201,8 @@ class Term:
                 self.model.flags[upload.number].add(upload.is_late)
                 known = self.model.on_file.get(student, upload)
                 self.model.on_file[student] = max(known, upload, key=lambda each: each.number)
-        os.utime(path, (saved_at(download),) * 2)
+        if not self.saves_exports_again:
+            os.utime(path, (saved_at(download),) * 2)
         lab = replace(tiny_lab(), manifest=LAB)
         grade_class(lab, path, self.out, 1, None, GivenOptions(None, f"{DUE}", "10"))
 
