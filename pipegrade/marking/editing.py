@@ -67,6 +67,7 @@ def enter(live: LiveGrades, window: str, request: PageEntry) -> Saved:
         live.catch_up()
         if request.action == "undo":
             return _undo(live, window)
+        request.seen = live.surely_seen(request.seen)
         step = _Editor(live, window, request).step()
         _refuse_to_remove_held_items(live, step.entries)
         entered = list(step.entries)

@@ -13,7 +13,7 @@ from pipegrade.marks.classes import ClassGrades
 from pipegrade.marks.folder import ROSTER_NAME, UNFINISHED_NAME
 from pipegrade.marks.grades import StudentGrade
 from pipegrade.marks.groups import HandIn, Person
-from pipegrade.marks.log import Overtaken, Step
+from pipegrade.marks.log import Log, Overtaken, Step
 
 
 @cache
@@ -31,11 +31,13 @@ class LiveGrades:
         self.version = self._all_changed_at = 0
         self._changed_at: dict[HandIn, int] = {}
         self._is_stale = False
+        self._swapped_steps = range(0)
         self._read_results()
         self._note_change()
 
     def catch_up(self) -> None:
         """Take in a regrade, a spreadsheet's save, or the entries of another `pipegrade mark`."""
+        before = self.grades.record.log
         if self._stamps() != self._known_stamps:
             self._read_results()
         elif self._is_stale or self.grades.marks.is_outdated:
@@ -45,7 +47,19 @@ class LiveGrades:
             self._is_stale = False
         else:
             return
+        self._note_a_swapped_log(before)
         self._note_change()
+
+    def surely_seen(self, seen: int) -> int:
+        """Give the last step of the log that a window has shown, by the number that it sends."""
+        return self._swapped_steps.start - 1 if seen in self._swapped_steps else seen
+
+    def _note_a_swapped_log(self, before: Log) -> None:
+        """A synced folder may put another computer's log here, with other steps at its end."""
+        log = self.grades.record.log
+        lost = [step.number for step in before.steps if not log.number_of(step.revision)]
+        if lost:
+            self._swapped_steps = range(lost[0], lost[-1] + 1)
 
     def enter(self, step: Step) -> None:
         """Add a step to the log. An error is raised only if the step doesn't count."""

@@ -22,6 +22,7 @@ from pipegrade.marks.mark_record import Record
 from pipegrade.marks.sheet import MarkSheet
 from pipegrade.marks.sheet_changes import SheetChanges
 from pipegrade.marks.sheet_file import SheetFile
+from pipegrade.marks.synced_files import SyncedFiles
 from pipegrade.marks.upkeep import keep_up
 from pipegrade.marks.versions import submission_version, text_hash
 
@@ -35,21 +36,31 @@ class ClassMarks:
 
     def __init__(self, file: SheetFile, record: Record, rules: EntryRules) -> None:
         self.record, self._rules, self._owners = record, rules, rules.owners
+        self._synced = SyncedFiles(record, rules)
+        is_taken_in = self._synced.take_in_their_sheet(file)
+        self._synced.merge_logs()
         self.sheet = MarkSheet(file, record, rules)
         self._unsaved = ""
-        self._take_in_sheet(file.path.parent)
+        if not is_taken_in:
+            self._take_in_sheet(file.path.parent)
         self.counted = {person: self._choose(person) for person in self._owners.people.values()}
         """The submission that counts for each person, if any."""
         keep_up(record, self._owners, self._work())
+        self._synced.check_other_sheets()
 
     @property
     def is_outdated(self) -> bool:
         """Whether someone else has saved the sheet, or made an entry, since they were read."""
-        return self.record.log.is_outdated or self.sheet.file.is_outdated
+        return any(part.is_outdated for part in (self.record.log, self.sheet.file, self._synced))
 
     @property
     def warnings(self) -> list[str]:
-        return [*self.sheet.warnings, *filter(None, [self._unsaved])]
+        return [*self.sheet.warnings, *self._synced.warnings, *filter(None, [self._unsaved])]
+
+    def unread_rows(self, submission: str, student: str) -> list[str]:
+        """Say why each row that a TA has filled in for them doesn't count yet."""
+        in_the_sheet = self.sheet.unread_rows(submission, student)
+        return in_the_sheet + self._synced.unread_rows(submission, student)
 
     def keys_with_entries(self) -> list[Key]:
         """List the keys of this class for which something stands."""

@@ -232,7 +232,7 @@ class ClassGrades:
             parts=parts,
             total_mark=own.over(shared),
             has_result=True,
-            unread_rows=self.marks.sheet.unread_rows(hand_in.id, person.student.id),
+            unread_rows=self.marks.unread_rows(hand_in.id, person.student.id),
         )
         self._add_lateness(grade, hand_in, person)
         return grade

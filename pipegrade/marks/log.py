@@ -93,7 +93,13 @@ class Step(BaseModel):
     """The last step that the page or the sheet showed. It is 0 where that is unknown."""
     revision: str = ""
     """Its number, and random digits that tell it from the steps of another folder's log."""
+    origin: str = ""
+    """Its revision in the log in which it was made, if that was another computer's."""
     time: str = ""
+
+    @property
+    def first_revision(self) -> str:
+        return self.origin or self.revision
 
     @property
     def number(self) -> int:
@@ -111,8 +117,8 @@ def marks_lock(out: Path) -> FileLock:
 class Log:
     """Wherever a method takes `at`, it answers as of that step."""
 
-    def __init__(self, out: Path) -> None:
-        self.path, self.lock = out / LOG_NAME, marks_lock(out)
+    def __init__(self, out: Path, name: str = LOG_NAME) -> None:
+        self.path, self.lock = out / name, marks_lock(out)
         self.steps: list[Step] = []
         self._entries: dict[Key, list[Entry]] = defaultdict(list)
         self._work: dict[str, list[tuple[int, Work]]] = defaultdict(list)
@@ -173,7 +179,7 @@ class Log:
         """Put a step on the disk. If that fails, it is taken back and never counts."""
         number = len(self.steps) + 1
         step.revision = f"{number}-{secrets.token_hex(3)}"
-        step.time = datetime.now(UTC).isoformat(timespec="seconds")
+        step.time = step.time or datetime.now(UTC).isoformat(timespec="seconds")
         step.entries = [entry.but(step=number) for entry in step.entries]
         line = b"\n" + json.dumps(step.model_dump(exclude_defaults=True)).encode()
         is_new = not self.path.exists()
@@ -235,7 +241,8 @@ class Log:
     def _damaged(self, line_number: int) -> UserError:
         return UserError(
             f"{self.path}, line {line_number} is damaged, or is from a newer pipegrade. Put back a "
-            f"copy of the file, or move it away to go on with what {SHEET_NAME} holds."
+            "copy of the file, or move it out of that folder to go on with what "
+            f"{SHEET_NAME} holds."
         )
 
     def _read_stamp(self) -> tuple[int, int] | None:

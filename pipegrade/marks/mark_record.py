@@ -34,7 +34,7 @@ class Record:
     """Wherever a method takes `at`, it answers as of that step of the log."""
 
     def __init__(self, log: Log, lab: Manifest) -> None:
-        self.log = log
+        self.log, self.lab = log, lab
         self.points = {question.name: question.points for question in lab.questions}
         """The most that each question and the total are worth."""
         self.points[TOTAL] = round(sum(self.points.values()), 4)

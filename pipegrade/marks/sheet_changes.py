@@ -26,6 +26,19 @@ class SheetChanges:
 
     def step(self) -> Step:
         """Give the entries that the log lacks. A cell that can't be read raises a UserError."""
+        return without_earlier_saves(self._changes(), self._sheet)
+
+    def typed_and_unread(self) -> list[Entry]:
+        """List the cells that differ from the view, and that no step since then has had."""
+        unread = []
+        for (key, column), entry in self._changes().items():
+            history = self._log.history(key)
+            since = [old for old in history if old.column == column and old.step > self._sheet.view]
+            if not any(map(entry.says_the_same, since)):
+                unread.append(entry)
+        return unread
+
+    def _changes(self) -> Cells:
         self._rename_new_items()
         changes: Cells = {}
         for key in self._sheet.rows:
@@ -33,7 +46,7 @@ class SheetChanges:
                 changes[key, entry.column] = entry
         for entry in self._deletions():
             changes[entry.key, entry.column] = entry
-        return without_earlier_saves(changes, self._sheet)
+        return changes
 
     def _rename_new_items(self) -> None:
         """A new rubric item gets another id if the page has meanwhile given its id to another."""

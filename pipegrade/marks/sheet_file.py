@@ -16,8 +16,8 @@ _REVISION = re.compile(r"revision ([0-9a-f-]{1,20})")
 
 
 class SheetFile:
-    def __init__(self, out: Path) -> None:
-        self.path = out / SHEET_NAME
+    def __init__(self, out: Path, name: str = SHEET_NAME) -> None:
+        self.path = out / name
         self._saved = self._read()
         self.table = self._parse()
         self._at: dict[str, int] = {}
