@@ -16,7 +16,6 @@ from pipegrade.intake.file_types import is_notebook, read_cells
 from pipegrade.intake.likeness import Release
 from pipegrade.intake.listing import Item
 from pipegrade.intake.paths import base_name, is_checkpoint
-from pipegrade.intake.student import ids_within
 from pipegrade.intake.systems.plain_folder import holds_work, is_one_students
 from pipegrade.lab import Lab
 from pipegrade.submission import Unreadable
@@ -77,28 +76,17 @@ def nameless(download: Download, lab_name: str) -> list[str]:
 
 
 def named_alike(download: Download) -> list[str]:
-    """List the ids that may be one student's, or as well two students'. A gradebook can tell."""
+    """Find `ann_1` and `ann_2` beside `bo`. A numbering of the class covers more of its ids."""
     if download.system != PLAIN:
         return []
-    ids = {folded(entry.student.id): entry.student.id for entry in download.entries}
-    alike: set[str] = set()
-    for name in ids:
-        for part in ids.keys() & ids_within(name):
-            alike |= {name, part}
-    alike.update(_numbered_uploads(list(ids)))
-    return [ids[name] for name in sorted(alike)]
-
-
-def _numbered_uploads(ids: list[str]) -> list[str]:
-    """Find `ann_1` and `ann_2` beside `bo`. A numbering of the class covers more of its ids."""
     numbered = defaultdict(list)
-    for name in ids:
-        if match := _NUMBERED.fullmatch(name):
-            numbered[match["owner"]].append(name)
+    for entry in download.entries:
+        if match := _NUMBERED.fullmatch(folded(entry.student.id)):
+            numbered[match["owner"]].append(entry.student.id)
     uploads = []
-    for names in numbered.values():
-        if 1 < len(names) <= _MOST_UPLOADS and len(names) < len(ids):
-            uploads += names
+    for ids in numbered.values():
+        if 1 < len(ids) <= _MOST_UPLOADS and len(ids) < len(download.entries):
+            uploads += ids
     return uploads
 
 
