@@ -3,6 +3,9 @@
 A spreadsheet that stays open saves its changes again, and they count only once. A change that a
 later save lacks was either taken back or made in another TA's copy, so it becomes a conflict.
 Such a save may be another copy's, so all of its own changes count anew.
+
+A second copy that has all the changes of the first is taken for a later save of it. That loses
+nothing: those values are in the log, and only someone who saw them can have replaced them.
 """
 
 import secrets

@@ -70,6 +70,14 @@ def test_another_copys_equal_mark_is_in_conflict_with_what_the_page_gave_since(
     assert two.save()["a"] == one.save()["a"] == "8.5"
 
 
+def test_a_second_copy_that_repeats_all_of_the_first_loses_no_entry(out, window):
+    one, two = Spreadsheet(out), Spreadsheet(out)
+    one.save("a", "why", mark="1")
+    two.save("a", "why", mark="1")
+    assert two.save("b", "why", mark="2") == {"a": "9", "b": "10", "c": "pending"}
+    assert one.save("b", "why", mark="0") == {"a": "9", "b": "pending", "c": "pending"}
+
+
 def test_a_save_that_lacks_an_entry_loses_none_that_is_in_conflict_with_it(out, window):
     one, two = Spreadsheet(out), Spreadsheet(out)
     window.enter("a", "why", value="2")
