@@ -29,10 +29,19 @@ def test_no_modules_import_each_other():
     assert in_order.index("pipegrade.lab") < in_order.index("pipegrade.judge.grading")
 
 
-def test_the_judge_starts_without_scikit_learn():
-    """Each job would spend a second on importing it."""
-    code = (
-        "import sys, pipegrade.imports; pipegrade.imports.skip_iri_grammar(); "
-        "import pipegrade.judge.attempt, pipegrade.checks; print('sklearn' in sys.modules)"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+JUDGE_START = """
+import sys
+from pipegrade import imports
+imports.skip_iri_grammar()
+imports.import_otter_lazily()
+import pipegrade.judge.attempt, pipegrade.checks, pipegrade.routes.otter_results
+print(sorted({"sklearn", "nbconvert"} & set(sys.modules)))
+from otter import Notebook
+print(Notebook.__name__)
+"""
+
+
+def test_the_judge_starts_without_scikit_learn_and_most_of_otter():
+    """Each job would spend a second on importing either."""
+    printed = subprocess.check_output([sys.executable, "-c", JUDGE_START], text=True)
+    assert printed.split() == ["[]", "Notebook"]

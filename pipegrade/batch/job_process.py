@@ -1,6 +1,7 @@
 """The inside of a job process: grades what `pipegrade.batch.jobs` sends, one at a time."""
 
 import contextlib
+import functools
 import gc
 import logging
 import os
@@ -12,7 +13,7 @@ import sys
 import threading
 
 from pipegrade.batch.jobs import ANY_LENGTH
-from pipegrade.imports import skip_iri_grammar
+from pipegrade.imports import import_otter_lazily, skip_iri_grammar
 from pipegrade.judge import grade
 from pipegrade.runner.child import interrupt_then_kill
 from pipegrade.runner.environments.cache import notices
@@ -53,13 +54,18 @@ def serve(parent: socket.socket) -> None:
 
 
 def _collect_garbage() -> None:
-    """What outlives the first submission is mostly libraries, which later collections pass over."""
     gc.collect()
-    if not gc.get_freeze_count():
-        gc.freeze()
+    _freeze_once()
+
+
+@functools.cache
+def _freeze_once() -> None:
+    """What outlives the first submission is mostly libraries, which later collections pass over."""
+    gc.freeze()
 
 
 if __name__ == "__main__":
     skip_iri_grammar()
+    import_otter_lazily()
     gc.set_threshold(50_000)  # there is a collection after each submission anyway
     serve(socket.socket(fileno=int(sys.argv[1])))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pipegrade.audit_question import with_audit_question
 from pipegrade.files import write_atomically
-from pipegrade.imports import skip_iri_grammar
+from pipegrade.imports import import_otter_lazily, skip_iri_grammar
 from pipegrade.intake.entry import Entry
 from pipegrade.intake.listing import list_folder
 from pipegrade.intake.student import Student
@@ -29,6 +29,7 @@ STUDENT = "submission"
 def grade_submission(root: Path) -> None:
     deadline = time.monotonic() + MOST_SECONDS
     skip_iri_grammar()
+    import_otter_lazily()
     lab = with_audit_question(read_source(root / "source"))
     allowance = allowance_of(lab, read_metadata(root / "submission_metadata.json"))
     graded = _grade(lab, root, deadline)
