@@ -33,6 +33,7 @@ def prepare() -> None:
             _own_threads += process.info["num_threads"] or 1
     privileges.adopt_orphans()
     available_protections()  # this loads their libraries
+    filesystem.readable()  # every worker would look up the same folders
 
 
 def confine(scratch: Path, secrets: list[Path], limits: Any, enabled: bool) -> dict[str, bool]:

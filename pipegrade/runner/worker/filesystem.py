@@ -1,6 +1,7 @@
 """Landlock: read the system and the libraries, write the scratch folder, and nothing else."""
 
 import contextlib
+import functools
 import os
 import site
 import sys
@@ -15,7 +16,7 @@ _SYSTEM = [
     *("/usr/local/bin", "/usr/local/lib", "/nix/store"),
     *("/etc/ld.so.cache", "/etc/localtime", "/etc/passwd", "/etc/group", "/etc/nsswitch.conf"),
     *("/etc/fonts", "/etc/mime.types", "/dev/urandom", "/dev/random", "/dev/zero"),
-    *("/proc/self", "/proc/cpuinfo", "/proc/meminfo", "/proc/stat"),
+    *("/proc/cpuinfo", "/proc/meminfo", "/proc/stat"),
     *("/sys/devices/system/cpu", "/sys/fs/cgroup"),
 ]
 
@@ -52,7 +53,7 @@ def restrict(scratch: Path, secrets: list[Path]) -> int:
             landlock_sys.add_rule(ruleset, rule)
             os.close(descriptor)
 
-    for root in _readable():
+    for root in [*readable(), Path("/proc/self").resolve()]:
         if root.is_dir():
             allow(root, AccessFs.READ_DIR)
         # A course that holds the interpreter's environment doesn't hide it.
@@ -66,7 +67,8 @@ def restrict(scratch: Path, secrets: list[Path]) -> int:
     return version
 
 
-def _readable() -> list[Path]:
+@functools.cache
+def readable() -> list[Path]:
     """List the outermost folders and files that hold the system, Python and the libraries."""
     folders = [*_SYSTEM, *site.getsitepackages(), sysconfig.get_path("stdlib")]
     for part in _PARTS_OF_A_PYTHON:

@@ -59,7 +59,7 @@ def _check_tables_as_arrays() -> None:
         if writes_to_table or not _has_plain_types(array):
             return check(array, *arguments, **options)
         try:
-            return check(np.asarray(array), *arguments, **options)
+            return check(array.values, *arguments, **options)
         except Exception:
             pass  # the usual way raises the error in the words that the student has seen
         return check(array, *arguments, **options)
@@ -71,7 +71,8 @@ def _has_plain_types(table: Any) -> bool:
     """Say whether it is a DataFrame of ordinary numbers and text."""
     if type(table) is not pd.DataFrame or table.empty:
         return False
-    return all(dtype in _PLAIN_TYPES or _is_text(dtype) for dtype in table.dtypes.tolist())
+    dtypes = [block.dtype for block in table._mgr.blocks]  # `table.dtypes` would build a Series
+    return all(dtype in _PLAIN_TYPES or _is_text(dtype) for dtype in dtypes)
 
 
 def _is_text(dtype: Any) -> bool:

@@ -6,6 +6,7 @@ from types import FrameType
 from typing import Any
 
 import numpy as np
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 
@@ -23,7 +24,8 @@ def feed_model(model: Any, rows: Any, predicted: int, scored: bool) -> tuple[Any
     if _is_plain_last_step(model):
         if not predicted:
             return rows, {}
-        return rows, _predict(model, _safe_indexing(rows, slice(predicted)), predicted, scored)
+        asked = _safe_indexing(rows, slice(predicted))
+        return rows, _count_votes(model, asked, scored) or _predict(model, asked, predicted, scored)
     tap = _Tap()
     seen = _predict(model, rows, predicted, scored, tap)
     for candidate in (tap.received, tap.transformed):
@@ -58,6 +60,19 @@ def _through_pipelines(model: Any, rows: Any) -> tuple[Any, Any]:
 def _is_plain_last_step(model: Any) -> bool:
     """It is one of scikit-learn's own models, and holds no other."""
     return type(model).__module__.startswith("sklearn.") and _WRAPPED.isdisjoint(vars(model))
+
+
+def _count_votes(model: Any, rows: Any, scored: bool) -> dict[str, Any] | None:
+    """Give what `_predict` would for plain k-NN, but look for the neighbours only once."""
+    is_plain = type(model) is KNeighborsClassifier and "predict" not in vars(model)
+    if not is_plain or model.weights != "uniform":
+        return None
+    try:
+        shares = model.predict_proba(rows)
+        seen = {"predictions": model.classes_[shares.argmax(axis=1)]}
+    except Exception:  # `_predict` tells what is wrong, or handles several targets
+        return None
+    return seen | {"scores": shares[:, -1]} if scored else seen
 
 
 def _predict(
