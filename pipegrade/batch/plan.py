@@ -9,12 +9,12 @@ from pathlib import Path
 from pipegrade.batch.inputs import Inputs, files_input
 from pipegrade.batch.jobs import Order
 from pipegrade.batch.resubmissions import doubt_of_the_order
-from pipegrade.batch.store import TRIED_AGAIN, Store
+from pipegrade.batch.store import TRIED_AGAIN, Store, StoredResult
 from pipegrade.digest import digest
-from pipegrade.intake.student import Student
+from pipegrade.intake.student import ORDER_IN_DOUBT, Student
 from pipegrade.judge.stock_otter import is_stock
 from pipegrade.lab import Lab
-from pipegrade.results import Graded, Result
+from pipegrade.results import Graded, Result, ReviewReason
 
 
 @dataclass(slots=True)
@@ -106,10 +106,19 @@ class Plan:
         names = {waiting.notebook for waiting in self._waiting[key]}
         return f"{key[:16]}.ipynb" if len(names) > 1 else ""
 
+    def _doubt_of_the_order(self, waiting: PendingResult, result: Result) -> ReviewReason | None:
+        """Changed tests move the points, but say nothing new of which files are the older."""
+        record = self._store.record(waiting.student.id)
+        if record is None or not _is_a_regrade(waiting, record):
+            return doubt_of_the_order(waiting.student, result)
+        if ORDER_IN_DOUBT not in record.reasons:
+            return None
+        return ReviewReason(ORDER_IN_DOUBT, tuple(record.reason_questions.get(ORDER_IN_DOUBT, [])))
+
     def _save(self, waiting: PendingResult, graded: Graded) -> None:
         student, result = waiting.student, graded.result.model_copy()
         reasons = list(student.review)
-        if doubt := doubt_of_the_order(student, result):
+        if doubt := self._doubt_of_the_order(waiting, result):
             reasons.append(doubt.text)
             if doubt.questions:
                 questions = {doubt.text: list(doubt.questions)}
@@ -119,6 +128,12 @@ class Plan:
             result.status = "review" if result.status == "graded" else result.status
         inputs = self._inputs.model_copy(update={"files": waiting.files_input})
         self._store.save(student.id, Graded(result, graded.notebook), inputs, waiting.why)
+
+
+def _is_a_regrade(waiting: PendingResult, record: StoredResult) -> bool:
+    """Tell whether the same files have had a score before, on a try that went well."""
+    has_same_files = record.inputs.files == waiting.files_input
+    return has_same_files and record.score is not None and waiting.why != TRIED_AGAIN
 
 
 def _is_plain_notebook_name(path: str) -> bool:

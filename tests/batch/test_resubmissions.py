@@ -137,6 +137,13 @@ def test_one_file_that_is_overwritten_in_place_is_no_surer_than_a_copy(grade, ou
     assert totals(out) == ["2", "pending"]
 
 
+def test_changed_tests_neither_raise_nor_settle_a_doubt_of_the_order(grade, out, handed_in):
+    grade(hand_in(handed_in, ann=RIGHT, bo=RIGHT))
+    grade(hand_in(handed_in, ann=RIGHT + b"\n", bo=HALF))
+    grade(None, lab=tiny_lab(right=41))
+    assert totals(out) == ["1", "pending"]
+
+
 @pytest.mark.parametrize("name", ["ann", "A_101_assignsubmission_file"])
 def test_files_that_were_replaced_do_not_come_back_unseen(grade, out, handed_in, name):
     seen = []
