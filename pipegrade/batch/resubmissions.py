@@ -75,14 +75,16 @@ def _age_on_moodle(new: Student, old: Student, evidence: Evidence) -> Age:
         return _age_in_a_plain_folder(new, old, evidence)
     if new.file_time < old.file_time:
         return Age.OLDER
-    has_a_later_date = new.file_time > old.file_time
+    is_fetched_again = new.source == old.source
+    seems_newer = new.file_time > old.file_time or is_fetched_again
+    if not seems_newer:
+        is_seen_download = evidence.was_replaced and new.source in old.earlier_sources
+        return Age.OLDER if is_seen_download else Age.IN_DOUBT
     if evidence.was_replaced:
-        is_seen_download = new.source != old.source and new.source in old.earlier_sources
-        return Age.OLDER if is_seen_download and not has_a_later_date else Age.IN_DOUBT
-    # From the same place, the download was fetched again.
-    if has_a_later_date or new.source == old.source:
-        return Age.CURRENT if evidence.is_zipped else _age_of_a_copy(new, old)
-    return Age.IN_DOUBT
+        return Age.IN_DOUBT
+    if evidence.is_zipped:
+        return Age.CURRENT
+    return _age_of_a_copy(new, old)
 
 
 def doubt_the_rest_of_an_older_download(compared: list[tuple[Student, Student, Age]]) -> None:

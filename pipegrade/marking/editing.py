@@ -114,6 +114,12 @@ def _refuse_to_remove_held_items(live: LiveGrades, entries: list[Entry]) -> None
                 raise Refused("Some answers have this item. Take it from them first, or change it.")
 
 
+def _continues(step: Step, gesture: list[Step]) -> bool:
+    if not gesture or not step.gesture:
+        return False
+    return gesture[0].gesture == step.gesture
+
+
 class _Editor:
     """Makes the step for one request."""
 
@@ -130,7 +136,7 @@ class _Editor:
         keys = [self._key(owner) for owner in request.owners]
         step = Step(source="page", window=self._window, gesture=self._gesture())
         last = last_gesture(self._log, self._window)
-        if last and step.gesture and last[0].gesture == step.gesture:
+        if _continues(step, last):
             # A conflict that arose while the TA was typing is not settled by typing on.
             if request.visit:
                 self._seen = last[0].view
@@ -138,7 +144,8 @@ class _Editor:
             elif entries := reversal(self._log, last):
                 step.entries = entries
         step.view = self._seen
-        step.entries = step.entries or self._entries(keys)
+        if not step.entries:
+            step.entries = self._entries(keys)
         return step
 
     def _gesture(self) -> str:

@@ -69,9 +69,13 @@ class Gradebook:
         self._left_out = columns_with_grades(table, self._exporter) - {self.column, *self._ids}
         self._lines_left_out: set[int] = set()
         self._points_row = _find_points_row(table, self._exporter, self.column)
-        read_only = self._points_row and folded(self._points_row[self.column]) == "(read only)"
-        if read_only or self.column in self._ids:
+        if not self._takes_grades():
             raise UserError(f"{self.label!r} is not a column for grades. {_listing(table)}")
+
+    def _takes_grades(self) -> bool:
+        if self.column in self._ids:
+            return False
+        return self._points_row is None or folded(self._points_row[self.column]) != "(read only)"
 
     @property
     def points(self) -> float | None:

@@ -62,9 +62,9 @@ def read_groups_file(path: Path) -> list[Membership]:
         content = path.read_bytes()
     except OSError as error:
         raise UserError(f"Can't read {path}: {error.strerror}. Check --groups.") from None
-    wanted = (_STUDENT_LABELS, GROUP_LABELS)
-    table = parse_table(path, content, lambda found: sum(bool({*found} & {*w}) for w in wanted))
-    student, group = (_first_column(table, labels) for labels in wanted)
+    table = parse_table(path, content, _needed_labels_among)
+    student = _first_column(table, _STUDENT_LABELS)
+    group = _first_column(table, GROUP_LABELS)
     names = table.columns_named("name", "full name")
     emails = table.columns_named("email", "e-mail", "email address")
     memberships = []
@@ -87,6 +87,12 @@ def read_groups_file(path: Path) -> list[Membership]:
                 )
             )
     return memberships
+
+
+def _needed_labels_among(labels: list[str]) -> int:
+    has_student = not set(labels).isdisjoint(_STUDENT_LABELS)
+    has_group = not set(labels).isdisjoint(GROUP_LABELS)
+    return has_student + has_group
 
 
 def _first_column(table: Table, labels: Sequence[str]) -> int:

@@ -87,7 +87,9 @@ class Owners:
         if person is None:
             return _shared_key(hand_in or self._submission_of_group(typed), question)
 
-        if said:
+        if question == SUBMISSION:
+            is_alone = True
+        elif said:
             is_alone = said == "alone"
         elif hand_in is None:
             is_alone = True
@@ -96,8 +98,6 @@ class Owners:
         else:
             # A row that a TA adds is for the member whom it names.
             is_alone = was_shared(hand_in)
-        if question == SUBMISSION:
-            is_alone = True
         if is_alone:
             return Key(person.student.id, question, "alone")
         return _shared_key(hand_in or person.default, question)

@@ -111,7 +111,7 @@ def parse_table(path: Path, data: bytes, likeness: Callable[[list[str]], int]) -
         labels = [folded(cell) for cell in candidate[1].cells if cell]
         return likeness(labels), len(labels)
 
-    tops = [(mark, row) for mark in ",;\t" for row in islice(_split(text, mark), HEADER_WITHIN)]
+    tops = _first_rows_by_each_delimiter(text)
     if not any(any(row.cells) for _, row in tops):
         raise UserError(f"{path} is empty. Put back a copy of it that has its rows.")
     delimiter, header = max(tops, key=merit)
@@ -122,6 +122,14 @@ def parse_table(path: Path, data: bytes, likeness: Callable[[list[str]], int]) -
     if merit((delimiter, header))[0]:
         _check_rows(table)
     return table
+
+
+def _first_rows_by_each_delimiter(text: str) -> list[tuple[str, Row]]:
+    rows = []
+    for delimiter in ",;\t":
+        for row in islice(_split(text, delimiter), HEADER_WITHIN):
+            rows.append((delimiter, row))
+    return rows
 
 
 def _split(text: str, delimiter: str) -> Iterator[Row]:

@@ -11,7 +11,7 @@ from pipegrade.marks.matching import ID_LABEL, id_columns, participant_number
 from pipegrade.marks.memberships import AFTER, GROUP_LABELS, WorksheetRow
 from pipegrade.marks.table import Row, Table
 from pipegrade.marks.times import parse_typed_time
-from pipegrade.marks.worksheet_age import WorksheetAge, is_from_before_the_resubmission
+from pipegrade.marks.worksheet_age import Rows, WorksheetAge, is_from_before_the_resubmission
 from pipegrade.text import folded, one_line
 
 _YEAR_AND_CLOCK = re.compile(r"(?=.*\d{4}).*\d[:.h]\d\d")
@@ -51,9 +51,16 @@ def read_worksheet(
     if not id_columns(table, "moodle"):
         return earlier
     columns = _find_columns(table, grade_column, handed_in)
+    read = _rows_with_submissions(table, columns, handed_in)
+    age = WorksheetAge(read, saved_at)
+    known = {row.student: row for row in earlier}
+    rows = [_following(row, known.get(row.student), submission, age) for row, submission in read]
+    return _not_covered(earlier, rows) + rows
+
+
+def _rows_with_submissions(table: Table, columns: _Columns, handed_in: Sequence[Student]) -> Rows:
     by_name = {letters(student.name): student for student in handed_in if student.name}
     by_number = {student.lms_id: student for student in handed_in}
-    known = {row.student: row for row in earlier}
     read = []
     for line in table.body:
         number = participant_number(line[columns.identifier])
@@ -63,9 +70,7 @@ def read_worksheet(
             submission = by_name.get(letters(line[columns.group]))
         if number and submission:
             read.append((_read_row(line, number, columns), submission))
-    age = WorksheetAge(read, saved_at)
-    rows = [_following(row, known.get(row.student), submission, age) for row, submission in read]
-    return _not_covered(earlier, rows) + rows
+    return read
 
 
 def _not_covered(earlier: list[WorksheetRow], rows: list[WorksheetRow]) -> list[WorksheetRow]:
