@@ -11,6 +11,7 @@ from pipegrade.checks.probing.hints import POSITIONS
 from pipegrade.checks.probing.prepared import plot_prepared, prepared_values
 from pipegrade.checks.probing.rows import is_continuous
 from pipegrade.checks.probing.steps import changes, named, reshapes, scales
+from pipegrade.checks.undecided import cannot_tell
 
 _WIDEST, _NARROWEST = 5, 0.1
 
@@ -39,7 +40,9 @@ def on_common_scale(answer: Answer, columns: Sequence[str]) -> None:
                 "Use a scaler that learns each column's own spread, such as `StandardScaler`.",
                 place=steps.place_of_step(step),
             )
-        if not scaled:
+        if scaled is None:
+            cannot_tell(answer, f"the scale of {column}")
+        elif not scaled:
             raise answer.failure_for(why_unscaled(answer, column), plot_prepared(column, values))
 
 
@@ -54,7 +57,9 @@ def left_unscaled(answer: Answer, columns: Sequence[str]) -> None:
         checks.left_unscaled(plain_model, ["distance"])
     """
     for column, scaled, _ in _used_columns(answer, columns):
-        if scaled:
+        if scaled is None:
+            cannot_tell(answer, f"the scale of {column}")
+        elif scaled:
             steps = answer.steps_for(column)
             step = steps.last(scales) or steps.last(changes)
             raise answer.failure(
@@ -102,7 +107,8 @@ def _scales_any_column(answer: Answer) -> bool:
     return any(answer.steps_for(name).first(scales) for name in quantities)
 
 
-def _is_scaled(answer: Answer, column: str, curve: probes.Curve, values: pd.Series) -> bool:
+def _is_scaled(answer: Answer, column: str, curve: probes.Curve, values: pd.Series) -> bool | None:
+    """Give None where only a copy could tell, and none can be fitted."""
     if _width(values) > _WIDEST or np.ptp(values) < _NARROWEST:
         return False
     untouched = not probes.differs(curve.inputs, curve.outputs).any()
@@ -111,9 +117,13 @@ def _is_scaled(answer: Answer, column: str, curve: probes.Curve, values: pd.Seri
         return True
     # A scaler may leave alone the mean, or a column of mostly zeros. But none leaves this one wide.
     huge = _fitted_on_huge_values(answer, column, lowest=1)
-    if huge is None:
-        return bool(centred or abs(values.std(ddof=0) - 1) < 0.01)
-    return _width(huge[:, curve.output]) <= 1.5
+    if huge is not None:
+        return _width(huge[:, curve.output]) <= 1.5
+    if untouched and not centred:
+        return False
+    if not untouched and abs(values.std(ddof=0) - 1) < 0.01:
+        return True
+    return None
 
 
 def _is_divided_by_its_row(answer: Answer, column: str) -> bool:
@@ -133,11 +143,14 @@ def _is_divided_by_its_row(answer: Answer, column: str) -> bool:
 def _fitted_on_huge_values(answer: Answer, column: str, lowest: float) -> np.ndarray | None:
     """Give what a copy makes of such rows, unless it fails or gives other columns."""
     train = probes.split_for(answer).train
-    rows = train.rows.assign(**{column: np.geomspace(lowest, 1e8, len(train.rows))})
+    huge = np.geomspace(lowest, 1e8, len(train.rows))
+    # One gap stays, or an imputer would no longer add its column that marks the gaps.
+    huge[np.flatnonzero(train.rows[column].isna())[:1]] = np.nan
+    rows = train.rows.assign(**{column: huge})
     output = answer.observe(rows, fit=(rows, train.labels)).features
     if output is None or output.shape[1] != probes.features(answer)[1].shape[1]:
         return None
-    return output
+    return output[~np.isnan(huge)]
 
 
 def _width(values: np.ndarray | pd.Series) -> float:
@@ -146,7 +159,9 @@ def _width(values: np.ndarray | pd.Series) -> float:
     return float(min(np.nanstd(values), middle or np.inf))
 
 
-def _used_columns(answer: Answer, columns: Sequence[str]) -> Iterator[tuple[str, bool, pd.Series]]:
+def _used_columns(
+    answer: Answer, columns: Sequence[str]
+) -> Iterator[tuple[str, bool | None, pd.Series]]:
     """Each column that reaches the output, whether it is scaled, and its prepared values."""
     for column in columns:
         curve = probes.curve(answer, column)
