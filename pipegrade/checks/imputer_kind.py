@@ -44,7 +44,8 @@ class _Trial:
 def imputes_from_neighbours(answer: Answer, column: str) -> None:
     """A gap in `column` is filled with an average of the nearest rows, as `KNNImputer` does it.
 
-    Any distance and any weights pass. A regression fails, one by trees too.
+    Any distance and any weights pass, and so does `IterativeImputer(KNeighborsRegressor())`, which
+    takes such an average. Any other regression fails, one by trees too.
 
     Codes: `wrong-imputer`, `imputer-blind`, `columns`.
 

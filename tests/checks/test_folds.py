@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from sklearn.feature_selection import SelectKBest, f_regression
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import cross_val_predict, cross_val_score
 from sklearn.neighbors import KNeighborsRegressor
@@ -8,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, PowerTransformer, RobustScaler, StandardScaler
 
 from pipegrade import checks
-from tests.checks.tails import TASK, finding
+from tests.checks.tails import TABLE, TASK, finding
 
 
 def inside(*steps):
@@ -101,3 +102,25 @@ def test_chance_is_not_called_a_leak():
 )
 def test_other_results_are_explained(function, code):
     assert finding(checks.refits_in_each_fold, answer(function)).code == code
+
+
+def with_one_gap(column, function):
+    """The gap lies in none of the 200 rows that are tried."""
+    table = TABLE.assign(floor=np.arange(len(TABLE)) % 7 // 5 * 1.0)
+    table.loc[np.random.RandomState(0).permutation(len(table))[-1], column] = np.nan
+    return checks.Task(table, target="value").answer({"predict": function}, "predict")
+
+
+@pytest.mark.parametrize(
+    ("column", "strategy"), [("price", "mean"), ("price", "median"), ("floor", "most_frequent")]
+)
+def test_an_imputer_is_seen_though_gaps_are_rare(column, strategy):
+    imputer = SimpleImputer(strategy=strategy)
+    checks.refits_in_each_fold(with_one_gap(column, inside(imputer, StandardScaler(), Ridge())))
+    found = finding(checks.refits_in_each_fold, with_one_gap(column, outside(imputer)))
+    assert found.code == "outside-cv"
+
+
+def test_a_function_that_fails_on_our_gaps_needs_a_person():
+    with pytest.raises(checks.NeedsReview, match="gaps"):
+        checks.refits_in_each_fold(with_one_gap("price", inside(Ridge())))

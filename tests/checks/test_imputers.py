@@ -142,3 +142,10 @@ def test_impossible_values_that_become_gaps_dont_hide_or_fake_a_floor(floor):
         assert checks.imputes_at_least(answer, "age", 0) is None
     else:
         assert finding(checks.imputes_at_least, answer, "age", 0).code == "impossible-value"
+
+
+@pytest.mark.filterwarnings("ignore:.*Early stopping")
+def test_an_iterative_imputer_of_neighbours_is_both_kinds_but_counts_only_once():
+    first, second = numbers(BY_REGRESSION[-1]), numbers(BY_REGRESSION[-1])
+    checks.imputes_from_neighbours(first, "age")
+    assert finding(checks.impute_differently, first, second, "age").code == "wrong-imputer"
