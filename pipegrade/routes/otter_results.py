@@ -1,20 +1,41 @@
 """A result as the results.pkl that `otter grade` loads. It holds otter's classes only."""
 
+import io
+import math
 import pickle
+from typing import Any
 
 from otter.test_files import ExceptionTestFile, GradingResults, TestCase, TestCaseResult
 
 from pipegrade.results import DOUBT, CaseResult, QuestionResult, Result
 
+# Otter gives 0 for both to results that hold an error. NaN leaves their cells in its table empty.
+_NO_TOTAL = {"total": math.nan, "percent": math.nan}
+_Held: Any = type("HeldResults", (GradingResults,), _NO_TOTAL)
+
+
+class _Pickler(pickle.Pickler):
+    """Writes how to make `_Held`, since pipegrade needn't be installed where it is loaded."""
+
+    def reducer_override(self, value: Any) -> Any:
+        if value is _Held:
+            return type, (_Held.__name__, _Held.__bases__, _NO_TOTAL)
+        return NotImplemented
+
 
 def results_pickle(result: Result) -> bytes:
     if result.score is None:
-        cause = RuntimeError(f"Not graded ({result.status}): {' '.join(result.reasons)}")
-        return pickle.dumps(GradingResults.without_results(cause))
+        return _without_a_total(f"Not graded ({result.status}): {' '.join(result.reasons)}")
     if result.status == "review":  # Otter's table has no other way to hold a grade.
-        return pickle.dumps(GradingResults.without_results(RuntimeError(_why_held(result))))
+        return _without_a_total(_why_held(result))
     files = [_test_file(name, question) for name, question in result.questions.items()]
     return pickle.dumps(GradingResults(files))
+
+
+def _without_a_total(reason: str) -> bytes:
+    file = io.BytesIO()
+    _Pickler(file).dump(_Held.without_results(RuntimeError(reason)))
+    return file.getvalue()
 
 
 def _why_held(result: Result) -> str:

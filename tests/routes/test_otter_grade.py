@@ -1,6 +1,7 @@
 import importlib.resources
 import pickle
 
+import dill
 import pytest
 from otter.grade.utils import merge_scores_to_df
 
@@ -15,9 +16,13 @@ def test_a_review_is_held_in_otters_table():
         result = Result(student="s001", lab="small", status=status, score=2, max_score=3)
         result.reasons = ["It can't be told."]
         result.questions = {"q1": QuestionResult(score=2, max_score=3)}
-        graded.append(pickle.loads(results_pickle(result)))
+        assert b"pipegrade" not in results_pickle(result)
+        graded.append(dill.loads(results_pickle(result)))  # as otter loads it
         graded[-1].file = f"{status}.ipynb"
-    statuses = merge_scores_to_df(graded).set_index("file")["grading_status"]
+    table = merge_scores_to_df(graded).set_index("file")
+    assert table.loc["graded.ipynb", "total_points_earned"] == 2
+    assert table.loc["review.ipynb", ["total_points_earned", "percent_correct"]].isna().all()
+    statuses = table["grading_status"]
     assert statuses["graded.ipynb"] == "Completed"
     told = "A person should look: It can't be told. The points so far: q1 2."
     assert statuses["review.ipynb"] == told
