@@ -1,0 +1,41 @@
+"""`nbgrader export`, with no score for a submission that still needs a manual grade."""
+
+from pathlib import Path
+
+from nbgrader.api import Gradebook
+from nbgrader.plugins import CsvExportPlugin
+
+from pipegrade.results import DOUBT
+
+
+class SettledGrades(CsvExportPlugin):
+    """Writes nbgrader's own table, and then empties the scores that wait for a person."""
+
+    def export(self, gradebook: Gradebook) -> None:
+        super().export(gradebook)
+        waiting = _waiting(gradebook)
+        table = Path(self.to or "grades.csv")
+        header, *rows = table.read_text().splitlines()
+        columns = header.split(",")
+        lines = [header]
+        for row in rows:
+            # nbgrader quotes nothing, and a name may hold a comma. So scores count from the end.
+            cells = row.split(",")
+            assignment = cells[columns.index("assignment")]
+            student = cells[columns.index("student_id")]
+            if (assignment, student) in waiting:
+                for name in ("raw_score", "score"):
+                    cells[columns.index(name) - len(columns)] = ""
+                print(f"{DOUBT}{student} needs a manual grade in {assignment}, so has no score.")
+            lines.append(",".join(cells))
+        table.write_text("\n".join(lines) + "\n")
+
+
+def _waiting(gradebook: Gradebook) -> set[tuple[str, str]]:
+    """Give the assignment and the student of each submission that needs a manual grade."""
+    waiting = set()
+    for assignment in gradebook.assignments:
+        for submission in assignment.submissions:
+            if submission.needs_manual_grade:
+                waiting.add((assignment.name, submission.student.id))
+    return waiting
