@@ -1,15 +1,18 @@
 """Record, twin, compare, locate: does any use of the rows change when only the held-out ones do?"""
 
 from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
 
 from pipegrade.leakage.dependencies import needed_statements
 from pipegrade.leakage.kinds import leaks_at
-from pipegrade.leakage.locate import Difference, Locator, Origin
+from pipegrade.leakage.locate import OF_THE_MODEL, Difference, Locator, Origin
 from pipegrade.leakage.record import record_of
 from pipegrade.leakage.verdicts import Clean, Leaks, Untested, Verdict
 from pipegrade.runner.replies import StudentError
 from pipegrade.runner.work import Work
-from pipegrade.runner.worker.recorder.orders import Orders, Reach
+from pipegrade.runner.worker.recorder.orders import Orders, Reach, pack
 
 _BY_CHANCE = Untested("It changes from run to run, even with the same data and the same seed.")
 _NO_LINE = Untested("It changes with the held-out rows, but the line that causes it isn't known.")
@@ -42,55 +45,99 @@ class Uses(ABC):
         """Say whether this way of depending on the held-out rows counts."""
 
 
+class _Outcome(NamedTuple):
+    """What one twin has shown."""
+
+    verdict: Verdict
+    is_final: bool = True
+    """If not, a milder twin may tell more."""
+
+
+_CLEAN = _Outcome(Clean())
+
+
 def find_leaks(original: Work, uses: Uses) -> Verdict:
-    """Try the boldest twin first, and milder ones for as long as there is no verdict."""
+    """Try the boldest twin first, and milder ones for as long as there is no final verdict."""
     verdict: Verdict = _NO_LINE
-    is_unexplained = False  # A milder twin doesn't clear what a bolder one has found.
+    is_unexplained = False
     for reach in range(uses.twin.reach, Reach.NONE, -1):
         orders = uses.twin._replace(reach=reach)
         try:
-            # Sound work ends here, after one more run.
-            if _twin_agrees(original, uses, orders):
-                return _NO_LINE if is_unexplained else _unless_doubtful(original.rerun(orders))
-            # Both runs are made again, with a trace. That also rules out chance.
-            control = original.rerun(orders._replace(reach=Reach.NONE, trace=True))
-            twin = original.rerun(orders._replace(trace=True))
-            differences = uses.differences(control, twin)
-            if not differences:
-                return _NO_LINE if is_unexplained else Clean()
-            if uses.differences(original, control):
-                return _BY_CHANCE
+            verdict, is_final = _try_twin(original, uses, orders)
         except Incomparable as reason:
             if not isinstance(verdict, Clean):
                 verdict = _untested(original.rerun(orders), reason)
             continue
-
-        origins = Locator(control, twin).origins_of(differences, uses.is_leak)
-        leaking = [origin for origin in origins if uses.is_leak(origin)]
-        if shown := [each for each in leaking if not _follows_a_failure(each, control, twin)]:
-            return Leaks(leaks_at(shown, uses.twin.target, uses.by_folds))
-        if leaking:
-            verdict, is_unexplained = _NO_LINE, True
-            continue
-        if origins and not any(origin.is_about_categories for origin in origins):
-            return Clean()
-        # Other categories may hide a leak, and a failure may cause any difference. So go on.
-        if origins:
-            verdict = Clean()
-        elif twin.new_errors():
-            verdict = _untested(twin, Incomparable("it comes out differently"))
-        else:
-            verdict, is_unexplained = _NO_LINE, True
+        is_unexplained |= verdict is _NO_LINE
+        if is_final:
+            break
+    if is_unexplained and isinstance(verdict, Clean):
+        return _NO_LINE  # A milder twin doesn't clear what a bolder one has found.
     return verdict
 
 
-def _twin_agrees(original: Work, uses: Uses, orders: Orders) -> bool:
+def _try_twin(original: Work, uses: Uses, orders: Orders) -> _Outcome:
     twin = original.rerun(orders)
-    if uses.differences(original, twin):
-        return False
-    if not uses.is_altered(original, twin):
-        raise Incomparable("the rows that are scored stay the same")
-    return True
+    suspected = uses.differences(original, twin)
+    if not suspected:  # Sound work ends here, after two runs.
+        if not uses.is_altered(original, twin):
+            raise Incomparable("the rows that are scored stay the same")
+        return _unless_doubtful(twin, orders)
+
+    # Both runs are made again with a trace, in which the kept rows have to be the same throughout.
+    traced = orders._replace(trace=True, relabelled=b"")
+    unchanged = traced._replace(reach=Reach.NONE)
+    control, twin = original.rerun(unchanged), original.rerun(traced)
+    differences = uses.differences(control, twin)
+    if not differences and any(each.part in OF_THE_MODEL for each in suspected):
+        twin = original.rerun(
+            orders._replace(trace=True)
+        )  # it may take all labels to turn a choice
+        differences = uses.differences(control, twin)
+    if uses.differences(original, control):
+        return _Outcome(_BY_CHANCE) if differences else _CLEAN
+    if differences:
+        origins = Locator(control, twin).origins_of(differences, uses.is_leak)
+        outcome = _judge(origins, uses, control, twin)
+        if outcome != _CLEAN:
+            return outcome
+    return _Outcome(_by_own_label(original, uses, unchanged, suspected))
+
+
+def _by_own_label(
+    original: Work, uses: Uses, unchanged: Orders, suspected: list[Difference]
+) -> Verdict:
+    """A test row's features may follow an earlier row's label, as a lag does, but not its own."""
+    rows = [row for difference in suspected for row in difference.rows]
+    if not rows or not uses.twin.relabelled:
+        return Clean()
+    control = original.rerun(unchanged)
+    relabelled = original.rerun(unchanged._replace(relabelled=pack(np.array(rows[:1]))))
+    differences = [each for each in uses.differences(control, relabelled) if rows[0] in each.rows]
+    if not differences:
+        return Clean()
+    locator = Locator(control, relabelled, label=unchanged.target)
+    origins = locator.origins_of(differences, lambda origin: origin.is_own_label)
+    if shown := [origin for origin in origins if origin.is_own_label]:
+        return Leaks(leaks_at(shown, unchanged.target, uses.by_folds))
+    return Untested(
+        f"A test row's features change with its own label, {unchanged.target}. If that is one of "
+        "the inputs, leave it out."
+    )
+
+
+def _judge(origins: list[Origin], uses: Uses, control: Work, twin: Work) -> _Outcome:
+    leaking = [origin for origin in origins if uses.is_leak(origin)]
+    shown = [origin for origin in leaking if not _follows_a_failure(origin, control, twin)]
+    if shown:
+        return _Outcome(Leaks(leaks_at(shown, uses.twin.target, uses.by_folds)))
+    if origins and not leaking:
+        # Other categories change every column after them, which may hide a leak.
+        may_hide_a_leak = any(origin.is_about_categories for origin in origins)
+        return _Outcome(Clean(), is_final=not may_hide_a_leak)
+    if not origins and twin.new_errors():  # a failure may cause any difference
+        return _Outcome(_untested(twin, Incomparable("it comes out differently")), is_final=False)
+    return _Outcome(_NO_LINE, is_final=False)
 
 
 def _follows_a_failure(origin: Origin, control: Work, twin: Work) -> bool:
@@ -103,14 +150,17 @@ def _follows_a_failure(origin: Origin, control: Work, twin: Work) -> bool:
     return any(each.unfinished and each.key not in excused for each in needed)
 
 
-def _unless_doubtful(twin: Work) -> Verdict:
+def _unless_doubtful(twin: Work, orders: Orders) -> _Outcome:
     """A twin keeps each split as it was, and with it any filter that is part of the split."""
-    for event in record_of(twin).of("doubtful split"):
-        return Untested(
-            f"`{event.place.excerpt}` picks the training rows by a limit that moves with the "
-            "held-out rows. That is sound if it only splits, and a leak if it also filters."
-        )
-    return Clean()
+    doubts = record_of(twin).of("doubtful split")
+    if not doubts:
+        return _CLEAN
+    reason = (
+        f"`{doubts[0].place.excerpt}` picks the training rows by a limit that moves with the "
+        "held-out rows. That is sound if it only splits, and a leak if it also filters."
+    )
+    # A new year moves a split that takes the last years, and only a bold twin has one.
+    return _Outcome(Untested(reason), is_final=orders.reach < Reach.NEW_COUNTS)
 
 
 def _untested(twin: Work, reason: Incomparable) -> Untested:

@@ -65,6 +65,12 @@ WORDS = {
         "The model then sees some of the answers that it is tested on. New rows come without them.",
         "Split first, and use the labels of the training rows only.",
     ),
+    "own-label": Words(
+        "A row's own label goes into its features",
+        "This line makes a feature of each row from that row's label.",
+        "The test rows then carry the answers that they are tested on. New rows come without them.",
+        "Prepare every row without looking at its label, in {train} too.",
+    ),
     "cut-by-rank": Words(
         "Rows are dropped by their rank among all rows",
         "This line picks rows by their rank among {rows}.",
@@ -103,6 +109,8 @@ WORDS = {
 def kind_of(origin: Origin, target: str | None = None, by_folds: bool = False) -> str:
     step = origin.step
     rows, held_out = _counts(origin)
+    if origin.is_own_label:
+        return "own-label"
     if "score" in step.facts:
         return "chosen-by-test"
     if "predict" in step.facts:
@@ -112,7 +120,8 @@ def kind_of(origin: Origin, target: str | None = None, by_folds: bool = False) -
     if by_folds:
         return "outside-cv"
     if "fit" in step.facts:
-        return "second-fit" if held_out == rows else "fit-on-test"
+        has_training_rows = any(count > among_them for count, among_them in step.counts)
+        return "fit-on-test" if has_training_rows else "second-fit"
     if "selection" in step.facts:
         return "cut-by-rank"
     columns = {name.partition(COLUMN)[2] for name in step.held}

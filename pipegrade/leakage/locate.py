@@ -17,6 +17,8 @@ from pipegrade.runner.worker.recorder.orders import COLUMN, FRACTION, FRACTIONS,
 
 Pair = tuple[str | None, str | None]
 Pairs = dict[str, Pair]
+OF_THE_MODEL = ("training", "model", "choice")
+"""The parts of a difference that bear on a model itself, and not on the rows that score it."""
 _AFTER_THE_RUN = ""
 """In place of a statement's key, for a variable that a check has asked for."""
 
@@ -33,6 +35,8 @@ class Difference:
     """Or else, what to ask each run for the parts of a variable."""
     columns: frozenset[str] = frozenset()
     """The columns of that variable that matter. All do, if there is none."""
+    rows: tuple[int, ...] = ()
+    """The ids of the test rows whose features differ."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,8 @@ class Origin:
     """Only the number of the values that it listed reaches the use."""
     is_listed: bool = False
     """A loop has only listed the rows' values. That is no origin unless a call sums them up."""
+    is_own_label: bool = False
+    """The step puts a row's label into that row's features."""
 
     @property
     def is_about_categories(self) -> bool:
@@ -56,8 +62,11 @@ class Origin:
 
 
 class Locator:
-    def __init__(self, control: Work | Record, twin: Work | Record) -> None:
-        self._works = control, twin
+    def __init__(
+        self, control: Work | Record, twin: Work | Record, label: str | None = None
+    ) -> None:
+        """With the name of a `label` column, the runs differ in one row's label alone."""
+        self._works, self._label = (control, twin), label
         records = [each if isinstance(each, Record) else record_of(each) for each in self._works]
         self._record = records[0]
         self._steps, self._twin_steps = records[0].steps, records[1].steps
@@ -163,7 +172,8 @@ class Locator:
         if key not in self._found:
             self._found[key] = []
             found = self._explain(step, order, written)
-            if step.kind in ("call", "method") and part.startswith(FRACTION):
+            is_score = any("score" in each.step.facts for each in found)
+            if step.is_call and (part.startswith(FRACTION) or is_score):
                 found = [_summed_up_at(step, each) for each in found]
             elif step.kind not in ("value", "return"):
                 found = [each for each in found if not each.is_listed]
@@ -180,6 +190,8 @@ class Locator:
         if "score" in step.facts and has_held_out:
             return own
         reads = _relevant(step, self._differing(step, "reads"), _column(written))
+        if self._takes_in_the_label(step, reads):
+            return [Origin(step, order, is_own_label=True)]
         returned = self._of_parts(self._differing(step, "returned"), order)
         earlier = self._of_parts(reads, order) + returned
         if self._learns_from_held_out_rows(step):
@@ -189,11 +201,22 @@ class Locator:
         if not has_held_out:
             return self._from_nowhere(step, order, written)
         # It was given the same for the other rows, and so it has mixed the held-out ones in.
-        is_call = step.kind in ("call", "method", "loop end")
         if "selection" in step.facts:
             others = self._differing(step, "reads")
             return self._of_parts(others, order) if others else own
-        return own if is_call or "listing" in step.facts else []
+        can_mix = step.is_call or step.kind == "loop end" or "listing" in step.facts
+        return own if can_mix else []
+
+    def _takes_in_the_label(self, step: Step, reads: Pairs) -> bool:
+        """Say whether the step makes something of the labels, other than codes for them."""
+        owners = [_owner(name) for name in reads if _column(name) == self._label]
+        if not owners or step.facts & {"selection", "listing"}:
+            return False
+        if step.returned:  # it has handed whole rows to a function of the student's
+            return True
+        widths = Counter(map(_owner, step.reads))
+        has_them_alone = any(widths[owner] == 1 for owner in owners)
+        return has_them_alone and (step.is_call or len(step.counts) > 1)
 
     def _from_nowhere(self, step: Step, order: int, written: str) -> list[Origin]:
         """It has loaded an earlier value from a file, or was given what can't be looked into."""

@@ -28,9 +28,12 @@ class ModelUses(Uses):
             held_out=pack(held_out),
             kept=len(kept),
             reach=Reach.NEW_COUNTS,
-            reverse="" if evaluation.may_choose else reverse,
             measures=False,
         )
+        if not evaluation.may_choose:
+            target = _target_of(record, evaluation)
+            relabelled = pack(kept) if target else b""
+            self.twin = self.twin._replace(reverse=reverse, target=target, relabelled=relabelled)
         self._altered = self.twin.altered_ids
         self._candidates = set() if evaluation.may_choose else _candidates(record, evaluation)
         self.choices = [
@@ -121,6 +124,12 @@ class ModelUses(Uses):
         return any(a != b and {a, b} <= self._candidates for a, b in pairs)
 
 
+def _target_of(record: Record, evaluation: Evaluation) -> str | None:
+    """Give the column whose values these models learn, if there is just one."""
+    targets = {fit.target for fit in map(record.fit_of, evaluation.events) if fit and fit.target}
+    return targets.pop() if len(targets) == 1 else None
+
+
 def _latest_by_place(record: Record) -> dict[tuple[str, str], Event]:
     return {(event.kind, event.path): event for event in record.of("pick", "predict", "threshold")}
 
@@ -134,7 +143,7 @@ class _Runs:
     def compare(self, own: Event, other: Event) -> list[Difference]:
         steps = (own.key.partition("@")[0], other.key.partition("@")[0])
         if own.kind == "table":
-            return [Difference("training", steps)] if self._changes(own, other, "rows") else []
+            return [Difference("training", steps)] if self._changed(own, other, "rows") else []
         if own.kind in ("fit", "cross-validation"):
             return self._of_training(own, other)
         fit, other_fit = self.first.fit_of(own), self.second.fit_of(other)
@@ -144,33 +153,33 @@ class _Runs:
             return found
         if own.kind == "comparison":
             part = "metric" if own.scored else "score"
-            return [Difference(part, steps)] if self._changes(own, other, "output") else []
-        if self._changes(own, other, "rows"):
-            return [Difference("test", steps)]
-        return [Difference("output", steps)] if self._changes(own, other, "output") else []
+        elif rows := self._changed(own, other, "rows"):
+            return [Difference("test", steps, rows=rows)]
+        else:
+            part = "output"
+        return [Difference(part, steps)] if self._changed(own, other, "output") else []
 
     def _of_training(self, own: Event, other: Event) -> list[Difference]:
         rows = [np.setdiff1d(known(ids), self._altered) for ids in self._ids(own, other)]
         # A label may well be a later row's value, as in a forecast, but most labels may not.
-        has_other_labels = 2 * self._changes(own, other, "labels") > len(rows[0])
-        has_other_rows = not np.array_equal(rows[0], rows[1]) or self._changes(own, other, "rows")
+        has_other_labels = 2 * len(self._changed(own, other, "labels")) > len(rows[0])
+        has_other_rows = not np.array_equal(rows[0], rows[1]) or self._changed(own, other, "rows")
         if has_other_rows or has_other_labels or own.settings != other.settings:
             return [Difference("training", (own.key, other.key))]
         return []
 
-    def _changes(self, own: Event, other: Event, table: str) -> int:
-        """Count the unaltered rows that differ."""
+    def _changed(self, own: Event, other: Event, table: str) -> tuple[int, ...]:
+        """Give the ids of the unaltered rows that differ."""
         first = self.first.array(getattr(own, table))
         second = self.second.array(getattr(other, table))
         ids, other_ids = self._ids(own, other)
         if len(first) != len(ids) or len(second) != len(other_ids):
-            return 0
-        if np.array_equal(ids, other_ids):
-            rows, mine, theirs = ids, np.arange(len(ids)), np.arange(len(ids))
-        else:
-            rows, mine, theirs = np.intersect1d(ids, other_ids, return_indices=True)
-        stayed = (rows >= 0) & ~np.isin(rows, self._altered)
-        return int(np.count_nonzero(first[mine[stayed]] != second[theirs[stayed]]))
+            return ()
+        if not np.array_equal(ids, other_ids):
+            ids, mine, theirs = np.intersect1d(ids, other_ids, return_indices=True)
+            first, second = first[mine], second[theirs]
+        is_unaltered = (ids >= 0) & ~np.isin(ids, self._altered)
+        return tuple(ids[is_unaltered & (first != second)].tolist())
 
     def _ids(self, own: Event, other: Event) -> tuple[np.ndarray, np.ndarray]:
         return self.first.ids(own), self.second.ids(other)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pipegrade.leakage.evaluations import Evaluation, cross_validations
-from pipegrade.leakage.record import Event, Place, Record, each_once
+from pipegrade.leakage.record import Event, Place, Record, as_set, each_once
 from pipegrade.leakage.verdicts import Leak
 from pipegrade.leakage.worth import scores_of
 from pipegrade.runner.worker.recorder.orders import MADE_UP, known
@@ -61,7 +61,7 @@ def _scored_predictions(record: Record) -> list[tuple[Event, Event]]:
 def _overlap(record: Record, event: Event, fit: Event, has_test_rows: bool) -> Leak | None:
     """Give the cause, for a model that is only ever scored on rows that it was trained on."""
     if record.row_set(event) >= record.row_set(fit):
-        return None  # it is a training score
+        return _fit_on_a_test_side(record, event, fit)  # or else it is a training score
     if leak := _in_a_split(record, event, fit):
         return leak
     ids, shared = record.ids(event), _count_trained_on(record, event, fit)
@@ -71,6 +71,18 @@ def _overlap(record: Record, event: Event, fit: Event, has_test_rows: bool) -> L
     if fit.copied_at and shared < len(ids):
         return copied_rows(fit.copied_at)
     return Leak("shared-rows", (event.picked_at or event.place).in_code, held_out=shared)
+
+
+def _fit_on_a_test_side(record: Record, event: Event, fit: Event) -> Leak | None:
+    """Other models learn from a split's training rows, and this one from its test rows."""
+    if not fit.has_labels or record.row_set(event) != record.row_set(fit):
+        return None
+    trained_on = {record.row_set(each) for each in record.of("fit")}
+    for _, train_side, test_side in record.splits():
+        is_test_side = record.row_set(fit) == as_set(test_side)
+        if is_test_side and len(test_side) < len(train_side) and as_set(train_side) in trained_on:
+            return Leak("second-fit", fit.place.in_code, "fit", len(test_side), len(test_side))
+    return None
 
 
 def _in_a_split(record: Record, event: Event, fit: Event) -> Leak | None:

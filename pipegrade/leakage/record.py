@@ -9,7 +9,10 @@ from pipegrade.runner.replies import CodeError
 from pipegrade.runner.work import CodePlace, Work
 from pipegrade.runner.worker.recorder.orders import known
 
-_ONLY_FOR_RERUNS = ("random", "late", "correlations", "summary", "duplicates", "outcome")
+_ONLY_FOR_RERUNS = {
+    *("random", "late", "summary", "outcome"),
+    *("correlations", "duplicates", "predictions"),
+}
 _NO_ROWS = np.zeros(0, int)
 
 
@@ -54,6 +57,8 @@ class Event(BaseModel):
     fit: str = ""
     """The key of the fit that made the model."""
     settings: dict[str, str] = {}
+    target: str = ""
+    """For a fit: the column of a table that was read, whose values are its labels."""
     seed: str = ""
     values: list[str] = []
     """For a pick: the plain values that were last assigned there."""
@@ -122,6 +127,10 @@ class Step(BaseModel):
     counts: list[tuple[int, int]]
     """For each of its tables, the number of rows, and how many of them are held out."""
     facts: set[str]
+
+    @property
+    def is_call(self) -> bool:
+        return self.kind in ("call", "method")
 
     @property
     def statement(self) -> str:

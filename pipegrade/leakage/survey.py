@@ -108,10 +108,10 @@ class Survey:
         run = [
             each for each in self._record.statements if (each.cell, each.position) not in left_out
         ]
-        if sum(statement.seconds for statement in run) > _SLOW:
+        if sum(statement.seconds for statement in run) > _SLOW and not uses.twin.relabelled:
             uses.twin = uses.twin._replace(trace=True)  # a trace costs less than one more run
         if work.rerun(uses.twin).new_errors():
-            control = work.rerun(uses.twin._replace(reach=Reach.NONE, trace=True))
+            control = work.rerun(uses.twin._replace(reach=Reach.NONE, trace=True, relabelled=b""))
             if control.new_errors():
                 uses.twin = whole
         return find_leaks(work, uses)

@@ -10,7 +10,9 @@ TITANIC = Path(__file__).parents[2] / "source/titanic/data/titanic.csv"
 def tables():
     """The Titanic table, and some that are made of it, as CSV files by their names."""
     table = pd.read_csv(TITANIC)
+    numbers = table[["Pclass", "Age", "SibSp", "Fare", "Survived"]].dropna(ignore_index=True)
     made = {
+        "years.csv": numbers.assign(Year=2010 + numbers.index // 72),
         "train.csv": table[:600],
         "test.csv": table[600:].drop(columns="Survived"),
         "texts.csv": table[["Survived"]].assign(Text="a ticket was sold to " + table["Name"]),

@@ -77,6 +77,14 @@ def best_k_in_a_loop(X_train, X_test, y_train, y_test):
     return knn(recipe(), k=chosen).fit(X_train, y_train)
 
 
+def best_k_by_counting(X_train, X_test, y_train, y_test):
+    errors = {}
+    for k in (1, 9, 41):
+        predictions = knn(recipe(), k=k).fit(X_train, y_train).predict(X_test)
+        errors[k] = sum(1 for a, b in zip(predictions, y_test, strict=True) if a != b)
+    return knn(recipe(), k=min(errors, key=errors.get)).fit(X_train, y_train)
+
+
 def on_all_rows(X_train, X_test, y_train, y_test):
     return recipe().fit(pd.concat([X_train, X_test]))
 
@@ -110,6 +118,11 @@ def relative_price(table):
 def mean_label(table):
     rate = table.groupby("rooms")["sold"].mean()
     return table.assign(rooms=table["rooms"].map(rate))
+
+
+def fill_by_label(table):
+    table.loc[table["age"].isna() & (table["sold"] == 1), "age"] = 10
+    return table
 
 
 def scale_counts(table):
@@ -170,6 +183,13 @@ def test_sound_work_is_not_accused_and_runs_only_twice(parts):
     assert [each.trace for each in it.work.memory if isinstance(each, Orders)] == [False]
 
 
+def test_a_lag_of_the_label_is_no_leak():
+    def with_lag(table):
+        return table.assign(rooms=table["sold"].shift(1, fill_value=0))
+
+    assert checks.no_leakage(notebook(with_lag, divide=by_position)) is None
+
+
 @pytest.mark.parametrize(
     ("parts", "kind", "quoted"),
     [
@@ -180,6 +200,8 @@ def test_sound_work_is_not_accused_and_runs_only_twice(parts):
         ({"before": fill_then_cut}, "all-rows-statistic", ".mean()"),
         ({"before": cut_outliers}, "all-rows-statistic", ".quantile("),
         ({"before": mean_label}, "label-feature", "rate ="),
+        ({"before": fill_by_label}, "own-label", 'table["sold"] == 1'),
+        ({"fit": best_k_by_counting}, "chosen-by-test", "min(errors"),
         ({"divide": fill_test_rows}, "test-statistic", "fillna"),
         ({"fit": best_k_in_a_loop}, "chosen-by-test", "predictions == y_test"),
         (
@@ -272,9 +294,12 @@ def test_chance_is_never_taken_for_leakage():
         np.random.rand(int(X_test["price"].sum()))  # moves the forest's draws, and teaches nothing
         return make_pipeline(recipe(), RandomForestClassifier(3)).fit(X_train, y_train)
 
-    # The first five runs fall just as a leak would make them.
-    luck = itertools.chain([1, 9, 1, 1, 9], itertools.repeat(9))
-    assert checks.no_leakage(fitted(lambda: knn(recipe(), k=next(luck)))) is None
+    once = itertools.chain([1, 9], itertools.repeat(1))
+    assert checks.no_leakage(fitted(lambda: knn(recipe(), k=next(once)))) is None
+    # These runs fall just as a leak would make them.
+    luck = itertools.chain([1, 9, 1], itertools.repeat(9))
+    with pytest.raises(checks.NeedsReview, match="isn't known"):
+        checks.no_leakage(fitted(lambda: knn(recipe(), k=next(luck))))
     assert checks.no_leakage(notebook(fit=shifted)) is None
     with pytest.raises(checks.NeedsReview, match="from run to run"):
         checks.no_leakage(fitted(noisy))

@@ -62,7 +62,7 @@ def place_in_call(work: Work, calls: list[Any], altered: np.ndarray) -> CodePlac
     """Find the line that leaks in a call, which is made twice with other `altered` rows."""
     try:
         traces = [Record(work.ask("trace_call", call=call, altered=altered)) for call in calls]
-        origin = Locator(*traces).first_origin()
+        origin = Locator(traces[0], traces[1]).first_origin()
     except UNREADABLE:
         origin = None
     return origin.step.place.in_code if origin else CodePlace()

@@ -1,5 +1,7 @@
 """Nothing may be learned from test rows: not in `fit`, and not inside `transform`."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -10,8 +12,8 @@ from pipegrade.checks.probing import probes, sides
 from pipegrade.checks.probing.answer import Answer, Observation
 from pipegrade.leakage.engine import Incomparable
 from pipegrade.leakage.locate import Difference
+from pipegrade.leakage.record import as_set
 from pipegrade.leakage.verdicts import Leaks
-from pipegrade.runner.worker.recorder.orders import known
 
 _MOST_ROWS_TRIED = 300
 
@@ -79,40 +81,46 @@ def _in_given_rows(
     rows = [sides.held_out_rows(each.work, names, base.data.table) for each in (first, second)]
     if own is None or other is None or rows[0] is None or rows[1] is None:
         return []
-    variable = Answer(base.work, base.data, names[side == "test"])
     if side == "training":
         old, new, ids, other_ids = own.train, other.train, rows[0].train, rows[1].train
-        if not np.array_equal(np.unique(known(ids)), np.unique(known(other_ids))):
-            return [twin.in_variable(variable, side)]
+        name, compared = names[0], np.flatnonzero(ids >= 0)
     else:
         old, new, ids, other_ids = own.test, other.test, rows[0].test, rows[1].test
+        name, compared = names[1], twin.alike
+    difference = twin.in_variable(Answer(base.work, base.data, name), side)
+    if side == "training" and as_set(ids) != as_set(other_ids):
+        return [difference]
     if not np.array_equal(ids, other_ids) or len(old) != len(ids) or len(new) != len(ids):
         return []
-    compared = twin.alike if side == "test" else np.flatnonzero(ids >= 0)
-    columns = _changed_columns(base, sample, old.iloc[compared], new.iloc[compared], own.are_arrays)
-    return [] if columns is None else [twin.in_variable(variable, side, columns)]
-
-
-def _changed_columns(
-    answer: Answer, sample: Sample, old: pd.DataFrame, new: pd.DataFrame, are_arrays: bool
-) -> tuple[str, ...] | None:
-    """Give the columns that differ and that the answer uses. None stands for no such difference."""
-    if old.equals(new):
-        return None
+    old, new = old.iloc[compared], new.iloc[compared]
     if set(old) != set(new):
-        return () if _tells_apart(answer, sample, old, new) else None
+        return [difference] if _tells_apart(base, sample, old, new) else []
+    changed = _changed_cells_in_use(base, sample, old, new, own.are_arrays)
+    if not changed.any():
+        return []
+    columns = frozenset(map(str, old.columns[changed.any(axis=0)]))
+    test_rows = ids[compared][changed.any(axis=1)] if side == "test" else ids[:0]
+    return [replace(difference, columns=columns, rows=tuple(test_rows.tolist()))]
+
+
+def _changed_cells_in_use(
+    answer: Answer, sample: Sample, old: pd.DataFrame, new: pd.DataFrame, are_arrays: bool
+) -> np.ndarray:
+    """Mark the cells that differ, in the columns that the answer uses."""
+    if old.equals(new):
+        return np.zeros(old.shape, bool)
     new = new[old.columns]
     if are_arrays and all(dtype.kind in "biuf" for dtype in [*old.dtypes, *new.dtypes]):
         new = pd.DataFrame(outcome.in_order_of(old.to_numpy(float), new.to_numpy(float)), old.index)
-    changed, used = outcome.changed_cells(old, new), []
+    changed = outcome.changed_cells(old, new)
     for number in np.flatnonzero(changed.any(axis=0)):
         rows, column = np.flatnonzero(changed[:, number]), old.columns[number]
         some = np.union1d(rows[: _MOST_ROWS_TRIED // 2], np.arange(min(len(old), 20)))
         tried, swapped = old.iloc[some], old.iloc[some].copy()
         swapped[column] = new[column].iloc[some].array
-        if _tells_apart(answer, sample, tried, swapped):
-            used.append(str(column))
-    return tuple(used) or None
+        if not _tells_apart(answer, sample, tried, swapped):
+            changed[:, number] = False
+    return changed
 
 
 def _tells_apart(answer: Answer, sample: Sample, old: pd.DataFrame, new: pd.DataFrame) -> bool:

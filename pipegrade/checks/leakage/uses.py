@@ -31,9 +31,11 @@ class AnswerUses(Uses):
     def __init__(self, answer: Answer, held_out: HeldOut, compare: Compare) -> None:
         self.answer, self.held_out, self._compare = answer, held_out, compare
         rows = held_out.surely_test
+        kept = rows[: len(rows) // 4]
         self.twin = Orders(
             held_out=pack(rows),
-            kept=len(rows) // 4,
+            kept=len(kept),
+            relabelled=pack(kept),
             reach=Reach.NEW_CATEGORIES,
             target=answer.data.target,
             reverse="held-out",
@@ -45,11 +47,8 @@ class AnswerUses(Uses):
         """The positions among the test rows of those that a twin leaves alone."""
         return np.flatnonzero(np.isin(self.held_out.test, self.twin.held_out_ids[: self.twin.kept]))
 
-    def in_variable(
-        self, answer: Answer, part: str = "model", columns: tuple[str, ...] = ()
-    ) -> Difference:
-        question = {"route": answer.route, "orders": tuple(self.twin)}
-        return Difference(part, question=question, columns=frozenset(columns))
+    def in_variable(self, answer: Answer, part: str = "model") -> Difference:
+        return Difference(part, question={"route": answer.route, "orders": tuple(self.twin)})
 
     def differences(self, first: Work, second: Work) -> list[Difference]:
         try:

@@ -25,18 +25,19 @@ _FEWEST_LEVELS_OF_A_COUNT, _FEWEST_WORDS_OF_PROSE = 6, 4
 
 def altered(table: Any, ids: np.ndarray, orders: Orders) -> Any:
     """Give a table that has just been read as the twin is to have it."""
-    is_altered, is_held_out = np.isin(ids, orders.altered_ids), np.isin(ids, orders.held_out_ids)
-    if not orders.is_twin or not is_altered.any():
+    is_changed = np.isin(ids, orders.changed_ids)
+    if not is_changed.any():
         return table
+    is_altered, is_held_out = np.isin(ids, orders.altered_ids), np.isin(ids, orders.held_out_ids)
     frame = containers.as_frame(table).copy()
     for position, (name, column) in enumerate(frame.items()):
         # A column of lists, say, stays as it is.
         with contextlib.suppress(TypeError, ValueError), warnings.catch_warnings(action="ignore"):
-            if name == orders.target:
-                new = _with_other_labels(column, is_altered, orders.reach)
-            else:
-                new = _altered_column(column, is_altered, is_held_out, orders.reach, position)
-            frame.isetitem(position, new)
+            if str(name) == orders.target:
+                column = _with_other_labels(column, is_changed, is_held_out, orders.reach)
+            elif orders.is_twin:
+                column = _altered_column(column, is_altered, is_held_out, orders.reach, position)
+            frame.isetitem(position, column)
     return containers.like(table, frame)
 
 
@@ -83,11 +84,14 @@ def _altered_column(
     present = column.notna().to_numpy()
     rows = np.flatnonzero(is_altered & present)
     held_out, others = column[is_held_out & present], column[~is_held_out & present]
-    if not len(rows) or _names_the_groups_of_the_split(column, held_out, others):
+    if not len(rows):
         return column
     is_key = column.dtype.kind in "iu" and column.is_unique
     if is_key or _holds_dates(column):
         return _with_later_value(column, rows) if reach >= Reach.BEYOND_RANGE else column
+    if _names_the_groups_of_the_split(column, held_out, others):
+        can_move = reach >= Reach.NEW_COUNTS and _is_number(column)
+        return _with_later_value(column, rows) if can_move else column
     if _is_text(column) and 2 * column.nunique() > len(column):
         return _with_longer_texts(column, rows, reach)
 
@@ -168,14 +172,16 @@ def _new_values(column: pd.Series, reach: int) -> list[Any]:
     return [UNSEEN] if reach == Reach.NEW_CATEGORIES and _is_text(known) else []
 
 
-def _with_other_labels(column: pd.Series, is_altered: np.ndarray, reach: int) -> pd.Series:
+def _with_other_labels(
+    column: pd.Series, is_changed: np.ndarray, is_held_out: np.ndarray, reach: int
+) -> pd.Series:
     """With wrong labels, whichever model did best on these rows now does worst."""
-    rows = np.flatnonzero(is_altered & column.notna().to_numpy())
-    old = column.iloc[rows]
+    rows = np.flatnonzero(is_changed & column.notna().to_numpy())
+    old, held_out = column.iloc[rows], column[is_held_out]
     if reach == Reach.CONTINUOUS_ONLY or not len(rows):
         return column
     if _is_continuous(column):
-        return _with(column, rows, (old.max() - old + old.min()).to_numpy())
+        return _with(column, rows, (held_out.max() - old + held_out.min()).to_numpy())
     levels = pd.Index(column.dropna().unique())
     return _with(column, rows, levels[(levels.get_indexer(old) + 1) % len(levels)])
 
@@ -199,13 +205,13 @@ def _spelling_of_dates(column: pd.Series) -> str | None:
 
 
 def _with_later_value(column: pd.Series, rows: np.ndarray) -> pd.Series:
-    """Only the last of these keys or dates moves, so the others still sort and merge as before."""
+    """Only the last key, date or group moves, so the others still sort and merge as before."""
     spelling, values = _spelling_of_dates(column), column
     if spelling:
         values = pd.to_datetime(column, format=spelling, errors="coerce")
-    latest = rows[::-1][values.iloc[rows[::-1]].argmax()]
+    latest = rows[values.iloc[rows] == values.iloc[rows].max()]
     later = values.max() + (1 if _is_number(values) else pd.Timedelta(days=7))
-    return _with(column, [latest], [later.strftime(spelling) if spelling else later])
+    return _with(column, latest, [later.strftime(spelling) if spelling else later] * len(latest))
 
 
 def _with(column: pd.Series, rows: Any, values: Any) -> pd.Series:

@@ -12,6 +12,7 @@ from pipegrade.runner.worker.recorder.lineage import Lineage, Table
 from pipegrade.runner.worker.recorder.notes import Event, Notes
 from pipegrade.runner.worker.recorder.operation import Operation
 from pipegrade.runner.worker.recorder.orders import Orders
+from pipegrade.runner.worker.recorder.targets import Targets
 from pipegrade.runner.worker.student_code import excerpt, student_frames
 from pipegrade.runner.worker.tracebacks import CELLS
 
@@ -29,6 +30,7 @@ class Place(NamedTuple):
 class Context:
     def __init__(self, orders: Orders) -> None:
         self.orders, self.lineage, self.notes = orders, Lineage(), Notes()
+        self.targets = Targets()
         self.cell = 0
         self.skipped_samplers: dict[str, Any] = {}
         """By their sites: those that a repair has put off until the rows are split."""

@@ -25,14 +25,15 @@ from pipegrade.runner.worker.recorder.lineage import Rows
 from pipegrade.runner.worker.recorder.notes import Event
 from pipegrade.runner.worker.recorder.operation import Operation
 from pipegrade.runner.worker.recorder.orders import UNKNOWN, Reach
+from pipegrade.runner.worker.recorder.training import note_training
 
 _MOST_OUTVOTED_VISITS = 3
 _FEWEST_GUESSED_TEST_ROWS = 10
 
 
 def is_fit(operation: Operation) -> bool:
-    is_method = operation.site.kind == "method" and hasattr(type(operation.owner), "fit")
-    return is_method and operation.name.removeprefix("partial_").startswith("fit")
+    is_of_a_model = operation.is_method and hasattr(type(operation.owner), "fit")
+    return is_of_a_model and operation.name.removeprefix("partial_").startswith("fit")
 
 
 def is_prediction(operation: Operation) -> bool:
@@ -91,6 +92,8 @@ def predict(operation: Operation, context: Context) -> Any:
         event["picked_at"] = tuple(rows.picked_at)
     if is_score and ids is not None:
         return scoring.scored(operation, context, result, fit_of(model), ids)
+    if ids is not None:
+        scoring.repeat_predictions(operation, context, ids)
     if is_table(result):
         context.lineage.remember(result, _rows_of_predictions(result, rows, fit_of(model)))
     return result
@@ -105,9 +108,9 @@ def _rows_of_predictions(predictions: Any, given: Rows | None, fit: str) -> Rows
 def _note_model(operation: Operation, context: Context) -> Event:
     model, (table, labels) = operation.owner, _table_and_labels(operation)
     operation.facts.add("model")
-    event = searches.note_training("fit", operation, context, model, table, labels)
+    event = note_training("fit", operation, context, model, table, labels)
     event |= {"search": is_search(model), "absent": is_placeholder(model)}
-    event |= {"has_labels": labels is not None, "failed": True}
+    event |= {"has_labels": _are_real_labels(operation, labels), "failed": True}
     if is_placeholder(table):
         event["reason"] = why_needed(library_of(table))
     # A fit may score itself as it goes, on rows such as its `validation_data`.
@@ -115,6 +118,12 @@ def _note_model(operation: Operation, context: Context) -> Event:
         described = context.describe(operation, other.rows.ids, rows=other.value)
         context.note("validation", operation, fit=operation.key, scored=True, **described)
     return event
+
+
+def _are_real_labels(operation: Operation, labels: Any) -> bool:
+    """A model may also learn another's predictions, in order to explain them."""
+    rows = operation.rows_of(labels)
+    return labels is not None and not (rows and rows.fit)
 
 
 def _fit_model(operation: Operation, context: Context, event: Event) -> Any:

@@ -6,7 +6,7 @@ import operator
 import sys
 import threading
 from collections.abc import Callable
-from types import FunctionType
+from types import FunctionType, MethodType
 from typing import Any, Protocol
 
 from pipegrade.runner.worker.recorder.operation import NO_OWNER, Operation
@@ -60,7 +60,8 @@ class _Visit:
         if self.site.kind in PASSING:
             return self.perform(_same, "", NO_OWNER, (subject,), {}, sys._getframe(2))
         if self.site.kind in ("call", "operator"):
-            return self.calling(subject, str(getattr(subject, "__name__", "")), NO_OWNER)
+            owner = subject.__self__ if isinstance(subject, MethodType) else NO_OWNER
+            return self.calling(subject, str(getattr(subject, "__name__", "")), owner)
         return _Proxy(self, subject)
 
     def calling(self, function: Any, name: str, owner: Any) -> Any:

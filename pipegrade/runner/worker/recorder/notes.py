@@ -55,6 +55,12 @@ class Notes:
             self.add("array", name, values=values)
         return name
 
+    def exchange(self, kind: str, key: str, values: np.ndarray) -> np.ndarray | None:
+        """Note these values, and give those that the original run had here, if they are as many."""
+        self.add(kind, key, ids=self.array(values))
+        before = self.original_array(self.original(kind, key).get("ids", ""))
+        return before if before is not None and before.shape == values.shape else None
+
     def has_room_for(self, size: int) -> bool:
         if size > self._room:
             return False

@@ -48,6 +48,11 @@ class Operation:
         return self.site.kind in ("call", "method")
 
     @property
+    def is_method(self) -> bool:
+        """Say whether it calls a method, which the code may hold under a name of its own."""
+        return self.is_call and self.owner is not NO_OWNER
+
+    @property
     def is_sklearns(self) -> bool:
         return str(getattr(self.function, "__module__", "")).startswith("sklearn.")
 
@@ -63,7 +68,7 @@ class Operation:
 
     @property
     def inputs(self) -> list[Any]:
-        if self.site.kind == "method":
+        if self.is_method:
             return [*items_of(self.owner), *self.given]
         return self.given
 
@@ -117,7 +122,7 @@ class Operation:
             return value
 
         function = self.function
-        if self.site.kind == "method":
+        if self.is_method:
             function = self.adapt(getattr(other(self.owner), method or self.name))
         options = {name: other(value) for name, value in self.options.items()}
         return self._call(function, list(map(other, self.arguments)), options)

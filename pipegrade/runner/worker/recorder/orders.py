@@ -35,6 +35,8 @@ class Orders(NamedTuple):
     reach: int = Reach.NONE
     target: str | None = None
     """The column of the labels, if it is known."""
+    relabelled: bytes = b""
+    """The ids of kept rows that get other labels all the same, and keep only their features."""
     reverse: str = ""
     """Which scores come out reversed in a twin: those of "held-out" rows, "all", or none."""
     trace: bool = False
@@ -64,6 +66,12 @@ class Orders(NamedTuple):
     @property
     def altered_ids(self) -> np.ndarray:
         return self.held_out_ids[self.kept :]
+
+    @property
+    def changed_ids(self) -> np.ndarray:
+        """Give those of the rows that this run alters or relabels."""
+        relabelled = np.frombuffer(self.relabelled, np.int32)
+        return np.append(relabelled, self.altered_ids) if self.is_twin else relabelled
 
     @property
     def hurries(self) -> bool:

@@ -86,8 +86,8 @@ def _as_filtered(
         natural = _positions_of(parent.rows.unpinned_order[natural], parent.rows.ids)
     elif picking is Picking.BY_POSITION and len(before) < (1 - _MOST_FILTERED) * count:
         return before
-    altered = context.altered(parent)
-    kept = np.union1d(natural[~altered[natural]], before[altered[before]]).astype(int)
+    changed = context.altered(parent) | np.isin(parent.rows.ids, context.orders.changed_ids)
+    kept = np.union1d(natural[~changed[natural]], before[changed[before]]).astype(int)
     return before if np.array_equal(kept, np.sort(before)) else kept
 
 

@@ -135,11 +135,9 @@ def _is_by_chance(operation: Operation) -> bool:
 
 def _same_duplicates(operation: Operation, context: Context, result: Any) -> Any:
     """A training row is no other row for having a double among the held-out ones."""
-    notes = context.notes
-    before = notes.original_array(notes.original("duplicates", operation.key).get("ids", ""))
-    if before is not None and len(before) == len(result):
+    before = context.notes.exchange("duplicates", operation.key, np.array(result))
+    if before is not None:
         result[:] = before
-    notes.add("duplicates", operation.key, ids=notes.array(np.asarray(result)))
     return result
 
 

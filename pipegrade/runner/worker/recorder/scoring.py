@@ -12,6 +12,7 @@ from pipegrade.runner.worker.recorder.operation import Operation
 from pipegrade.runner.worker.recorder.orders import known
 
 _TIE_BREAK = 1e-6
+_MOST_REPEATED_VALUES = 5000
 
 
 def is_reversed(context: Context, ids: np.ndarray) -> bool:
@@ -37,6 +38,21 @@ def opposite(outcome: Any, visit: int, count: int = 0, name: str = "") -> Any:
         values = np.where(values < 0, -1 / np.maximum(-values, 1e-12), 1 / (1 + np.abs(values)))
         values = values * (1 + _TIE_BREAK * (visit - 1) * (-1) ** visit)
     return values[()]
+
+
+def repeat_predictions(operation: Operation, context: Context, ids: np.ndarray) -> None:
+    """A twin's rows have other labels. So with the same predictions, right and wrong change places.
+
+    That also reverses a score which the code counts by itself, in a plain loop.
+    """
+    predictions = operation.result
+    is_plain = type(predictions) is np.ndarray and predictions.dtype.kind in "biuf"
+    if not is_plain or len(predictions) != len(ids) or predictions.size > _MOST_REPEATED_VALUES:
+        return
+    before = context.notes.exchange("predictions", operation.key, predictions.copy())
+    if before is not None and context.orders.target and is_reversed(context, ids):
+        is_altered = np.isin(ids, context.orders.altered_ids)
+        predictions[is_altered] = before[is_altered]
 
 
 def are_numbers(outcome: Any) -> bool:

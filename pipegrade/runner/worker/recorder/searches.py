@@ -12,14 +12,12 @@ from sklearn.model_selection import check_cv
 
 from pipegrade.runner.worker.recorder import containers, hurrying, refusals, repairs, scoring
 from pipegrade.runner.worker.recorder.context import Context
-from pipegrade.runner.worker.recorder.estimators import settings_of, used_columns
 from pipegrade.runner.worker.recorder.notes import Event
 from pipegrade.runner.worker.recorder.operation import Operation, parameters_of
+from pipegrade.runner.worker.recorder.training import note_training
 
 _LONGEST_SEARCH = 5
 """In seconds. An audit needs what a search is given, and not the settings that it would find."""
-_FEWEST_EQUAL_LABELS = 30
-"""In fewer rows, a column may equal the labels by chance."""
 
 
 def is_cross_validation(operation: Operation) -> bool:
@@ -65,37 +63,6 @@ def _run_folds(operation: Operation, context: Context, event: Event, given: dict
         if tree is None:
             raise
     return operation.run_with(operation.function, (), given | {"estimator": tree})
-
-
-def note_training(
-    kind: str, operation: Operation, context: Context, model: Any, table: Any, labels: Any
-) -> Event:
-    rows = operation.surest_rows_of(table, labels)
-    if rows is None and containers.is_table(labels):
-        rows = context.lineage.search(labels)
-    ids = None if rows is None else rows.ids
-    used = used_columns(model, table)
-    described = context.describe(operation, ids, rows=used, labels=labels)
-    event = context.note(kind, operation, settings=settings_of(model), **described)
-    if rows and rows.copied_at:
-        event["copied_at"] = tuple(rows.copied_at)
-    is_described = "rows" in described and "labels" in described
-    is_checked = context.orders.audit and operation.visit == 1 and is_described
-    # Another model's predictions may well equal the labels.
-    if is_checked and rows and not rows.fit and _is_a_column(labels, used):
-        event["reason"] = (
-            f"`{event['place'][-1]}` trains a model on inputs of which one column equals the "
-            "labels. If that column is the target, leave it out of the inputs."
-        )
-    return event
-
-
-def _is_a_column(labels: Any, table: Any) -> bool:
-    if containers.width(labels) != 1 or containers.row_count(labels) < _FEWEST_EQUAL_LABELS:
-        return False
-    wanted = containers.hashes(containers.columns(labels)[0][1])
-    columns = [containers.hashes(column) for _, column in containers.columns(table)]
-    return any(np.array_equal(wanted, column) for column in columns)
 
 
 def search(operation: Operation, context: Context, event: Event, table: Any, labels: Any) -> Any:

@@ -73,7 +73,8 @@ def _picks_rows(table: Any, indexer: str, key: Any) -> bool:
 
 def read_rows(operation: Operation, context: Context, subscript: Subscript) -> Any:
     parent, natural = subscript.parent, subscript.positions()
-    positions = _pinned_positions(operation, context, subscript, natural)
+    fit = _fit_that_picks(operation, context, subscript)
+    positions = natural if fit else _pinned_positions(operation, context, subscript, natural)
     if positions is None:
         return operation.run()
     is_moved = natural is None or not np.array_equal(positions, natural)
@@ -86,7 +87,7 @@ def read_rows(operation: Operation, context: Context, subscript: Subscript) -> A
         rows = picked(parent.rows, positions, context.place(operation))
         if is_moved and natural is not None and len(natural) == len(parent.rows.ids):
             rows = replace(rows, unpinned_order=parent.rows.ids[natural])
-        context.lineage.remember(result, rows)
+        context.lineage.remember(result, replace(rows, fit=fit or rows.fit))
         operation.facts.add("selection")
     return result
 
@@ -112,6 +113,14 @@ def _pinned_positions(
     sides = None if natural is None else [natural]
     sides = pinned(operation, context, subscript.parent, sides, picking)
     return sides[0] if sides else None
+
+
+def _fit_that_picks(operation: Operation, context: Context, subscript: Subscript) -> str:
+    """Predictions may pick the test rows that a model got wrong, whose number is then a score."""
+    key = operation.rows_of(subscript.row_key)
+    if key and context.orders.target and context.held_out(subscript.parent).all():
+        return key.fit
+    return ""
 
 
 def _is_mask(key: Any) -> bool:

@@ -35,9 +35,14 @@ class Tracer:
         self._running: list[Step] = []
         self._fits: dict[str, str] = {}
         """For each fit, a digest of all that it was given. Not every model can be looked into."""
+        self._used_predictions: set[tuple[str, int]] = set()
+        """The statements that have computed with predictions, and how many those were."""
 
     def before(self, operation: Operation) -> None:
         self._running.append({})
+        for _, rows in operation.tables:
+            if rows.fit:
+                self._used_predictions.add((operation.statement, len(rows.ids)))
         with contextlib.suppress(Exception):
             if _is_worth_a_step(operation):
                 self._running[-1] = self._begin(operation)
@@ -58,27 +63,34 @@ class Tracer:
         self._send(step)
 
     def following_loop(self, operation: Operation) -> Iterator[Any]:
-        """A loop with a round for each row sums those rows up in the floats that it changes."""
+        """A loop with a round for each row sums those rows up in the numbers that it changes."""
         step = self._new_step(operation)
         step.update(key=f"{operation.key} end", kind="loop end")
         frame, items = operation.frame, operation.arguments[0]
-        before = _floats_in(frame)
+        before = _numbers_in(frame)
 
         def rounds() -> Iterator[Any]:
             count = 0
             for item in items:
                 count += 1
                 yield item
-            held_out = np.isin(
-                self._lineage.ids_of_length(count), self._context.orders.held_out_ids
-            )
-            if held_out.any() and not held_out.all():
-                step["counts"].append((count, int(held_out.sum())))
-                for name, value in _floats_in(frame).items() - before.items():
-                    step["writes"] |= parts_of(value, name)
-                self._send(step)
+            changed = dict(_numbers_in(frame).items() - before.items())
+            self._end_loop(step, operation.statement, count, changed)
 
         return rounds()
+
+    def _end_loop(self, step: Step, statement: str, count: int, changed: dict[str, float]) -> None:
+        held_out = np.isin(self._lineage.ids_of_length(count), self._context.orders.held_out_ids)
+        is_score = held_out.all() and (statement, count) in self._used_predictions
+        if not held_out.any() or (held_out.all() and not is_score):
+            return
+        if is_score:
+            step["facts"].append("score")
+        step["counts"].append((count, int(held_out.sum())))
+        for name, value in changed.items():
+            if is_score or isinstance(value, float):  # any other whole number only counts rows
+                step["writes"] |= parts_of(value, name)
+        self._send(step)
 
     def parts(self, value: Any, name: str = "") -> Parts:
         return parts_of(value, name, self._special_parts)
@@ -173,9 +185,9 @@ class Tracer:
         return None
 
 
-def _floats_in(frame: FrameType | None) -> dict[str, float]:
+def _numbers_in(frame: FrameType | None) -> dict[str, float]:
     variables = frame.f_locals if frame else {}
-    return {name: value for name, value in variables.items() if isinstance(value, float)}
+    return {name: value for name, value in variables.items() if isinstance(value, int | float)}
 
 
 def _is_worth_a_step(operation: Operation) -> bool:
@@ -203,9 +215,9 @@ def _inputs_of(operation: Operation) -> dict[str, Any]:
         return {"name": operation.arguments[1]}
     inputs = {str(number): value for number, value in enumerate(operation.arguments)}
     inputs |= operation.options
-    if operation.site.kind == "method":
+    if operation.is_method:
         inputs["self"] = operation.owner
-    elif operation.site.kind == "call":
+    elif operation.is_call:
         inputs["self"] = getattr(operation.function, "__self__", operation.function)
     for text in operation.arguments:
         if isinstance(text, str) and "@" in text and operation.frame:  # as in `query`

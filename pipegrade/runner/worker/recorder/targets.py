@@ -1,0 +1,61 @@
+"""In an audit: which column of a table that was read has a model's labels."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pipegrade.runner.worker.recorder import containers
+from pipegrade.runner.worker.recorder.altering import MOST_LEVELS
+
+_SAMPLED_ROWS = 300
+_FEWEST_ROWS = 30
+"""In fewer rows, a column may equal the labels by chance."""
+
+
+class Targets:
+    def __init__(self) -> None:
+        self._samples: list[pd.DataFrame] = []
+        """Some rows of each table as it was read, by their ids."""
+
+    def remember(self, table: Any, ids: np.ndarray) -> None:
+        if isinstance(table, pd.DataFrame):
+            step = len(table) // _SAMPLED_ROWS + 1
+            self._samples.append(table.iloc[::step].copy().set_axis(ids[::step]))
+
+    def column_of(self, labels: Any, ids: np.ndarray) -> str:
+        """Give the name of the only column that has these labels, or the same classes."""
+        if not _is_one_column(labels):
+            return ""
+        for sample in self._samples:
+            _, in_sample, in_labels = np.intersect1d(sample.index, ids, return_indices=True)
+            if len(in_sample) < _FEWEST_ROWS:
+                continue
+            wanted = containers.hashes(containers.columns(labels)[0][1][in_labels])
+            names = [
+                str(name)
+                for name, column in containers.columns(sample)
+                if _says_the_same(containers.hashes(column[in_sample]), wanted)
+            ]
+            return names[0] if len(names) == 1 else ""
+        return ""
+
+
+def is_among_the_inputs(labels: Any, table: Any) -> bool:
+    if not _is_one_column(labels):
+        return False
+    wanted = containers.hashes(containers.columns(labels)[0][1])
+    columns = [containers.hashes(column) for _, column in containers.columns(table)]
+    return any(np.array_equal(wanted, column) for column in columns)
+
+
+def _is_one_column(labels: Any) -> bool:
+    return containers.width(labels) == 1 and containers.row_count(labels) >= _FEWEST_ROWS
+
+
+def _says_the_same(column: np.ndarray, labels: np.ndarray) -> bool:
+    """Classes may have been given other names, or numbers."""
+    codes, classes = pd.factorize(labels)
+    if len(classes) > MOST_LEVELS:
+        return np.array_equal(column, labels)
+    return len(classes) > 1 and np.array_equal(pd.factorize(column)[0], codes)
