@@ -8,7 +8,7 @@ from pathlib import PureWindowsPath
 from pipegrade.leakage import untested
 from pipegrade.leakage.dependencies import needed_statements
 from pipegrade.leakage.engine import DISTURBED, UNREADABLE
-from pipegrade.leakage.evaluations import find_evaluations, last_cell_with_a_use
+from pipegrade.leakage.evaluations import events_of, find_evaluations, last_cell_with_a_use
 from pipegrade.leakage.kinds import finding_for
 from pipegrade.leakage.record import Record, record_of
 from pipegrade.leakage.survey import Survey
@@ -89,10 +89,9 @@ def _outcome(
     record = record_of(work)
     since = min(since, last_cell_with_a_use(record))
     evaluations = find_evaluations(record, since)
-    keys = [event.statement for each in evaluations for event in each.events]
     errors = [error for cell, error in work.run.errors() if cell >= since]
     untested.excuse_authors_failures(record, errors, code.authors_errors)
-    needed = needed_statements(record, keys)
+    needed = needed_statements(record, [event.statement for event in events_of(evaluations)])
     reason, environment_matters = untested.why_incomplete(
         record, errors, needed, since, code.stand_in
     )

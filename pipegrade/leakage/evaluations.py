@@ -1,5 +1,6 @@
 """In code that no lab describes: which rows were held out from which models."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -23,6 +24,11 @@ class Evaluation:
     """These are validation rows: other rows are predicted after them."""
 
     @property
+    def is_final(self) -> bool:
+        """Say whether these are test rows, by whose score nothing may be chosen."""
+        return not (self.may_choose or self.repeated)
+
+    @property
     def paths(self) -> set[str]:
         return {event.path for event in self.events}
 
@@ -31,17 +37,32 @@ def find_evaluations(record: Record, since: int = 0) -> list[Evaluation]:
     """Give one for each set of held-out rows that is used from the cell `since` on."""
     found = _by_any_predictions(record)
     folded = cross_validations(record, found)
-    if not folded and not any(each.scored for each in found):
+    if not folded and not _has_scores(found):
         found += _by_splits(record) or _without_fits(record)
     _mark_validation_rows(record, found)
-    kept = _some_of_each_loop(record, found)
-    folded = [event for event in folded if not _only_validates(record, event, found)]
-    if folded:
-        rows = each_once(np.concatenate([record.ids(event) for event in folded]))
-        kept.append(Evaluation(rows, folded, by_folds=True, may_choose=True))
-    for evaluation in kept:
+    kept = []
+    for evaluation in _some_of_each_loop(record, found) + _by_folds(record, folded, found):
         evaluation.events = [event for event in evaluation.events if event.cell >= since]
-    return sorted((each for each in kept if each.events), key=lambda each: not each.scored)
+        if evaluation.events:
+            kept.append(evaluation)
+    return sorted(kept, key=lambda each: not each.scored)
+
+
+def events_of(evaluations: list[Evaluation]) -> list[Event]:
+    return [event for evaluation in evaluations for event in evaluation.events]
+
+
+def _has_scores(evaluations: Iterable[Evaluation]) -> bool:
+    return any(each.scored for each in evaluations)
+
+
+def _by_folds(record: Record, folded: list[Event], others: list[Evaluation]) -> list[Evaluation]:
+    """All cross-validations that give a final score share one evaluation."""
+    final = [event for event in folded if not _only_validates(record, event, others)]
+    if not final:
+        return []
+    rows = each_once(np.concatenate(list(map(record.ids, final))))
+    return [Evaluation(rows, final, by_folds=True, may_choose=True)]
 
 
 def _by_any_predictions(record: Record) -> list[Evaluation]:
@@ -87,12 +108,15 @@ def last_cell_with_a_use(record: Record) -> int:
 def _by_predictions(record: Record, events: list[Event], may_overlap: bool) -> list[Evaluation]:
     """With `may_overlap`, a prediction for all rows counts for those that weren't trained on."""
     found: dict[frozenset[int], Evaluation] = {}
+    trained_on: dict[str, np.ndarray] = {}
     for event in events:
         fit, is_scored = record.fit_of(event), event.scored or event.kind == "comparison"
         if fit is None or not fit.ids or not (is_scored or fit.has_labels):
             continue
+        if fit.ids not in trained_on:
+            trained_on[fit.ids] = record.with_partners(record.ids(fit), lookups=True)
         rows = each_once(record.ids(event))
-        held_out = rows[~np.isin(rows, record.with_partners(record.ids(fit), lookups=True))]
+        held_out = rows[~np.isin(rows, trained_on[fit.ids])]
         if len(held_out) and (may_overlap or len(held_out) == len(rows)):
             evaluation = found.setdefault(as_set(held_out), Evaluation(held_out, scored=False))
             evaluation.events.append(event)
@@ -101,7 +125,7 @@ def _by_predictions(record: Record, events: list[Event], may_overlap: bool) -> l
 
 
 def _that_count(record: Record, found: dict[frozenset[int], Evaluation]) -> list[Evaluation]:
-    has_scores = any(each.scored for each in found.values()) or bool(record.of("cross-validation"))
+    has_scores = _has_scores(found.values()) or bool(record.of("cross-validation"))
     test_sides = [as_set(test) for _, _, test in record.splits()]
     kept = []
     for rows, own in found.items():
@@ -146,16 +170,23 @@ def _without_fits(record: Record) -> list[Evaluation]:
     candidates += [table.ids for table in reversed(tables) if table.scored]
     for name in dict.fromkeys(candidates):
         held_out = each_once(record.array(name))
-        rows, training, test = as_set(held_out), [], []
-        for table in tables:
-            own = record.row_set(table)
-            if own.isdisjoint(rows) and len(own) >= len(rows):
-                training.append(table)
-            # A score by hand may well take the mean of the test labels, which is one column.
-            elif own == rows and (table.is_wide or table.scored):
-                test.append(table)
-        if rows and training and test:
-            return [Evaluation(held_out, training + test)]
+        if uses := _tables_of_both_sides(record, tables, as_set(held_out)):
+            return [Evaluation(held_out, uses)]
+    return []
+
+
+def _tables_of_both_sides(record: Record, tables: list[Event], rows: frozenset[int]) -> list[Event]:
+    """Give none unless some tables have just these rows, and others have as many other rows."""
+    training, test = [], []
+    for table in tables:
+        own = record.row_set(table)
+        if own.isdisjoint(rows) and len(own) >= len(rows):
+            training.append(table)
+        # A score by hand may well take the mean of the test labels, which is one column.
+        elif own == rows and (table.is_wide or table.scored):
+            test.append(table)
+    if rows and training and test:
+        return training + test
     return []
 
 

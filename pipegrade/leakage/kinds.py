@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 from pipegrade.leakage.locate import Origin
+from pipegrade.leakage.record import Step
+from pipegrade.leakage.traces import column_of
 from pipegrade.leakage.verdicts import Leak
 from pipegrade.results import Finding, Worth
 from pipegrade.runner.work import CodePlace
-from pipegrade.runner.worker.recorder.orders import COLUMN
 
 
 class Words(NamedTuple):
@@ -109,25 +110,34 @@ WORDS = {
 def kind_of(origin: Origin, target: str | None = None, by_folds: bool = False) -> str:
     step = origin.step
     rows, held_out = _counts(origin)
+    has_only_test_rows = held_out == rows and not by_folds
     if origin.is_own_label:
         return "own-label"
-    if "score" in step.facts:
+    if origin.is_score:
         return "chosen-by-test"
     if "predict" in step.facts:
         return "batch-statistic"
-    if step.facts & {"listing", "count"} and (by_folds or held_out < rows):
+    if step.facts & {"listing", "count"} and not has_only_test_rows:
         return "category-list"
     if by_folds:
         return "outside-cv"
     if "fit" in step.facts:
-        has_training_rows = any(count > among_them for count, among_them in step.counts)
-        return "fit-on-test" if has_training_rows else "second-fit"
+        return _kind_of_fit(step)
     if "selection" in step.facts:
         return "cut-by-rank"
-    columns = {name.partition(COLUMN)[2] for name in step.held}
-    if target in columns and len(columns) <= _MOST_COLUMNS_OF_A_FEATURE:
+    if _is_about_the_target(step, target):
         return "label-feature"
-    return "test-statistic" if held_out == rows else "all-rows-statistic"
+    return "test-statistic" if has_only_test_rows else "all-rows-statistic"
+
+
+def _kind_of_fit(step: Step) -> str:
+    has_training_rows = any(rows > held_out for rows, held_out in step.counts)
+    return "fit-on-test" if has_training_rows else "second-fit"
+
+
+def _is_about_the_target(step: Step, target: str | None) -> bool:
+    columns = set(map(column_of, step.held))
+    return target in columns and len(columns) <= _MOST_COLUMNS_OF_A_FEATURE
 
 
 def may_join_test_rows(origin: Origin, kind: str) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from pipegrade.leakage.engine import Incomparable, Uses
 from pipegrade.leakage.evaluations import Evaluation
 from pipegrade.leakage.kinds import kind_of, may_join_test_rows
-from pipegrade.leakage.locate import Difference, Origin
+from pipegrade.leakage.locate import OF_THE_MODEL, Difference, Origin
 from pipegrade.leakage.record import Event, Record, each_once, record_of
 from pipegrade.runner.work import Work
 from pipegrade.runner.worker.recorder.orders import Orders, Reach, known, pack
@@ -21,49 +21,28 @@ class ModelUses(Uses):
     def __init__(self, record: Record, evaluation: Evaluation, orders: Orders) -> None:
         """`orders` are those of the run that has the `record`."""
         self._evaluation, self.by_folds = evaluation, evaluation.by_folds
-        reverse = "all" if evaluation.repeated else "held-out"
-        kept = record.with_partners(evaluation.held_out[: len(evaluation.held_out) // 4])
-        held_out = each_once(np.append(kept, record.with_partners(evaluation.held_out)))
-        self.twin = orders._replace(
-            held_out=pack(held_out),
-            kept=len(kept),
-            reach=Reach.NEW_COUNTS,
-            measures=False,
-        )
-        if not evaluation.may_choose:
-            target = _target_of(record, evaluation)
-            relabelled = pack(kept) if target else b""
-            self.twin = self.twin._replace(reverse=reverse, target=target, relabelled=relabelled)
+        self.twin = _orders_for_twin(record, evaluation, orders)
         self._altered = self.twin.altered_ids
-        self._candidates = set() if evaluation.may_choose else _candidates(record, evaluation)
-        self.choices = [
-            event
-            for event in record.of("pick", "predict")
-            if self._candidates & {*event.values, event.fit} and event.path not in evaluation.paths
-        ]
+        self._candidates: set[str] = set()
+        self.choices: list[Event] = []
         """The events that may hold the best of several candidates."""
         if not evaluation.may_choose:
-            thresholds = record.of("threshold")
-            self.choices += [
-                each for each in thresholds if np.isin(record.ids(each), evaluation.held_out).all()
-            ]
+            self._candidates = _candidates(record, evaluation)
+            self.choices = _possible_choices(record, evaluation, self._candidates)
         self.excused: list[Origin] = []
         """The origins that were found to be no leaks."""
 
     def differences(self, first: Work, second: Work) -> list[Difference]:
         runs = _Runs(record_of(first), record_of(second), self._altered)
-        found: dict[str, list[Difference]] = {}
-        is_whole = True
+        compared = []
         for event in self._evaluation.events:
             own, other = runs.first.same(event), runs.second.same(event)
             if own and other and own.ids and other.ids:
-                found[event.key + event.kind] = runs.compare(own, other)
-            else:
-                is_whole = False
-        differences = self._without_probes(found) + self._other_choices(runs)
-        if self._evaluation.may_choose or self._evaluation.repeated:
+                compared.append((event, runs.compare(own, other)))
+        differences = _without_probes(compared) + self._other_choices(runs)
+        if not self._evaluation.is_final:
             differences = [each for each in differences if each.part not in _OF_SCORES]
-        if not differences and not is_whole:
+        if not differences and len(compared) < len(self._evaluation.events):
             raise Incomparable("the code doesn't get as far")
         return list(dict.fromkeys(differences))
 
@@ -75,34 +54,24 @@ class ModelUses(Uses):
         return all(event.kind == "fit" and not event.search for event in self._evaluation.events)
 
     def is_leak(self, origin: Origin) -> bool:
+        if self._counts(origin):
+            return True
+        self.excused.append(origin)
+        return False
+
+    def _counts(self, origin: Origin) -> bool:
         kind, evaluation = kind_of(origin, by_folds=self.by_folds), self._evaluation
         if origin.part in ("choice", *_OF_SCORES):
             # A blend may be weighted by scores. Their calls were given the labels too.
             is_weight = origin.part == "metric" and len(origin.step.counts) > 1
-            counts = kind == "chosen-by-test" and (origin.choice is not None or is_weight)
-        elif kind == "chosen-by-test":
-            counts = not (evaluation.may_choose or evaluation.repeated)
-        elif origin.is_about_categories or kind == "category-list":
-            counts = False
-        elif origin.part in _OF_TEST_ROWS:
-            counts = evaluation.scored and not may_join_test_rows(origin, kind)
-        else:
-            counts = True
-        if not counts:
-            self.excused.append(origin)
-        return counts
-
-    def _without_probes(self, found: dict[str, list[Difference]]) -> list[Difference]:
-        """A loop may shuffle or set a column of the test rows, to see how a model depends on it."""
-        events = [event for event in self._evaluation.events if event.key + event.kind in found]
-        honest = {event.fit for event in events if not found[event.key + event.kind]}
-        rounds = Counter((event.kind, event.path, event.fit) for event in events)
-        kept = []
-        for event in events:
-            is_probe = event.fit in honest and rounds[event.kind, event.path, event.fit] > 1
-            left_out = (*_OF_TEST_ROWS, *_OF_SCORES) if is_probe else ()
-            kept += [each for each in found[event.key + event.kind] if each.part not in left_out]
-        return kept
+            return origin.is_score and (origin.choice is not None or is_weight)
+        if origin.is_score:
+            return evaluation.is_final
+        if origin.is_about_categories or kind == "category-list":
+            return False
+        if origin.part in _OF_TEST_ROWS:
+            return evaluation.scored and not may_join_test_rows(origin, kind)
+        return True
 
     def _other_choices(self, runs: "_Runs") -> list[Difference]:
         """Find the places that hold one candidate in the first run, and another in the second."""
@@ -124,10 +93,47 @@ class ModelUses(Uses):
         return any(a != b and {a, b} <= self._candidates for a, b in pairs)
 
 
+def _orders_for_twin(record: Record, evaluation: Evaluation, orders: Orders) -> Orders:
+    kept = record.with_partners(evaluation.held_out[: len(evaluation.held_out) // 4])
+    held_out = each_once(np.append(kept, record.with_partners(evaluation.held_out)))
+    twin = orders._replace(
+        held_out=pack(held_out), kept=len(kept), reach=Reach.NEW_COUNTS, measures=False
+    )
+    if evaluation.may_choose:
+        return twin
+    if target := _target_of(record, evaluation):
+        twin = twin._replace(target=target, relabelled=pack(kept))
+    return twin._replace(reverse="all" if evaluation.repeated else "held-out")
+
+
+def _possible_choices(record: Record, evaluation: Evaluation, candidates: set[str]) -> list[Event]:
+    """Give the places that hold a candidate after it was scored, and thresholds for these rows."""
+    choices = []
+    for event in record.of("pick", "predict"):
+        if candidates & {*event.values, event.fit} and event.path not in evaluation.paths:
+            choices.append(event)
+    for event in record.of("threshold"):
+        if np.isin(record.ids(event), evaluation.held_out).all():
+            choices.append(event)
+    return choices
+
+
 def _target_of(record: Record, evaluation: Evaluation) -> str | None:
     """Give the column whose values these models learn, if there is just one."""
     targets = {fit.target for fit in map(record.fit_of, evaluation.events) if fit and fit.target}
     return targets.pop() if len(targets) == 1 else None
+
+
+def _without_probes(compared: list[tuple[Event, list[Difference]]]) -> list[Difference]:
+    """A loop may shuffle or set a column of the test rows, to see how a model depends on it."""
+    honest = {event.fit for event, differences in compared if not differences}
+    rounds = Counter((event.kind, event.path, event.fit) for event, _ in compared)
+    kept = []
+    for event, differences in compared:
+        if event.fit in honest and rounds[event.kind, event.path, event.fit] > 1:
+            differences = [each for each in differences if each.part in OF_THE_MODEL]
+        kept += differences
+    return kept
 
 
 def _latest_by_place(record: Record) -> dict[tuple[str, str], Event]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pipegrade.leakage.dependencies import needed_statements
-from pipegrade.leakage.evaluations import Evaluation
+from pipegrade.leakage.evaluations import Evaluation, events_of
 from pipegrade.leakage.record import Event, Record, record_of
 from pipegrade.runner.work import PipedWork, Work
 from pipegrade.runner.worker.absent_libraries import why_needed
@@ -46,7 +46,7 @@ def _that_know_both_sides(record: Record, evaluation: Evaluation) -> list[Event]
 
 
 def _uses(record: Record, evaluations: list[Evaluation]) -> list[Event]:
-    events = [event for evaluation in evaluations for event in evaluation.events]
+    events = events_of(evaluations)
     fits = [fit for fit in map(record.fit_of, events) if fit]
     return [event for event in events + fits if event.kind != "comparison"]
 

@@ -129,6 +129,10 @@ class Step(BaseModel):
     facts: set[str]
 
     @property
+    def has_held_out_rows(self) -> bool:
+        return any(held_out for _, held_out in self.counts)
+
+    @property
     def is_call(self) -> bool:
         return self.kind in ("call", "method")
 

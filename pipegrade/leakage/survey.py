@@ -5,7 +5,7 @@ from typing import NamedTuple
 from pipegrade.leakage import placeholders, worth
 from pipegrade.leakage.dependencies import needless_statements
 from pipegrade.leakage.engine import find_leaks
-from pipegrade.leakage.evaluations import Evaluation
+from pipegrade.leakage.evaluations import Evaluation, events_of
 from pipegrade.leakage.kinds import kind_of
 from pipegrade.leakage.models import ModelUses
 from pipegrade.leakage.overlap import find_overlaps, scores_with_copies
@@ -57,10 +57,8 @@ class Survey:
         if len(evaluations) > _MOST_EVALUATIONS and not self.why_untested:
             self.why_untested = f"Only {_MOST_EVALUATIONS} of its splits could be tested."
         if not self._found and not self.why_untested:
-            events = [event for evaluation in evaluations for event in evaluation.events]
-            self.why_untested = placeholders.why_unproven(
-                self._work, self._sliced(events), evaluations
-            )
+            orders = self._sliced(events_of(evaluations))
+            self.why_untested = placeholders.why_unproven(self._work, orders, evaluations)
         # This comes last, since a verdict matters more than a figure if time runs out.
         for leak, held_out, scores in list(self._found.values())[:_MOST_REPAIRED]:
             if self._record.of("hurry"):  # its models are slow to train in full

@@ -1,13 +1,13 @@
 """Which names code reads and writes, and which code some names depend on.
 
-All of this is told from the code's text. It is here because the worker needs it too.
+It is here because the worker needs it too.
 """
 
 import ast
 import functools
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from dataclasses import dataclass
 from typing import Generic, TypeVar
@@ -57,6 +57,19 @@ def slice_for(
                 wanted.update(piece.reads)
         if not any_order or len(needed) == found_before:
             return [pieces[index] for index in sorted(needed)]
+
+
+def identities_in(namespace: Mapping[str, object]) -> dict[str, int]:
+    return {name: id(value) for name, value in namespace.items()}
+
+
+def bound_since(identities: dict[str, int], namespace: Mapping[str, object]) -> list[str]:
+    """Give the names that hold another object by now, whichever code has bound them."""
+    names = []
+    for name, value in namespace.items():
+        if isinstance(name, str) and identities.get(name) != id(value):
+            names.append(name)
+    return names
 
 
 def own_nodes(node: ast.AST) -> Iterator[ast.AST]:

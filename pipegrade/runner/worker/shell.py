@@ -19,6 +19,7 @@ from pipegrade.runner.worker.cell_outputs import Outputs, Publisher, Stream
 from pipegrade.runner.worker.failures import Failures
 from pipegrade.runner.worker.given_cells import GivenCell
 from pipegrade.runner.worker.magics import capture_name
+from pipegrade.runner.worker.names import bound_since, identities_in
 from pipegrade.runner.worker.recorder.functions import rewritten
 from pipegrade.runner.worker.recorder.recorder import Recorder
 
@@ -73,7 +74,7 @@ class Shell(InteractiveShell):
         cell = self.cell = RunningCell(self, source, number, skip, last, ran, given)
         self._printed_for_author = printed
         sys.stdout, sys.stderr = Stream("stdout", self.outputs), Stream("stderr", self.outputs)
-        before = {name: id(value) for name, value in self.user_ns.items()}
+        before = identities_in(self.user_ns)
         with self.builtin_trap, self._capturing(source):
             cell.run()
             self.events.trigger("post_execute")  # shows the plots
@@ -83,11 +84,7 @@ class Shell(InteractiveShell):
             "errors": cell.errors,
             "stopped_at": cell.stopped_at,
             "notes": notes,
-            "bound": [
-                name
-                for name, value in self.user_ns.items()
-                if isinstance(name, str) and before.get(name) != id(value)
-            ],
+            "bound": bound_since(before, self.user_ns),
         }
 
     @contextlib.contextmanager

@@ -86,15 +86,19 @@ def _altered_column(
     held_out, others = column[is_held_out & present], column[~is_held_out & present]
     if not len(rows):
         return column
-    is_key = column.dtype.kind in "iu" and column.is_unique
-    if is_key or _holds_dates(column):
+    if _is_key(column) or _holds_dates(column):
         return _with_later_value(column, rows) if reach >= Reach.BEYOND_RANGE else column
     if _names_the_groups_of_the_split(column, held_out, others):
         can_move = reach >= Reach.NEW_COUNTS and _is_number(column)
         return _with_later_value(column, rows) if can_move else column
     if _is_text(column) and 2 * column.nunique() > len(column):
         return _with_longer_texts(column, rows, reach)
+    return _with_other_values(column, rows, held_out, reach, position)
 
+
+def _with_other_values(
+    column: pd.Series, rows: np.ndarray, held_out: pd.Series, reach: int, position: int
+) -> pd.Series:
     # Each value keeps its first row, so that an encoder lists the same values in the same order.
     repeats = _repeats_among(column, rows)
     changed = column
@@ -158,18 +162,23 @@ def _with_longer_texts(column: pd.Series, rows: np.ndarray, reach: int) -> pd.Se
 
 def _new_values(column: pd.Series, reach: int) -> list[Any]:
     known = column.dropna()
-    if reach < Reach.BEYOND_RANGE:
-        return []
-    if _is_continuous(known):
-        low, top = known.min(), known.max()
-        new = [float(top) + (float(top) - float(low)) / 2]
-        if known.dtype.kind != "f":
-            return [min(int(new[0]), np.iinfo(np.asarray(known).dtype).max)]
-        return [*new, low / 2] if low > 0 else new
-    if _is_number(known) and reach >= Reach.NEW_COUNTS:
+    if reach >= Reach.BEYOND_RANGE and _is_continuous(known):
+        return _values_beyond(known)
+    if reach >= Reach.NEW_COUNTS and _is_number(known):
         fewest = 3 if reach == Reach.NEW_CATEGORIES else _FEWEST_LEVELS_OF_A_COUNT
-        return [known.max() + 1] if known.nunique() >= fewest else []
-    return [UNSEEN] if reach == Reach.NEW_CATEGORIES and _is_text(known) else []
+        if known.nunique() >= fewest:
+            return [known.max() + 1]
+    if reach == Reach.NEW_CATEGORIES and _is_text(known):
+        return [UNSEEN]
+    return []
+
+
+def _values_beyond(known: pd.Series) -> list[Any]:
+    low, top = known.min(), known.max()
+    higher = float(top) + (float(top) - float(low)) / 2
+    if known.dtype.kind != "f":
+        return [min(int(higher), np.iinfo(np.asarray(known).dtype).max)]
+    return [higher, low / 2] if low > 0 else [higher]
 
 
 def _with_other_labels(
@@ -219,6 +228,10 @@ def _with(column: pd.Series, rows: Any, values: Any) -> pd.Series:
     if len(rows):
         changed.iloc[rows] = pd.Series(list(values)).astype(column.dtype).array
     return changed
+
+
+def _is_key(column: pd.Series) -> bool:
+    return column.dtype.kind in "iu" and column.is_unique
 
 
 def _is_number(column: pd.Series) -> bool:

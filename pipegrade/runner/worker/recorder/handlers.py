@@ -8,13 +8,13 @@ import pandas as pd
 from pipegrade.runner.worker.absent_libraries import is_placeholder
 from pipegrade.runner.worker.recorder import (
     containers,
+    cross_validations,
     fits,
     hurrying,
     outdated,
     refusals,
     repairs,
     scoring,
-    searches,
     splitting,
     subscripts,
     summaries,
@@ -61,8 +61,8 @@ def _call(operation: Operation, context: Context, reader: Reader) -> Any:
         return reader.read(operation)
     if is_writing(operation):
         return reader.write(operation)
-    if searches.is_cross_validation(operation):
-        return searches.cross_validate(operation, context)
+    if cross_validations.is_cross_validation(operation):
+        return cross_validations.cross_validate(operation, context)
     if operation.tables and operation.name == "fit_resample":
         return splitting.resample(operation, context)
     if fits.is_fit(operation):

@@ -22,13 +22,13 @@ def is_late() -> bool:
     return time.process_time() > _LATE_AFTER
 
 
-def is_late_at(operation: Operation, context: Context) -> bool:
-    """A rerun is late where its original was."""
+def note_if_late(operation: Operation, context: Context) -> None:
+    """The operation may train models. A rerun is late where its original was."""
     notes = context.notes
-    was_late = bool(notes.original("late", operation.key)) if notes.has_original else is_late()
+    was_late = notes.original("late", operation.key) if notes.has_original else is_late()
     if was_late:
-        notes.latest("late", operation.key)
-    return was_late
+        notes.add("late", operation.key)
+        operation.facts.add("late")
 
 
 def is_plot(operation: Operation) -> bool:
@@ -51,10 +51,8 @@ def with_fewer_rows(
     if not context.orders.hurries or rows is None or labels is None:
         return {}
     # A model in plain Python is slow from the start.
-    is_slow = is_late() or is_students_model(operation.owner)
+    is_slow = "late" in operation.facts or is_students_model(operation.owner)
     most = _MOST_ROWS_WHEN_LATE if is_slow else _MOST_ROWS
-    if context.notes.has_original:
-        most = context.notes.original("hurry", operation.key).get("count", len(rows.ids))
     if len(rows.ids) <= most:
         return {}
     context.notes.add("hurry", operation.key, count=most)

@@ -178,8 +178,13 @@ class Rewriter(ast.NodeTransformer):
         if not first <= node.lineno < first + MOST_QUOTED_LINES:
             first, last = node.lineno, node.end_lineno or node.lineno
         SITES[name] = Site(name, kind, self._cell, first, excerpt(self._lines, first, last), node)
-        call = ast.Call(ast.Name(HOOK, ast.Load()), [ast.Constant(name), subject], [])
-        return ast.fix_missing_locations(ast.copy_location(call, node))
+        function, site = ast.Name(HOOK, ast.Load()), ast.Constant(name)
+        call = ast.Call(function, [site, subject], [])
+        for new in (function, site, call):
+            ast.copy_location(new, node)
+        if not hasattr(subject, "lineno"):
+            ast.copy_location(subject, node)
+        return call
 
 
 def _can_stand_twice(statement: ast.stmt) -> bool:

@@ -105,18 +105,26 @@ def scored(operation: Operation, context: Context, result: Any, fit: str, ids: n
         details = {"metric": operation.name, "ids": context.notes.array(ids)}
         context.note("score", operation, fit=fit, score=float(result), **details)
     context.notes.add("outcome", operation.key, outcome=copy.deepcopy(outcome))
+    other = _outcome_for_rerun(operation, context, ids)
+    if other is None:
+        return result
+    if isinstance(result, dict):
+        result.update(other)
+        return result
+    return type(result)(other) if is_single else other
+
+
+def _outcome_for_rerun(operation: Operation, context: Context, ids: np.ndarray) -> Any:
+    """Give the original run's outcome, perhaps reversed, or None if this run's own is to stand."""
     before = context.notes.original("outcome", operation.key).get("outcome")
     if before is None or context.orders.measures:
-        return result
+        return None
     if is_reversed(context, ids):
-        before = opposite(before, operation.visit, len(ids))
-    elif not np.isin(ids, context.orders.altered_ids).any():
-        return result
-    # Unless it is reversed, these rows may guide a choice, which is to come out as before.
-    if isinstance(result, dict):
-        result.update(copy.deepcopy(before))
-        return result
-    return type(result)(before) if is_single else copy.deepcopy(before)
+        return opposite(before, operation.visit, len(ids))
+    # These rows may guide a choice, which is to come out as before.
+    if np.isin(ids, context.orders.altered_ids).any():
+        return copy.deepcopy(before)
+    return None
 
 
 def _curve(operation: Operation, context: Context, curve: Any, ids: np.ndarray) -> Any:

@@ -31,7 +31,8 @@ class ShortTraining:
 
     def before(self, operation: Operation) -> None:
         """The operation may train models."""
-        self._is_late = hurrying.is_late_at(operation, self._context)
+        hurrying.note_if_late(operation, self._context)
+        self._is_late = "late" in operation.facts
 
     def _limit(self, model: Any) -> None:
         settings = vars(model)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from pipegrade.runner.worker.recorder import containers, identifying, repairs
-from pipegrade.runner.worker.recorder.context import Context
-from pipegrade.runner.worker.recorder.lineage import Table, picked
+from pipegrade.runner.worker.recorder.context import Context, Place
+from pipegrade.runner.worker.recorder.lineage import Rows, Table, picked
 from pipegrade.runner.worker.recorder.operation import Operation, parameters_of
 from pipegrade.runner.worker.recorder.orders import MADE_UP, UNKNOWN
 from pipegrade.runner.worker.recorder.pinning import Picking, Sides, pinned
@@ -75,22 +75,27 @@ def resample(operation: Operation, context: Context) -> Any:
     else:
         with context.paused():
             results = follow_rows(operation, context)
-        rows = context.lineage.rows_of(results[0]) or replace(parent.rows, ids=np.zeros(0, int))
-        added = containers.row_count(results[0]) - len(parent.rows.ids)
-        ids = rows.ids if len(rows.ids) else np.append(parent.rows.ids, np.full(added, UNKNOWN))
-        if added > 0 and UNKNOWN in ids and identifying.begins_with(results[0], parent.value):
-            # A blend that happens to equal a real row is a blend all the same.
-            ids = np.append(parent.rows.ids, np.full(added, UNKNOWN))
-        rows = replace(rows, ids=np.where(ids == UNKNOWN, MADE_UP, ids))
-        if added > 0 or MADE_UP in rows.ids:
-            rows = replace(rows, copied_at=place)
+        rows = _resampled_rows(results[0], context, parent, place)
         # Where its rows were pinned, its labels have to follow them.
-        may_be_pinned = context.orders.is_twin and (ids >= 0).all()
-        if may_be_pinned or containers.row_count(results[1]) != len(ids):
-            results = (results[0], _labels_of(operation.arguments[1], parent, ids))
+        may_be_pinned = context.orders.is_twin and (rows.ids >= 0).all()
+        if may_be_pinned or containers.row_count(results[1]) != len(rows.ids):
+            results = (results[0], _labels_of(operation.arguments[1], parent, rows.ids))
     for result in results:
         context.lineage.remember(result, rows)
     return results
+
+
+def _resampled_rows(table: Any, context: Context, parent: Table, place: Place) -> Rows:
+    rows = context.lineage.rows_of(table)
+    added = containers.row_count(table) - len(parent.rows.ids)
+    # A blend that happens to equal a real row is a blend all the same.
+    has_blends = rows is not None and added > 0 and UNKNOWN in rows.ids
+    if rows is None or (has_blends and identifying.begins_with(table, parent.value)):
+        rows = replace(rows or parent.rows, ids=np.append(parent.rows.ids, np.full(added, UNKNOWN)))
+    rows = replace(rows, ids=np.where(rows.ids == UNKNOWN, MADE_UP, rows.ids))
+    if added > 0 or MADE_UP in rows.ids:
+        return replace(rows, copied_at=place)
+    return rows
 
 
 def _labels_of(labels: Any, parent: Table, ids: np.ndarray) -> Any:

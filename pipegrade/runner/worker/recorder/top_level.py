@@ -11,8 +11,10 @@ import pandas as pd
 from pipegrade.runner.worker import statements
 from pipegrade.runner.worker.names import (
     bound_names,
+    bound_since,
     changed_names,
     changed_through_a_chain,
+    identities_in,
     read_names,
 )
 from pipegrade.runner.worker.recorder import containers
@@ -33,34 +35,38 @@ class TopLevel:
 
     @contextlib.contextmanager
     def running(self, statement: ast.stmt, key: str) -> Iterator[None]:
-        reads, writes = read_names(statement), changed_names(statement)
-        for name in list(reads):
-            reads |= self._read_when_called.get(name, set())
-        if any(isinstance(node, _DEFINITIONS) for node in ast.walk(statement)):
-            self._read_when_called |= dict.fromkeys(writes, reads)
-        if isinstance(statement, ast.For):
-            reads = reads - bound_names(statement.target)
+        writes = changed_names(statement)
         is_assignment = isinstance(statement, ast.Assign)
         event = self._event = self._context.notes.add(
             "statement",
             key,
             cell=self._context.cell,
             position=statements.position(statement),
-            reads=sorted(reads),
+            reads=sorted(self._names_read_by(statement, writes)),
             binds=sorted(bound_names(statement)) if is_assignment else [],
             imports=isinstance(statement, ast.Import | ast.ImportFrom),
             chained=_CHAINS_FAIL and self._changes_through_a_chain(statement),
         )
         self._changed, began = set(), time.monotonic()
-        before = {name: id(value) for name, value in self._namespace.items()}
+        before = identities_in(self._namespace)
         try:
             yield
         finally:
-            writes |= self._names_of_changed_objects()
             # A function or another script may bind a name too.
-            writes |= {name for name, new in self._namespace.items() if before.get(name) != id(new)}
-            event["writes"] = sorted(name for name in writes if isinstance(name, str))
+            writes |= self._names_of_changed_objects() | {*bound_since(before, self._namespace)}
+            event["writes"] = sorted(writes)
             event["seconds"] = time.monotonic() - began
+
+    def _names_read_by(self, statement: ast.stmt, writes: set[str]) -> set[str]:
+        """A statement that calls a function reads all that the function reads."""
+        reads = read_names(statement)
+        for name in list(reads):
+            reads |= self._read_when_called.get(name, set())
+        if any(isinstance(node, _DEFINITIONS) for node in ast.walk(statement)):
+            self._read_when_called |= dict.fromkeys(writes, reads)
+        if isinstance(statement, ast.For):
+            return reads - bound_names(statement.target)
+        return reads
 
     def note(self, operation: Operation) -> None:
         self._changed.update(map(id, operation.changed))
@@ -88,7 +94,7 @@ class TopLevel:
         if self._changed:
             for name, value in list(self._namespace.items()):
                 if not self._changed.isdisjoint(map(id, [value, *containers.items_of(value)])):
-                    names.add(name)
+                    names.add(str(name))
         return names
 
     def _changes_through_a_chain(self, statement: ast.stmt) -> bool:

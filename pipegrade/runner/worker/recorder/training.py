@@ -1,8 +1,9 @@
 """What a fit or a cross-validation is given: its model's settings, its rows and their labels."""
 
+import copy
 from typing import Any
 
-from pipegrade.runner.worker.recorder import containers, targets
+from pipegrade.runner.worker.recorder import containers, scoring, targets
 from pipegrade.runner.worker.recorder.context import Context
 from pipegrade.runner.worker.recorder.estimators import settings_of, used_columns
 from pipegrade.runner.worker.recorder.notes import Event
@@ -35,3 +36,24 @@ def note_training(
             "equals the labels. If that column is the target, leave it out of the inputs."
         )
     return event
+
+
+def repeated_outcome(operation: Operation, context: Context, event: Event) -> Any:
+    """Give the original run's scores, perhaps reversed, unless this run is to work out its own."""
+    before = context.notes.original(event["kind"], operation.key)
+    if context.orders.measures or "outcome" not in before:
+        return None
+    if before["settings"] != event["settings"]:
+        return None
+    if any(scoring.is_reversed(context, table.rows.ids) for table in operation.tables):
+        return scoring.opposite(before["outcome"], operation.visit)
+    # An audit compares what the call is given, and has no use for what comes out.
+    if context.orders.audit or _has_same_rows(before, event):
+        return copy.deepcopy(before["outcome"])
+    return None
+
+
+def _has_same_rows(before: Event, event: Event) -> bool:
+    if "rows" not in event:
+        return False
+    return (before.get("rows"), before.get("labels")) == (event["rows"], event.get("labels"))

@@ -1,0 +1,86 @@
+"""Cross-validations, which a rerun needn't repeat."""
+
+import contextlib
+import copy
+import inspect
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import check_cv
+
+from pipegrade.runner.worker.recorder import containers, hurrying, refusals, repairs, scoring
+from pipegrade.runner.worker.recorder.context import Context
+from pipegrade.runner.worker.recorder.notes import Event
+from pipegrade.runner.worker.recorder.operation import Operation, parameters_of
+from pipegrade.runner.worker.recorder.training import note_training, repeated_outcome
+
+
+def is_cross_validation(operation: Operation) -> bool:
+    return operation.is_sklearns and {"estimator", "X", "cv"} <= parameters_of(operation.function)
+
+
+def cross_validate(operation: Operation, context: Context) -> Any:
+    signature = inspect.signature(operation.function)
+    given = signature.bind(*operation.arguments, **operation.options).arguments
+    trained = given["estimator"], given["X"], given.get("y")
+    event = note_training("cross-validation", operation, context, *trained)
+    event["grouped"] = given.get("groups") is not None
+    result = repeated_outcome(operation, context, event)
+    if result is None:
+        with context.paused():
+            result = _run_folds(operation, context, event, given)
+    if operation.name.endswith("predict"):
+        for table in operation.tables[:1]:
+            context.lineage.remember(result, replace(table.rows, fit=operation.key))
+        return result
+    operation.facts |= {"score", "search"}
+    if scoring.are_numbers(result):
+        event["outcome"] = copy.deepcopy(result)
+    scores: Any = result.get("test_score") if isinstance(result, dict) else result
+    if isinstance(scores, np.ndarray) and scoring.are_numbers(scores):
+        metric = given["scoring"] if isinstance(given.get("scoring"), str) else "score"
+        context.note(
+            "score", operation, fit=operation.key, metric=metric, score=float(scores.mean())
+        )
+    return result
+
+
+def _run_folds(operation: Operation, context: Context, event: Event, given: dict[str, Any]) -> Any:
+    try:
+        if repairs.fold_before_copying(operation, context, given):
+            return operation.run_with(operation.function, (), given)
+        if operation.name in ("cross_val_score", "cross_validate"):
+            return _score_in_a_hurry(operation, context, given)
+        return _with_two_folds_when_late(operation, context, given)
+    except Exception:
+        rows = given["X"], given.get("y")
+        tree = refusals.tree_in_place_of(given["estimator"], operation, context, event, *rows)
+        if tree is None:
+            raise
+    return operation.run_with(operation.function, (), given | {"estimator": tree})
+
+
+def _score_in_a_hurry(operation: Operation, context: Context, given: dict[str, Any]) -> Any:
+    """Where fewer rows will do, so will one fold, whose score stands for each."""
+    shorter = hurrying.with_fewer_rows(operation, context, given["X"], given.get("y"))
+    if not shorter:
+        return operation.run()
+    count = check_cv(given.get("cv")).get_n_splits(given["X"], given["y"], given.get("groups"))
+    given = {name: shorter.get(id(value), value) for name, value in given.items()}
+    is_held_out = np.arange(containers.row_count(given["X"])) % 5 == 4
+    given["cv"] = [(np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out))]
+    result = operation.function(**given)
+    if isinstance(result, dict):
+        return {name: np.repeat(values, count) for name, values in result.items()}
+    return np.repeat(result, count)
+
+
+def _with_two_folds_when_late(operation: Operation, context: Context, given: dict[str, Any]) -> Any:
+    """Such as `cross_val_predict` and `learning_curve`, whose results need every row."""
+    if "late" not in operation.facts:
+        return operation.run()
+    context.notes.latest("hurry", "folds")
+    with contextlib.suppress(ValueError):  # it may ask for more rows than half of them
+        return operation.function(**given | {"cv": 2})
+    return operation.run()
