@@ -191,7 +191,9 @@ def _with_other_labels(
         return column
     if _is_continuous(column):
         return _with(column, rows, (held_out.max() - old + held_out.min()).to_numpy())
-    levels = pd.Index(column.dropna().unique())
+    # The code may drop the rows of some labels, but not of those that it holds out.
+    usable = held_out if held_out.nunique() > 1 else column
+    levels = pd.Index(usable.dropna().unique())
     return _with(column, rows, levels[(levels.get_indexer(old) + 1) % len(levels)])
 
 
