@@ -57,18 +57,25 @@ def choose(unpacked: Unpacked, release: Release) -> ChosenFile:
     problems = problems[:MAX_NAMED]
     plausible = [candidate for candidate in candidates if candidate.may_be_the_lab]
     if not plausible:
-        raise Unreadable(" ".join(problems) or _why_none(candidates, files, release))
+        if problems:
+            raise Unreadable(" ".join(problems))
+        raise Unreadable(_why_none(candidates, files, release))
     chosen = _best(plausible, release)
     if problems and not chosen.likeness.work:
         # The work is in the damaged file, and the blank copy would score a false zero.
         raise Unreadable(" ".join(problems))
 
-    notes, review = _notes(chosen, candidates), _review_reasons(chosen, plausible, release)
+    notes = _notes(chosen, candidates)
+    review = _review_reasons(chosen, plausible, release)
     remarks = [f"`{chosen.file.name}` was graded, but: {problem}" for problem in problems]
     # A file that can't be read may hold later work, unless the lab's own notebook is in order.
-    if chosen.is_worked_lab and _has_labs_name(chosen.file, release):
+    if _is_in_order(chosen, release):
         return ChosenFile(chosen, notes + remarks, review)
     return ChosenFile(chosen, notes, review + remarks)
+
+
+def _is_in_order(chosen: Candidate, release: Release) -> bool:
+    return chosen.is_worked_lab and _has_labs_name(chosen.file, release)
 
 
 def _candidates(
@@ -81,13 +88,16 @@ def _candidates(
 
     if _furthest(candidates) < ANSWERED:
         scripts, script_problems = _read_all(_scripts(files, candidates), release)
-        # A module beside a notebook is its helper, unless it is plainly the lab itself.
-        candidates += _ahead_of(candidates, scripts) if notebooks or problems else scripts
+        if notebooks or problems:
+            # A module beside a notebook is its helper, unless it is plainly the lab itself.
+            candidates += _ahead_of(candidates, scripts)
+        else:
+            candidates += scripts
         if not notebooks and _furthest(scripts) == UNTOUCHED:
             problems += script_problems
     if _furthest(candidates) < ANSWERED:
-        saved = [file for file in unpacked.files if is_checkpoint(file.path) and is_notebook(file)]
-        checkpoints, _ = _read_all(saved, release)
+        saved = [file for file in unpacked.files if is_checkpoint(file.path)]
+        checkpoints, _ = _read_all(list(filter(is_notebook, saved)), release)
         candidates += _ahead_of(candidates, checkpoints)
     return candidates, problems
 
@@ -121,13 +131,15 @@ def _scripts(files: list[File], notebooks: list[Candidate]) -> list[File]:
     """List the files that may be an export of the notebook, which no test or used module is."""
     code = "\n".join(candidate.notebook.code for candidate in notebooks)
     modules = {f"{name}.py" for name in re.findall(r"(?:import|from|%run(?: -i)?) +(\w+)", code)}
-    return [
-        file
-        for file in files
-        if may_be_script(file)
-        and not (is_notebook(file) or base_name(file.path) in modules)
-        and "tests" not in file.path.split("/")[-2:-1]
-    ]
+    scripts = []
+    for file in files:
+        if not may_be_script(file) or is_notebook(file):
+            continue
+        is_used_module = base_name(file.path) in modules
+        is_test = "tests" in file.path.split("/")[-2:-1]
+        if not is_used_module and not is_test:
+            scripts.append(file)
+    return scripts
 
 
 def _read_all(files: list[File], release: Release) -> tuple[list[Candidate], list[str]]:
@@ -201,15 +213,18 @@ def _why_none(candidates: list[Candidate], files: list[File], release: Release) 
     notebooks = [candidate for candidate in candidates if is_notebook(candidate.file)]
     if not notebooks:
         for file in files:
-            if problem := wrong_format(file):
+            problem = wrong_format(file)
+            if problem:
                 return problem
     hand_in = f"Hand in the `{release.name}.ipynb` that you worked in."
-    if problem := _why_the_wrong_lab(notebooks or candidates, release):
-        return f"{problem} {hand_in}"
+    wrong_lab = _why_the_wrong_lab(notebooks or candidates, release)
+    if wrong_lab:
+        return f"{wrong_lab} {hand_in}"
     if notebooks:
         return f"`{notebooks[0].file.name}` is empty: it has no code. {hand_in}"
     if files:
-        return f"There is no notebook, only {listed([file.name for file in files])}. {DOWNLOAD_IT}"
+        names = [file.name for file in files]
+        return f"There is no notebook, only {listed(names)}. {DOWNLOAD_IT}"
     return f"The submission is empty: it holds no notebook. {hand_in}"
 
 

@@ -131,16 +131,20 @@ def _read_layout(path: Path, lab_name: str, stack: ExitStack, out: Path | None =
     if items is not None and path.is_dir():
         if out:
             items = _outside_of(out, path, items)
-        if len(items) == 1 and items[0].open and zipfile.is_zipfile(path / items[0].path):
+        is_one_file = len(items) == 1 and items[0].open
+        if is_one_file and zipfile.is_zipfile(path / items[0].path):
             zipped = _read_layout(path / items[0].path, lab_name, stack)
             if len(zipped.entries) > 1:
                 return zipped
         name = path.resolve().name
         found = _class_layout(items, name, lab_name, ignored, expected=True)
-        return found or Download(PLAIN, [_alone(name, items)], ignored)
+        if found:
+            return found
+        return Download(PLAIN, [_alone(name, items)], ignored)
     if items is not None:
         expected = bool(NAMES_A_CLASS.search(path.stem))
-        if found := _class_layout(items, path.stem, lab_name, ignored, expected=expected):
+        found = _class_layout(items, path.stem, lab_name, ignored, expected=expected)
+        if found:
             return found
     item = list_file(path)
     alone = Download(PLAIN, [_alone(plain_folder.owner(item.path), [item])], {})
@@ -163,10 +167,12 @@ def _class_layout(
         elif item.path:
             kept.append(item)
     items = kept
-    if download := lms_layout(items, lab_name, own_ignored):
+    download = lms_layout(items, lab_name, own_ignored)
+    if download:
         return download
 
-    if enclosing := _enclosing_folder(items):
+    enclosing = _enclosing_folder(items)
+    if enclosing:
         why = f"outside {safe_name(enclosing)}"
         beside = {item.origin: why for item in items if not item.path.startswith(enclosing)}
         within = inside(items, enclosing)
@@ -190,16 +196,21 @@ def _class_layout(
 def _enclosing_folder(items: list[Item]) -> str | None:
     """Find the one folder that may hold the whole class."""
     tops = by_top_name(items)
-    if "submitted/" in tops and not tops.keys().isdisjoint({"nbgrader_config.py", "source/"}):
+    is_nbgrader_course = "nbgrader_config.py" in tops or "source/" in tops
+    if is_nbgrader_course and "submitted/" in tops:
         return "submitted/"
     folders = [name for name in tops if name.endswith("/")]
-    loose = [item for item in items if "/" not in item.path]
+    if len(folders) != 1:
+        return None
     # A zip that was unpacked where it lay is no student.
-    if len(folders) == 1 and not plain_folder.holds_work(
-        [item for item in loose if item.path != f"{folders[0][:-1]}.zip"]
-    ):
-        return folders[0]
-    return None
+    its_zip = f"{folders[0][:-1]}.zip"
+    loose = []
+    for item in items:
+        if "/" not in item.path and item.path != its_zip:
+            loose.append(item)
+    if plain_folder.holds_work(loose):
+        return None
+    return folders[0]
 
 
 def lms_layout(items: list[Item], lab_name: str, ignored: dict[str, str]) -> Download | None:
@@ -222,15 +233,7 @@ def _with_added_work(
     system: str, entries: list[Entry], items: list[Item], lab_name: str, ignored: dict[str, str]
 ) -> Download:
     """Work that a TA has added to a download, such as a notebook sent by mail, is graded too."""
-    known = {*ignored}
-    for entry in entries:
-        known.update(entry.student.files)
-        known.update(item.origin for item in entry.items)
-    rest = []
-    for item in items:
-        has_content = item.open or item.problem
-        if has_content and item.origin not in known:
-            rest.append(item)
+    rest = _unaccounted(items, entries, ignored)
     for name, own in by_top_name(rest).items():
         is_download = name.lower().endswith(".zip") and NAMES_A_CLASS.search(name)
         if not plain_folder.holds_work(own) or is_download:
@@ -244,3 +247,17 @@ def _with_added_work(
             )
             entries.append(added)
     return Download(system, entries, ignored)
+
+
+def _unaccounted(items: list[Item], entries: list[Entry], ignored: dict[str, str]) -> list[Item]:
+    """List the files that are neither a student's nor ignored."""
+    known = {*ignored}
+    for entry in entries:
+        known.update(entry.student.files)
+        known.update(item.origin for item in entry.items)
+    rest = []
+    for item in items:
+        has_content = item.open or item.problem
+        if has_content and item.origin not in known:
+            rest.append(item)
+    return rest

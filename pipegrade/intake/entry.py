@@ -32,10 +32,10 @@ class Entry:
 def read_items(owner: str, items: list[Item]) -> dict[str, bytes]:
     """Read the files by safe path, within the limits of one submission."""
     readable = [item for item in items if item.open]
-    if not readable and (unopened := [item for item in items if item.problem]):
-        raise Unreadable(
-            f"`{unopened[0].origin}` is {unopened[0].problem}. Hand in the notebook itself."
-        )
+    if not readable:
+        for item in items:
+            if item.problem:
+                raise Unreadable(f"`{item.origin}` is {item.problem}. Hand in the notebook itself.")
     RemainingLimits().spend(owner, sum(item.size for item in readable), len(readable))
     files: dict[str, bytes] = {}
     for item in readable:

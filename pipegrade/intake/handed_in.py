@@ -66,13 +66,15 @@ def files_beside(graded: File, unpacked: Unpacked) -> dict[str, bytes]:
     files = sorted(
         [*archives, *unpacked.files], key=lambda file: file.name.startswith(folder_of(graded.name))
     )
-    return {
-        path: file.content
-        for file in files
-        if file.path.startswith(home)
-        and not (path := file.path.removeprefix(home)).startswith("tests/")
-        and not (file is graded or is_notebook(file) or is_checkpoint(path))
-    }
+    beside = {}
+    for file in files:
+        if file is graded or not file.path.startswith(home):
+            continue
+        path = file.path.removeprefix(home)
+        is_left_out = path.startswith("tests/") or is_notebook(file) or is_checkpoint(path)
+        if not is_left_out:
+            beside[path] = file.content
+    return beside
 
 
 def _drop_lab_files(files: dict[str, bytes], lab: Lab) -> list[str]:

@@ -175,7 +175,8 @@ def _class_in_one_zip(entries: list[Entry], lab: Lab) -> str:
     notebooks = [file for file in files if is_notebook(file) and not is_checkpoint(file.path)]
     if len(notebooks) < 2:
         return ""
-    release, work_in = Release(lab), {}
+    release = Release(lab)
+    work_in = {}
     for file in notebooks[:MOST_SHOWN]:
         try:
             likeness = release.compare(read_cells(file))
@@ -183,7 +184,7 @@ def _class_in_one_zip(entries: list[Entry], lab: Lab) -> str:
             continue
         if likeness.verdict == "this lab":
             work_in[file.path] = likeness.work
-    different_solutions = {work for work in work_in.values() if work}
+    different_solutions = set(filter(None, work_in.values()))
     if len(work_in) > 2 or len(different_solutions) > 1:
         return f"{listed(list(work_in))} may be the notebooks of several students."
     return ""

@@ -82,12 +82,15 @@ class Release:
         has_most_names = len(used) * 2 > len(self.names)
         has_most_text = len(self.long_lines & lines) * 2 > len(self.long_lines)
         # Labs of one course may share their set-up and most of their text, but not also the names.
-        if has_most_text and (has_most_names or not self.names):
+        names_agree = has_most_names or not self.names
+        if has_most_text and names_agree:
             return "this lab"
 
         answers_a_question = has_most_names or self._longest_answer(used) > 1
         if self._claims_to_be_another(notebook, checked):
-            return "unclear" if answers_a_question else "other"
+            if answers_a_question:
+                return "unclear"
+            return "other"
         if answers_a_question or has_most_text:
             return "this lab"
         if self._may_be_an_attempt(notebook, used, checked):

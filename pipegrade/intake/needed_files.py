@@ -33,13 +33,7 @@ def needed_files(
         modules |= contents
         code += "\n".join(map(decode, contents.values()))
 
-    others = [file for file in files if not CODE.search(file.path)]
-    text = f"{code}\n{unquote(code)}".lower()
-    tables = [file for file in others if _is_named_in(text, file)]
-    if guess_tables:
-        unnamed = [file for file in others if file not in tables]
-        tables += _that_may_be_read(text, unnamed, names_none=not tables)
-    contents = read_items(name, tables)
+    contents = read_items(name, _tables_for(code, files, guess_tables))
     package = _as_a_package(PurePosixPath(work.path).parent.name, code, modules)
     return _tables_in_archives(contents) | contents | package | modules
 
@@ -50,6 +44,21 @@ def _as_a_package(folder: str, code: str, modules: dict[str, bytes]) -> dict[str
     if not is_imported or f"{folder}.py" in modules:
         return {}
     return {f"{folder}/{path}": source for path, source in modules.items() if "/" not in path}
+
+
+def _tables_for(code: str, files: list[Item], guess_tables: bool) -> list[Item]:
+    text = f"{code}\n{unquote(code)}".lower()
+    tables, unnamed = [], []
+    for file in files:
+        if CODE.search(file.path):
+            continue
+        if _is_named_in(text, file):
+            tables.append(file)
+        else:
+            unnamed.append(file)
+    if guess_tables:
+        tables += _that_may_be_read(text, unnamed, names_none=not tables)
+    return tables
 
 
 def _seen_from(work: Item, files: list[Item]) -> list[Item]:
@@ -65,12 +74,17 @@ def _seen_from(work: Item, files: list[Item]) -> list[Item]:
             outside.append(file)
 
     # A path that several files could have is given to none of them.
-    counts = Counter(path for file in below for path in {file.path, base_name(file.path)})
-    counts.update(path for file in outside for path in _likely_paths(file.path))
+    counts: Counter[str] = Counter()
+    for file in below:
+        counts.update({file.path, base_name(file.path)})
+    for file in outside:
+        counts.update(_likely_paths(file.path))
     for file in outside:
         paths = [path for path in _likely_paths(file.path) if counts[path] == 1]
         is_module = file.path.endswith(".py")
-        below += map(file.at, paths if is_module else paths[:1])
+        if not is_module:
+            paths = paths[:1]
+        below += map(file.at, paths)
     return below
 
 
@@ -107,8 +121,10 @@ def _that_may_be_read(text: str, files: list[Item], names_none: bool) -> list[It
     for file in files:
         if _TABLE.search(file.path) and file.path.lower().endswith(tuple(endings)):
             tables.append(file)
-    is_too_much = sum(table.size for table in tables) > LARGEST_FILE
-    return [] if is_too_much or len(tables) > _MOST_UNNAMED_TABLES else tables
+    size = sum(table.size for table in tables)
+    if size > LARGEST_FILE or len(tables) > _MOST_UNNAMED_TABLES:
+        return []
+    return tables
 
 
 def _tables_in_archives(contents: dict[str, bytes]) -> dict[str, bytes]:

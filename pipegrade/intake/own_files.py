@@ -61,12 +61,14 @@ def share_of_file(path: Path, classmates: set[Path]) -> Share:
                 return Share([item], share.files)
 
     others = {other.name for other in classmates if other.parent == home} - {path.name}
-    owners = {owner(name) for name in others} - {owner(path.name)}
+    owners = set(map(owner, others)) - {owner(path.name)}
     files = []
     for name, group in by_top_name(nearby).items():
         is_classmates_folder = _is_students_folder(name) and _work_among(group)
-        if not is_classmates_folder and owner(name) not in owners:
-            files += [item.at(f"{home.name}/{item.path}") for item in group]
+        if is_classmates_folder or owner(name) in owners:
+            continue
+        for item in group:
+            files.append(item.at(f"{home.name}/{item.path}"))
     files += _other_parts_of_project(home)
     return Share([list_file(path).at(f"{home.name}/{path.name}")], files, _modules(others))
 
@@ -76,12 +78,17 @@ def _shares_of_download(items: list[Item]) -> list[Share]:
     download = lms_layout(items, "", {})
     if download is None:
         return []
-    # Partners have the same files.
-    groups = {entry.items[0].origin: entry.items for entry in download.entries if entry.items}
+    groups = {}
+    for entry in download.entries:
+        if entry.items:  # Partners have the same files.
+            groups[entry.items[0].origin] = entry.items
     if len(groups) == 1:  # a name such as lab_1_2_final.py only looks like one of Canvas's
         [own] = groups.values()
         origins = {item.origin for item in own}
-        loose = [item for item in items if "/" not in item.path and item.origin not in origins]
+        loose = []
+        for item in items:
+            if "/" not in item.path and item.origin not in origins:
+                loose.append(item)
         if not _work_among(loose):
             return [share_of_all(own + loose)]
     return [share_of_all(group) for group in groups.values()]

@@ -15,13 +15,17 @@ def answers_in_text(cells: list[Cell], release: Release) -> dict[int, list[str]]
     used = words(code)
     found = {}
     for position, cell in enumerate(cells):
+        if cell.kind == "code":
+            continue
         lines = [line for line in cell.source.splitlines() if plain(line) not in release.prose]
-        if cell.kind == "code" or release.lines.issuperset(filter(None, map(plain, lines))):
+        is_all_given = release.lines.issuperset(filter(None, map(plain, lines)))
+        if is_all_given:
             continue
         # A tag tells that the cell was code. Without one, only a name that is asked for does.
         was_code = not release.code_tags.isdisjoint(set(cell.tags) - {ANSWER_TAG})
         needed = release.names | used if was_code else release.names
-        if missing := (_assigned(lines) - working) & needed:
+        missing = (_assigned(lines) - working) & needed
+        if missing:
             found[position] = sorted(missing)
     return found
 

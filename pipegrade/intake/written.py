@@ -92,8 +92,10 @@ def _distinctive_lines(cells: list[Cell]) -> list[str]:
 def _answer(cells: list[Cell], place: QuestionPlace, own: set[int]) -> str:
     """Collect the answer. `own` has the positions of the cells that are tagged as holding it."""
     has_prompt = any(line.startswith(place.prompt) for line in plain_lines(cells))
-    # Where the prompt was deleted, the text that stands in its place is the answer.
-    openers = place.prompt if has_prompt or own else place.before
+    openers = place.prompt
+    if not has_prompt and not own:
+        # The prompt was deleted, so the text that stands in its place is the answer.
+        openers = place.before
     parts, inside = [], False
     for position, cell in enumerate(cells):
         is_own = position in own
@@ -102,18 +104,22 @@ def _answer(cells: list[Cell], place: QuestionPlace, own: set[int]) -> str:
         elif _is_other_answer(cell):
             inside = False
         lines = []
-        for line in PLACEHOLDER.sub("", MARK.sub("", cell.source)).splitlines():
+        source = PLACEHOLDER.sub("", MARK.sub("", cell.source))
+        for line in source.splitlines():
             text = plain(line)
-            if text in place.after and not is_own:
+            ends_the_answer = text in place.after and not is_own
+            if ends_the_answer:
                 inside = False
             elif text.startswith(openers):
                 inside = True
                 lines += _after_opener(text, openers)
             elif inside and text not in place.given:
                 lines.append(line)
-        if has_prompt or is_own or cell.kind != "code":
+        may_be_the_answer = has_prompt or is_own or cell.kind != "code"
+        if may_be_the_answer:
             parts.append(as_text(cell, lines))
-    return "\n\n".join(dict.fromkeys(filter(None, parts)))
+    distinct_parts = dict.fromkeys(filter(None, parts))
+    return "\n\n".join(distinct_parts)
 
 
 def _after_opener(text: str, openers: tuple[str, ...]) -> list[str]:

@@ -47,11 +47,13 @@ def _named_files(items: list[Item]) -> list[tuple[Item, re.Match[str]]]:
     """List the files that Blackboard has named, each with the parts of its name."""
     matches = []
     for item in items:
-        if match := NAME.fullmatch(item.path):
+        match = NAME.fullmatch(item.path)
+        if match:
             matches.append((item, match))
     words = {match["attempt"] for _, match in matches}
+    all_have_a_title = all("_" in match["head"] for _, match in matches)
     # A word that differs from file to file is a student's name, in some other layout.
-    if len(words) == 1 and all("_" in match["head"] for _, match in matches):
+    if len(words) == 1 and all_have_a_title:
         return matches
     return [(item, match) for item, match in matches if match["attempt"] == "attempt"]
 

@@ -56,15 +56,21 @@ def _readings(item: Item, lab_name: str) -> list[Upload]:
         return []
     found = []
     while match:
-        name = item.path[: match.start("late" if match["late"] else "user")].removesuffix("_")
-        named = item.at(match["original"] or match["page"])
-        attachment = int(match["attachment"] or 0)
-        upload = Upload(name, bool(match["late"]), match["user"], attachment, named)
+        upload = _upload(item, match)
         if upload.late or not upload.user.isdigit():
             return [upload]
         found.append(upload)
         match = NAME.fullmatch(item.path, match.end("user"))
     return found
+
+
+def _upload(item: Item, match: re.Match[str]) -> Upload:
+    is_late = bool(match["late"])
+    end_of_name = match.start("late" if is_late else "user")
+    name = item.path[:end_of_name].removesuffix("_")
+    named = item.at(match["original"] or match["page"])
+    attachment = int(match["attachment"] or 0)
+    return Upload(name, is_late, match["user"], attachment, named)
 
 
 def _likeliest(readings: list[list[Upload]]) -> list[Upload]:

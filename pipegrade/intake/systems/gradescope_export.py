@@ -49,7 +49,9 @@ def _submitters(key: str, submission: dict[str, Any]) -> Iterator[Student]:
     submitted_at = str(submission.get("created_at", ""))
     history = submission.get("history")
     for position, person in enumerate(submission.get("submitters") or [{}]):
-        name, sid, email = (str(person.get(field, "")) for field in ("name", "sid", "email"))
+        name = str(person.get("name", ""))
+        sid = str(person.get("sid", ""))
+        email = str(person.get("email", ""))
         made_up_id = f"{key}-{position + 1}" if position else key
         student = Student(
             id=sid or email or made_up_id,

@@ -15,7 +15,9 @@ def find_entries(items: list[Item], lab_name: str, ignored: dict[str, str]) -> l
     for name, own in by_top_name(items).items():
         if name.endswith("/"):
             students[name] = by_top_name([item for item in inside(own, name) if item.path])
-    handed_in = Counter(name for assignments in students.values() for name in assignments)
+    handed_in: Counter[str] = Counter()
+    for assignments in students.values():
+        handed_in.update(assignments.keys())
     ours = f"{lab_name}/"
     if not all(name.endswith("/") for name in handed_in):
         return []
@@ -36,12 +38,15 @@ def _files_of_lab(
     taken = []
     for assignment, own in assignments.items():
         # A folder that one student alone has, with no timestamp, is their name for this lab.
-        is_official = handed_in[assignment] > 1 or any(i.path.endswith(TIMESTAMP) for i in own)
+        has_timestamp = any(item.path.endswith(TIMESTAMP) for item in own)
+        is_official = handed_in[assignment] > 1 or has_timestamp
         is_another = ours in assignments or (is_official and handed_in[ours] > 0)
         if assignment == ours:
             taken += inside(own, ours)
         elif is_another:
-            ignored |= {item.origin: "another assignment" for item in own if item.open}
+            for item in own:
+                if item.open:
+                    ignored[item.origin] = "another assignment"
         else:
             taken += own
     return taken
