@@ -111,21 +111,23 @@ class FileAudit:
         from pipegrade.judge.handout import cell_facts
         from pipegrade.leakage.audit import AuditedCode, audit_code
 
-        # A file's own table wins over one of `--data` with the same name.
-        own = {name.rpartition("/")[2].lower() for name in submission.files}
-        data = self._options.data
-        lent = {name: data[name] for name in data if name.lower() not in own}
+        lent = _lent_tables(submission, self._options.data)
         files = submission.files | lent
         self._settings.data = [name for name in files if not name.endswith(".py")]
         self._settings.python = python
-        numbered = list(enumerate(submission.cells, 1))
+        cells, authors_errors = [], {}
+        for number, cell in enumerate(submission.cells, 1):
+            if cell.kind == "code":
+                cells.append((number, cell.source))
+            if cell.error:
+                authors_errors[number] = cell.error
         code = AuditedCode(
-            cells=[(number, cell.source) for number, cell in numbered if cell.kind == "code"],
+            cells=cells,
             files=files,
             settings=self._settings,
             facts=cell_facts(submission),
             stand_in=next(iter(lent), None),
-            authors_errors={number: cell.error for number, cell in numbered if cell.error},
+            authors_errors=authors_errors,
         )
         outcome = audit_code(code, give_way=give_way)
         report = Report(
@@ -158,6 +160,12 @@ def _count_absent(imported: set[str], environment: Environment) -> int:
     return sum(not environment.has(name) for name in imported - LIGHT_LIBRARIES - {"otter"})
 
 
+def _lent_tables(submission: Submission, data: dict[str, bytes]) -> dict[str, bytes]:
+    """A file's own table wins over one of `--data` with the same name."""
+    own = {name.rpartition("/")[2].lower() for name in submission.files}
+    return {name: table for name, table in data.items() if name.lower() not in own}
+
+
 def _imported_libraries(submission: Submission) -> set[str]:
     """Find what the code and its modules import. Nothing is ever installed by these names."""
     sources = [cell.source for cell in submission.cells if cell.kind == "code"]
@@ -169,10 +177,15 @@ def _imported_libraries(submission: Submission) -> set[str]:
         except SyntaxError:
             continue
         for node in ast.walk(tree):
-            if isinstance(node, ast.Import):
-                names.update(alias.name for alias in node.names)
-            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-                names.add(node.module)
-            elif isinstance(node, ast.Attribute) and node.attr in ("read_excel", "to_excel"):
-                names.add("openpyxl")  # pandas imports it, or xlrd, for these
+            names.update(_modules_imported_by(node))
     return {name.partition(".")[0] for name in names}
+
+
+def _modules_imported_by(node: ast.AST) -> list[str]:
+    if isinstance(node, ast.Import):
+        return [alias.name for alias in node.names]
+    if isinstance(node, ast.ImportFrom) and node.module and not node.level:
+        return [node.module]
+    if isinstance(node, ast.Attribute) and node.attr in ("read_excel", "to_excel"):
+        return ["openpyxl"]  # pandas imports it, or xlrd, for these
+    return []

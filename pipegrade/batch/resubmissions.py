@@ -144,9 +144,7 @@ def continue_from(old: Student, new: Student, old_digest: str) -> None:
         if old.source not in new.earlier_sources:
             new.earlier_sources.append(old.source)
 
-    trusted, other = (old, new) if new.added else (new, old)
-    for name in ("name", "email", "lms_id"):
-        setattr(new, name, getattr(trusted, name) or getattr(other, name))
+    _merge_identities(old, new)
     if not new.added:
         return
     new.order, new.partners = old.order, old.partners
@@ -155,6 +153,16 @@ def continue_from(old: Student, new: Student, old_digest: str) -> None:
     if is_same_work:
         new.late, new.submitted_at, new.added = old.late, old.submitted_at, old.added
         new.file_time = old.file_time
+
+
+def _merge_identities(old: Student, new: Student) -> None:
+    """The newer download says who the student is, unless a TA added the files by hand."""
+    trusted, other = new, old
+    if new.added:
+        trusted, other = old, new
+    new.name = trusted.name or other.name
+    new.email = trusted.email or other.email
+    new.lms_id = trusted.lms_id or other.lms_id
 
 
 def _keep_doubts(old: Student, new: Student) -> None:

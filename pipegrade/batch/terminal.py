@@ -57,9 +57,14 @@ class ProtectionNotice:
         if not protections or protections in self._said:
             return
         self._said.append(protections)
-        active = [name for name, held in protections.items() if held]
+        active, missing = [], []
+        for name, held in protections.items():
+            if held:
+                active.append(name)
+            else:
+                missing.append(name)
         say(f"Protections active: {', '.join(active) or 'none'}.")
-        if missing := [name for name in protections if name not in active]:
+        if missing:
             say("WARNING: these protections are NOT available where student code runs:")
             for name in missing:
                 say(f"  {name}: {PROTECTIONS.get(name, 'unknown to this version')}")

@@ -78,10 +78,8 @@ def _audit(
     from pipegrade.lab import course_config
     from pipegrade.runner.safety import require_confinement
 
-    if page and (page.suffix.lower() not in (".html", ".htm") or not page.parent.is_dir()):
-        raise UserError(
-            f"--page {page} must be a name that ends in .html, in a folder that exists."
-        )
+    if page:
+        _check_page_name(page)
     require_confinement(
         "`audit` has no --container: run it on such a machine, or as root in a container."
     )
@@ -105,7 +103,17 @@ def _audit(
             file=sys.stderr,
         )
         return INTERRUPTED
-    return NEEDS_A_PERSON if any(report.verdict != "clean" for report in reports) else 0
+    if all(report.verdict == "clean" for report in reports):
+        return 0
+    return NEEDS_A_PERSON
+
+
+def _check_page_name(page: Path) -> None:
+    is_html = page.suffix.lower() in (".html", ".htm")
+    if not is_html or not page.parent.is_dir():
+        raise UserError(
+            f"--page {page} must be a name that ends in .html, in a folder that exists."
+        )
 
 
 def _warn_of_missing_protections() -> None:

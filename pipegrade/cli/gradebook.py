@@ -75,7 +75,9 @@ def gradebook(
         cause = f"{error.filename or out}: {error.strerror or error}"
         raise UserError(f"{printable(cause)}. Put that right, and run this again.") from None
 
-    scaling = f", scaled from {most:g} to {target:g} points" if factor else ""
+    scaling = ""
+    if factor:
+        scaling = f", scaled from {most:g} to {target:g} points"
     _say_filled(book, outcome, grades, scaling)
     for warning in grades.warnings:
         say(f"Warning: {warning}")
@@ -85,8 +87,8 @@ def gradebook(
     for advice in book.upload_advice(outcome):
         say(advice)
     say(f"Feedback: {results / 'feedback.zip'}")
-    needs_a_person = any(map(outcome.lists.get, NEEDING_A_PERSON))
-    raise typer.Exit(NEEDS_A_PERSON if needs_a_person else 0)
+    if any(outcome.lists.get(kind) for kind in NEEDING_A_PERSON):
+        raise typer.Exit(NEEDS_A_PERSON)
 
 
 def _remember(results: Path, given: "GivenOptions", book: "Gradebook", roster: "Roster") -> None:

@@ -50,19 +50,22 @@ def verify(
     from pipegrade.course.mutation.survivors import mutate_lab
     from pipegrade.course.verify import verify_lab
 
-    if only and not mutate:
-        raise UserError("--only chooses among mutants. Add --mutate, or leave it out.")
-
+    chosen_mutants = only or []
     chosen_environments = environments or []
-    if mutate and len(chosen_environments) > 1:
-        raise UserError("--mutate works in one environment. Give --environment once.")
-
+    _check_options(mutate, chosen_mutants, chosen_environments)
     job_count = jobs or default_jobs()
 
     def action(source: Source) -> bool:
         if mutate:
-            return mutate_lab(draft_lab(source), only or [], job_count, *chosen_environments)
+            return mutate_lab(draft_lab(source), chosen_mutants, job_count, *chosen_environments)
         return verify_lab(source, job_count, chosen_environments)
 
     if not for_each_lab(labs or [], action):
         raise typer.Exit(1)
+
+
+def _check_options(mutate: bool, only: list[str], environments: list[str]) -> None:
+    if only and not mutate:
+        raise UserError("--only chooses among mutants. Add --mutate, or leave it out.")
+    if mutate and len(environments) > 1:
+        raise UserError("--mutate works in one environment. Give --environment once.")

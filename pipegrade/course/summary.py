@@ -76,13 +76,19 @@ def answer_table(answers: list[GradedAnswer]) -> Iterator[str]:
         letters = {name: " ".join(_letters(questions[name])) for name in group}
         yield _row("Answer", left, group, letters, "Points")
         for graded in ordered:
-            marks = {name: _marks(graded, name) for name in group}
-            score = "none" if graded.result.score is None else f"{graded.result.score:g}"
-            yield _row(graded.answer.name, left, group, marks, score)
+            yield _answer_row(graded, left, group)
         yield ""
         for name in group:
             yield from _legend(name, questions[name], answers)
     yield ""
+
+
+def _answer_row(graded: GradedAnswer, left: int, group: dict[str, int]) -> str:
+    marks = {name: _marks(graded, name) for name in group}
+    score = "none"
+    if graded.result.score is not None:
+        score = f"{graded.result.score:g}"
+    return _row(graded.answer.name, left, group, marks, score)
 
 
 def _side_by_side(widths: dict[str, int], room: int) -> list[dict[str, int]]:

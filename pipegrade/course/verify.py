@@ -49,13 +49,16 @@ def verify_lab(source: Source, jobs: int = 1, environments: Sequence[str] = ()) 
     known = [KnownAnswer(SOLUTION, f"The solution of {source.name}"), *read_answers(source.folder)]
     _require_known_questions(known, list(draft.lab.tests))
     right = [answer for answer in known if not answer.expect]
-    names = list(environments) or environment_names(draft.lab)
+    names = list(environments)
+    if not names:
+        names = environment_names(draft.lab)
     problems = []
     with closing(LocalPool(jobs)) as pool:
         for name in names:
             is_first = name == names[0]
             is_required = is_first or bool(environments)
-            answers = _grade(pool, draft, known if is_required else right, name)
+            to_grade = known if is_required else right
+            answers = _grade(pool, draft, to_grade, name)
             if answers[0].result.environment not in (name, ""):
                 if is_required:
                     raise unavailable(name)

@@ -50,10 +50,14 @@ def code_of_written(cells: list[NotebookCell], answer: str) -> list[NotebookCell
     paragraphs = sorted(re.split(r"\n\s*\n", answer), key=len, reverse=True)
     found: list[int] = []
     for lines in filter(None, map(_code_lines, paragraphs)):
-        if fitting := [number for number, own in lines_of.items() if lines <= own]:
-            # A line such as `plt.show()` is in many cells: take the nearest to the longest part.
-            near = found[0] if found else fitting[-1]
-            found.append(min(fitting, key=lambda number: abs(number - near)))
+        fitting = [number for number, own in lines_of.items() if lines <= own]
+        if not fitting:
+            continue
+        if not found:
+            found.append(fitting[-1])
+            continue
+        # A line such as `plt.show()` is in many cells: take the nearest to the longest part.
+        found.append(min(fitting, key=lambda number: abs(number - found[0])))
     return [cell for cell in cells if cell.number in found]
 
 

@@ -131,11 +131,16 @@ class View:
         if current and not self.question and not any(current in item.hand_ins for item in items):
             # What was just dealt with stays in view until the TA moves on.
             items = sorted([*items, MarkingItem([current], False)], key=self.number)
-        if words := folded(place.find).split():
-            items = [item for item in items if all(map(self._text(item).__contains__, words))]
+        words = folded(place.find).split()
+        if words:
+            items = [item for item in items if self._has_words(item, words)]
         if self.question and self.question.manual and not place.apart:
             return with_equal_answers_joined(items)
         return items
+
+    def _has_words(self, item: MarkingItem, words: list[str]) -> bool:
+        text = self._text(item)
+        return all(word in text for word in words)
 
     def _text(self, item: MarkingItem) -> str:
         hand_in = item.hand_ins[0]

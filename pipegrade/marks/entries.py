@@ -82,12 +82,15 @@ class Mark:
         if only_accepts or not self.is_given:
             winner = shared
         comments = dict.fromkeys(filter(None, [shared.comment, self.comment]))
+        keeps_total = winner.keeps_total
+        if self.changed:
+            keeps_total = self.keeps_total
         return replace(
             winner,
             comment="\n".join(comments),
             changed=self.changed or winner.changed,
             in_conflict=self.in_conflict or winner.in_conflict,
-            keeps_total=self.keeps_total if self.changed else winner.keeps_total,
+            keeps_total=keeps_total,
             shared=shared,
         )
 

@@ -93,7 +93,9 @@ class EntryRules:
         fitting = [each for each in ids if loose(each) == loose(typed)]
         if not fitting and not typed.isdigit():
             fitting = [each for each in ids if is_respelt_id(typed, each)]
-        return fitting[0] if len(fitting) == 1 else typed
+        if len(fitting) == 1:
+            return fitting[0]
+        return typed
 
     def _why_no_choice(self, key: Key, value: str) -> str:
         if key.scope != "alone" or not self.owners.people[key.owner].ambiguity:

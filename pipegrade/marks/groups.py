@@ -165,21 +165,26 @@ class Groups:
     def _person(self, wanted: str, membership: Membership, row: WorksheetRow | None) -> Person:
         """Find a member of a group, who is added if they handed in nothing themselves."""
         known = row or membership
-        person = self._by_id.one(row.student if row else wanted) or self._by_id.one(known.email)
+        known_id = row.student if row else wanted
+        person = self._by_id.one(known_id) or self._by_id.one(known.email)
         if person is None:
-            own_id = safe_id(wanted)
-            while folded(own_id) in self._taken:
-                own_id = f"student-{own_id}"
-            self._taken.add(folded(own_id))
-            person = Person(Student(id=own_id, email=known.email))
-            if row:
-                person.student.lms_id = row.student
-            elif own_id != wanted:
-                person.student.lms_id = wanted
-            self._people.append(person)
-            self._by_id.add(person, person.student.lms_id or wanted, known.email)
+            person = self._add_person(wanted, known.email, row)
         if known.name and not person.student.name:
             person.student = person.student.model_copy(update={"name": known.name})
+        return person
+
+    def _add_person(self, wanted: str, email: str, row: WorksheetRow | None) -> Person:
+        own_id = safe_id(wanted)
+        while folded(own_id) in self._taken:
+            own_id = f"student-{own_id}"
+        self._taken.add(folded(own_id))
+        person = Person(Student(id=own_id, email=email))
+        if row:
+            person.student.lms_id = row.student
+        elif own_id != wanted:
+            person.student.lms_id = wanted
+        self._people.append(person)
+        self._by_id.add(person, person.student.lms_id or wanted, email)
         return person
 
     def _group(self, name: str) -> str:

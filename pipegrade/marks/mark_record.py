@@ -131,11 +131,14 @@ class Record:
         mark.rubric = [items[name] for name in ids if name in items]
         mark.rubric_start = self.rubric_start(question)
         for name in [*ids, DIRECTION]:
+            doubt = ""
             if self.has_conflict(Key(name, question, "rubric")):
                 mark.in_conflict, mark.keeps_total = True, False
-                mark.changed = mark.changed or f"depends on the rubric, where {name} is in conflict"
+                doubt = f"depends on the rubric, where {name} is in conflict"
             elif name != DIRECTION and name not in items:
-                mark.changed = mark.changed or f"has the rubric item {name}, which was deleted"
+                doubt = f"has the rubric item {name}, which was deleted"
+            if not mark.changed:
+                mark.changed = doubt
         if not mark.changed and self._rests_on_a_guessed_direction(mark, question):
             mark.in_conflict, mark.changed = True, GUESSED_DIRECTION
             mark.keeps_total = self.log.shown(direction_key(question), "mark").keeps_total
@@ -193,8 +196,11 @@ class Record:
         is_said = shown.value and not shown.is_implied
         if is_said or not directions:
             return []
-        entry = Entry(key=key, value=shown.value or directions[0], is_implied=True)
-        if len(set(directions)) > 1 and question in self.written:
+        entry = Entry(key=key, value=shown.value, is_implied=True)
+        if not entry.value:
+            entry.value = directions[0]
+        goes_both_ways = len(set(directions)) > 1
+        if goes_both_ways and question in self.written:
             entry.doubt = BOTH_WAYS
         if (entry.value, entry.doubt) == (shown.value, shown.doubt):
             return []

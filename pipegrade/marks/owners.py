@@ -79,13 +79,16 @@ class Owners:
         person, hand_in = self.people.get(known), self.hand_ins.get(known)
         if person is None and known in self._by_lms_id and hand_in:
             person = self._by_lms_id[known]
-            if not (said or is_ours):
+            is_ambiguous = not said and not is_ours
+            if is_ambiguous:
                 raise ValueError(
                     f"{typed!r} is the number of both a group and a student. Write the group's "
                     f"name, or {person.student.id!r}."
                 )
         if person is None:
-            return _shared_key(hand_in or self._submission_of_group(typed), question)
+            if hand_in is None:
+                hand_in = self._submission_of_group(typed)
+            return _shared_key(hand_in, question)
 
         if question == SUBMISSION:
             is_alone = True
@@ -128,8 +131,7 @@ class Owners:
 
     def _identify(self, typed: str, ref: Ref) -> str:
         alike = sorted(self._alike.all(loose(typed)))
-        may_have_lost_zeros = typed.isdigit() and not typed.startswith("0")
-        if typed in alike and not may_have_lost_zeros:
+        if typed in alike and not _may_have_lost_zeros(typed):
             return typed
         # A copied row keeps its ref, so the ref loses to another id that was typed over it.
         fits_ref = loose(typed) in ("", loose(ref.owner))
@@ -155,6 +157,11 @@ class Owners:
                 "'group' under `for`."
             )
         return found[0] if found else None
+
+
+def _may_have_lost_zeros(typed: str) -> bool:
+    """A spreadsheet turns `007` into `7`."""
+    return typed.isdigit() and not typed.startswith("0")
 
 
 def _shared_key(hand_in: HandIn | None, question: str) -> Key | None:

@@ -154,8 +154,11 @@ def as_of_older_sheet(entry: Entry, sheet: MarkSheet) -> Entry:
     if key.question in (LATE, EXTENSION):
         return entry
     for row in sheet.rows[key]:
-        if row in own_rows or not sheet.file.get(row, "ref"):
-            entry.about = _version_shown(sheet, key, row) or entry.about
+        was_added_by_hand = not sheet.file.get(row, "ref")
+        if row in own_rows or was_added_by_hand:
+            version = _version_shown(sheet, key, row)
+            if version:
+                entry.about = version
             break
     return entry
 
@@ -265,11 +268,18 @@ def _keep_rubric_points(entry: Entry, items: dict[str, float], most: float) -> N
     """An answer started from full marks if its own items only deducted. Now the rubric decides."""
     own = [items.get(name, 0) for name in entry.rubric]
     every = [0, *items.values()]
-    did_deduct = min(own) < 0 and max(own) <= 0
-    does_deduct = min(every) < 0 and max(every) <= 0
-    if did_deduct != does_deduct or not any(every):
-        entry.value = number_text(min(max(most * did_deduct + sum(own), 0), most))
-        entry.doubt = entry.doubt or (
+    if _only_deduct(own) == _only_deduct(every) and any(every):
+        return
+    points = sum(own)
+    if _only_deduct(own):
+        points += most
+    entry.value = number_text(min(max(points, 0), most))
+    if not entry.doubt:
+        entry.doubt = (
             f"keeps the {entry.value} points that its rubric items gave before the upgrade, "
             "which the rubric would not give now"
         )
+
+
+def _only_deduct(points: list[float]) -> bool:
+    return min(points) < 0 and max(points) <= 0

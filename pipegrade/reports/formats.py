@@ -117,8 +117,7 @@ FORMATS: dict[str, Callable[[Feedback], bytes]] = {
 """These are the kinds of file by their suffix, the best first."""
 
 
-def _sections(feedback: Feedback, escape: Callable[[str], str]) -> list[tuple[str, str]]:
-    """Write the feedback as pieces of Markdown, each with the name by which a pointer knows it."""
+def _score_section(feedback: Feedback, escape: Callable[[str], str]) -> str:
     readers = in_words([reader.name or reader.id for reader in feedback.readers])
     score = [
         f"# Feedback: {escape(feedback.lab.title)}",
@@ -129,13 +128,19 @@ def _sections(feedback: Feedback, escape: Callable[[str], str]) -> list[tuple[st
     rows = []
     for row in feedback.rows:
         rows.append(f"- **{escape(row.question.label)}**: {row.points}")
-        rows += [f"  - {remark}" for remark in row.remarks]
-        rows += [f"  - Your marker: {escape(comment)}" for comment in row.comments]
+        for remark in row.remarks:
+            rows.append(f"  - {remark}")
+        for comment in row.comments:
+            rows.append(f"  - Your marker: {escape(comment)}")
     if feedback.penalty:
         rows.append(f"- **Late penalty**: −{number_text(feedback.penalty)}")
     score += ["\n".join(rows), escape(feedback.lateness), escape(feedback.about_the_run)]
+    return "\n\n".join(filter(None, score))
 
-    sections = [("score", "\n\n".join(filter(None, score)))]
+
+def _sections(feedback: Feedback, escape: Callable[[str], str]) -> list[tuple[str, str]]:
+    """Write the feedback as pieces of Markdown, each with the name by which a pointer knows it."""
+    sections = [("score", _score_section(feedback, escape))]
     for cause in feedback.causes:
         paragraphs = [
             f"## Finding {cause.number}",

@@ -106,10 +106,11 @@ def _valid_settings(cell: NotebookNode, source: Source, mistakes: Mistakes) -> d
 
 def _problem_with(key: str, value: Any) -> str:
     is_list = isinstance(value or [], list)
-    if key == "plugins" and not is_list:
-        return "`plugins` must be a list."
-    if key in ("files", "autograder_files") and not is_list:
-        return f"`{key}` must be a list, as in `{key}: [data, helpers.py]`."
+    if not is_list:
+        if key == "plugins":
+            return "`plugins` must be a list."
+        if key in ("files", "autograder_files"):
+            return f"`{key}` must be a list, as in `{key}: [data, helpers.py]`."
     if key == "init_cell" and value is False:
         return "`init_cell` can't be off, since the first cell holds the public tests. Remove it."
     if key == "student_files" and value:
@@ -180,11 +181,14 @@ def _grading_settings(cell: NotebookNode, settings: dict[str, Any]) -> dict[str,
     if isinstance(seed, dict) and seed.get("variable"):
         found |= {"seed": seed.get("autograder_value"), "seed_variable": seed["variable"]}
     needs_seed = "seed" in found or "seed_variable" in found
-    has_valid_seed = type(found.get("seed")) is int and 0 <= found["seed"] < 2**32
-    if needs_seed and not has_valid_seed:
+    if needs_seed and not _is_valid_seed(found.get("seed")):
         problem = "give the seed for grading (`autograder_value`) as a whole number, such as 42."
         raise mistake(cell, problem, line_of_setting(cell, "seed"))
     return found
+
+
+def _is_valid_seed(seed: Any) -> bool:
+    return type(seed) is int and 0 <= seed < 2**32
 
 
 def _check_grading_settings(

@@ -176,9 +176,7 @@ def check_tests(question: QuestionBlock, is_well_nested: bool, mistakes: Mistake
     if not (is_well_nested and question.is_clear):
         return
     stated = question.config.points
-    is_practice = not (question.config.manual or question.test_cells or stated)
-    has_both_or_neither = question.config.manual == bool(question.test_cells)
-    if has_both_or_neither and not is_practice:
+    if _mixes_tests_and_manual(question):
         mistakes.add(
             question.cell,
             f"{question.name} must have either tests or `manual: true`. If it needs both, make it "
@@ -208,12 +206,20 @@ def _check_test_names(question: QuestionBlock, mistakes: Mistakes) -> None:
             )
 
 
+def _mixes_tests_and_manual(question: QuestionBlock) -> bool:
+    """Say whether it has both, or has neither and yet is worth points, unlike one for practice."""
+    if question.config.manual:
+        return bool(question.test_cells)
+    return not question.test_cells and bool(question.config.points)
+
+
 def _share_points(question: QuestionBlock, stated: float | list[float] | None) -> None:
     given = [case.settings.get("points") for case in question.cases]
+    total = sum(filter(None, given))
     mismatch = mistake(
         question.cell,
         f"{question.name} says `points: {stated}`, but its {len(given)} tests are given "
-        f"{sum(points or 0 for points in given):g}. Make them agree, or leave out the question's.",
+        f"{total:g}. Make them agree, or leave out the question's.",
     )
     cases = [TestCase("", "", False, points, None, None) for points in given]
     try:

@@ -184,11 +184,17 @@ def _packages(draft: Draft) -> dict[str, bytes]:
         return {f"{lab.name}-release.zip": zipped(release), **read_folder(dist)}
 
 
+def _first_heading(release: NotebookNode, default: str) -> str:
+    prose = "\n".join(cell.source for cell in release.cells if cell.cell_type == "markdown")
+    heading = re.search(r"(?m)^# +(.+)", prose)
+    if heading is None:
+        return default
+    return heading[1].strip()
+
+
 def _manifest(
     name: str, release: NotebookNode, outline: Outline, settings: AssignmentConfig
 ) -> Manifest:
-    prose = "\n".join(cell.source for cell in release.cells if cell.cell_type == "markdown")
-    heading = re.search(r"(?m)^# +(.+)", prose)
     titles = question_titles(outline)
     questions = []
     for block in outline.questions:
@@ -203,7 +209,7 @@ def _manifest(
             solution="\n\n".join(map(_as_markdown, block.solution)),
         )
         questions.append(question)
-    title = heading[1].strip() if heading else name
+    title = _first_heading(release, default=name)
     manifest = Manifest(format=1, name=name, title=title, questions=questions)
     extras = {"hidden_files": sorted(settings.hidden_files), "settings": settings.grading}
     return manifest.model_copy(update={key: value for key, value in extras.items() if value})

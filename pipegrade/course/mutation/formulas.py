@@ -95,7 +95,8 @@ def ignored_parameters(code: Code, nodes: list[Located]) -> Iterator[Change]:
         for name, value in _arguments(call, function).items():
             if not isinstance(value, ast.Constant) or (function, name) in done:
                 continue
-            if uses := _uses_in(function, name, code, nodes):
+            uses = _uses_in(function, name, code, nodes)
+            if uses:
                 done.add((function, name))
                 edits = [code.edit(use, code.text(value)) for use in uses]
                 yield Change(uses[0], f"{name} is always {label(value)}", edits)
