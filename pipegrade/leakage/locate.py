@@ -5,9 +5,10 @@ however the value travelled since. Only the statements that its reader depends o
 another may have the same values by chance.
 """
 
-from collections.abc import Callable
+import contextlib
+import sys
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 from pipegrade.leakage.dependencies import needed_statements
@@ -27,6 +28,7 @@ from pipegrade.runner.worker.recorder.orders import FRACTION
 
 OF_THE_MODEL = ("training", "model", "choice")
 """The parts of a difference that bear on a model itself, and not on the rows that score it."""
+_CALLS_FOR_A_STEP = 20
 _AFTER_THE_RUN = ""
 """In place of a statement's key, for a variable that a check has asked for."""
 
@@ -95,8 +97,9 @@ class Locator:
         for self._follows_decisions in (False, True):
             self._found.clear()
             for difference in differences:
-                for origin in _without_listed(self._of_use(difference)):
-                    found.append(replace(origin, part=difference.part))
+                with _room_to_follow(self._steps):
+                    origins = _without_listed(self._of_use(difference))
+                found += [replace(origin, part=difference.part) for origin in origins]
             if any(map(is_leak, found)):
                 break
         return sorted(_each_once(found), key=lambda origin: origin.order)
@@ -105,7 +108,8 @@ class Locator:
         """In the trace of one call, all that its functions return bears on its result."""
         for order, step in reversed(list(enumerate(self._steps))):
             if step.kind in ("return", "store"):
-                found = self._of_reads(order)
+                with _room_to_follow(self._steps):
+                    found = self._of_reads(order)
                 if found:
                     return min(found, key=lambda origin: origin.order)
         return None
@@ -169,11 +173,11 @@ class Locator:
     def _statement_at(self, order: int) -> str:
         return self._steps[order].statement if order < len(self._steps) else _AFTER_THE_RUN
 
-    def _once(self, order: int, question: str, find: Callable[[], list[Origin]]) -> list[Origin]:
+    def _once(self, find: Callable[[int], list[Origin]], order: int, question: str) -> list[Origin]:
         """A question that comes up again while it is being answered leads nowhere new."""
         if (order, question) not in self._found:
             self._found[order, question] = []
-            self._found[order, question] = find()
+            self._found[order, question] = find(order)
         return self._found[order, question]
 
     def _of_step(self, order: int, written: str) -> list[Origin]:
@@ -181,7 +185,7 @@ class Locator:
         step = self._steps[order]
         digest = step.writes.get(written) or step.reads.get(written, "")
         question = f"{column_of(written)} {digest[:1]}"
-        return self._once(order, question, lambda: self._passed_through(order, written, digest))
+        return self._once(lambda at: self._passed_through(at, written, digest), order, question)
 
     def _passed_through(self, order: int, written: str, digest: str) -> list[Origin]:
         """Give those origins, with what this step has made of them: a sum, a count or a choice."""
@@ -239,7 +243,7 @@ class Locator:
         for order in range(now - 1, -1, -1):
             if self._steps[order].place[1:3] != self._steps[now].place[1:3]:
                 break
-            found += self._once(order, "results", partial(self._of_results, order))
+            found += self._once(self._of_results, order, "results")
             if _without_listed(found):
                 break
         return found
@@ -261,10 +265,21 @@ class Locator:
         for order in [*range(now - 1, -1, -1), *later]:
             step = self._steps[order]
             if step.kind in ("decision", "loop") and step.statement in handling:
-                found = self._once(order, "decision", partial(self._of_reads, order))
+                found = self._once(self._of_reads, order, "decision")
                 if found:
                     return _chosen_at(step, order, found)
         return []
+
+
+@contextlib.contextmanager
+def _room_to_follow(steps: list[Step]) -> Iterator[None]:
+    """A value may have passed through every step, as the weights in a loop over epochs do."""
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(limit + _CALLS_FOR_A_STEP * len(steps))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
 
 
 def _as_record(run: Work | Record) -> Record:

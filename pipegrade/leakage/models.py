@@ -118,10 +118,12 @@ def _possible_choices(record: Record, evaluation: Evaluation, candidates: set[st
     return choices
 
 
-def _target_of(record: Record, evaluation: Evaluation) -> str | None:
-    """Give the column whose values these models learn, if there is just one."""
-    targets = {fit.target for fit in map(record.fit_of, evaluation.events) if fit and fit.target}
-    return targets.pop() if len(targets) == 1 else None
+def _target_of(record: Record, evaluation: Evaluation) -> str:
+    """Give the column that all these models learn, if any. One's target may be another's input."""
+    known_targets = {fit.labels: fit.target for fit in record.of("fit") if fit.target}
+    fits = filter(None, map(record.fit_of, evaluation.events))
+    targets = {known_targets.get(fit.labels, "") for fit in fits}
+    return targets.pop() if len(targets) == 1 else ""
 
 
 def _without_probes(compared: list[tuple[Event, list[Difference]]]) -> list[Difference]:

@@ -183,6 +183,13 @@ def test_sound_work_is_not_accused_and_runs_only_twice(parts):
     assert [each.trace for each in it.work.memory if isinstance(each, Orders)] == [False]
 
 
+def test_a_table_may_hold_the_labels():
+    def with_labels(X_test, y_test, **_):
+        return X_test.fillna({"age": 30}).assign(sold=y_test)
+
+    assert checks.no_leakage(notebook(fit=with_labels)) is None
+
+
 def test_a_lag_of_the_label_is_no_leak():
     def with_lag(table):
         return table.assign(rooms=table["sold"].shift(1, fill_value=0))

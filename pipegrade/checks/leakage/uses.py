@@ -18,7 +18,7 @@ from pipegrade.leakage.record import each_once, record_of
 from pipegrade.leakage.untested import unfinished_table
 from pipegrade.leakage.verdicts import Clean, Leak, Leaks, Untested, Verdict
 from pipegrade.runner.work import Work
-from pipegrade.runner.worker.recorder.orders import MADE_UP, Orders, Reach, known, pack
+from pipegrade.runner.worker.recorder.orders import MADE_UP, ROWS, Orders, Reach, known, pack
 
 Compare = Callable[[Answer, Answer, "AnswerUses"], list[Difference]]
 """Takes the answer in two runs, and says how it differs. It may raise `Incomparable`."""
@@ -35,7 +35,7 @@ class AnswerUses(Uses):
         self.twin = Orders(
             held_out=pack(rows),
             kept=len(kept),
-            relabelled=pack(kept),
+            relabelled=b"" if _holds_rows(answer) else pack(kept),
             reach=Reach.NEW_CATEGORIES,
             target=answer.data.target,
             reverse="held-out",
@@ -77,6 +77,14 @@ class AnswerUses(Uses):
             if counts in origin.step.counts and 0 < counts[1] < len(self.held_out.test):
                 return bool(np.isin(test, self.held_out.train).any())
         return False
+
+
+def _holds_rows(answer: Answer) -> bool:
+    """An answer that is a table may well have the labels among its columns."""
+    if answer.require() != "value":
+        return False
+    parts, _ = answer.work.ask("parts", route=answer.route, orders=tuple(Orders()))
+    return any(digest.startswith(ROWS) for digest in parts.values())
 
 
 def original(answer: Answer) -> Answer:
