@@ -7,6 +7,7 @@ from pipegrade.batch import older_folders
 from pipegrade.batch.place import ANOTHER_FOLDER
 from pipegrade.batch.resubmissions import (
     Age,
+    Arrival,
     Evidence,
     age_of,
     continue_from,
@@ -60,13 +61,13 @@ def file_download(download: Download, lab: Lab, roster: Roster, store: Store) ->
     source = os.path.relpath(download.path.resolve(), store.out.resolve())
     students, compared = {}, []
     earlier = recognize(download.entries, roster.students)
-    is_zipped = not download.path.is_dir()
+    arrival = _arrival(download, earlier, source)
     for entry, old in zip(download.entries, earlier, strict=True):
         new, files = entry.student, _read(entry, lab, filed)
         new.digest, new.source = content_digest(files), source
         new.last_run = last_run_of(files)
         if old:
-            age = _age(new, files, old, is_zipped, store)
+            age = _age(new, files, old, arrival, store)
             compared.append((new, old, age))
             if age is Age.OLDER:
                 filed.superseded.append(new.id)
@@ -97,6 +98,19 @@ def _mark_added_work(download: Download, roster: Roster) -> None:
             student.added = True
 
 
+def _arrival(download: Download, earlier: list[Student | None], source: str) -> Arrival:
+    if not download.path.is_dir():
+        return Arrival.ZIPPED
+    is_redated = []
+    for entry, old in zip(download.entries, earlier, strict=True):
+        if old and old.source == source:
+            is_redated.append(entry.student.file_time != old.file_time)
+    # One student's new date shows no more than an edit would.
+    if len(is_redated) != 1 and all(is_redated):
+        return Arrival.COPIED
+    return Arrival.EDITED
+
+
 def _read(entry: Entry, lab: Lab, filed: Filed) -> dict[str, bytes]:
     student = entry.student.id
     try:
@@ -109,12 +123,14 @@ def _read(entry: Entry, lab: Lab, filed: Filed) -> dict[str, bytes]:
     return {}
 
 
-def _age(new: Student, files: dict[str, bytes], old: Student, is_zipped: bool, store: Store) -> Age:
+def _age(
+    new: Student, files: dict[str, bytes], old: Student, arrival: Arrival, store: Store
+) -> Age:
     # Deleting the files on file is the way to go back to older ones.
     if not (store.folder(old.id) / SUBMISSION_NAME).exists():
         return Age.CURRENT
     was_replaced = new.digest in old.replaced or older_folders.was_replaced(new, files, old)
-    return age_of(new, old, Evidence(was_replaced, is_zipped))
+    return age_of(new, old, Evidence(was_replaced, arrival))
 
 
 def _take_the_place(new: Student, old: Student, age: Age, store: Store, filed: Filed) -> None:

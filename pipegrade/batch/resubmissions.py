@@ -20,14 +20,24 @@ class Age(Enum):
     IN_DOUBT = auto()
 
 
+class Arrival(Enum):
+    """How a download's files got there, which tells what their dates are worth."""
+
+    ZIPPED = auto()
+    """In a zip, an LMS's dates outlast copying."""
+    COPIED = auto()
+    """All files of the folder have new dates, which may be those of a copying."""
+    EDITED = auto()
+    """The folder was graded before, and someone has since changed some of its files."""
+
+
 @dataclass(frozen=True)
 class Evidence:
     """What is known of the download's submission, beside its own fields."""
 
     was_replaced: bool
     """Whether it was on file before the one that is now."""
-    is_zipped: bool
-    """Whether its download is a zip, in which an LMS's dates outlast copying."""
+    arrival: Arrival
 
 
 def age_of(new: Student, old: Student, evidence: Evidence) -> Age:
@@ -50,14 +60,21 @@ def age_of(new: Student, old: Student, evidence: Evidence) -> Age:
 
 def _age_in_a_plain_folder(new: Student, old: Student, evidence: Evidence) -> Age:
     """Files that we haven't seen are newer. Copying changes dates, so those only raise a doubt."""
-    if evidence.was_replaced:
-        if new.source == old.source:
-            return Age.IN_DOUBT  # Someone has put them back, on purpose or not.
+    if evidence.was_replaced and new.source != old.source:
         was_a_mistake = ORDER_IN_DOUBT in old.review and _is_less(old.file_time, new.file_time)
         return Age.CURRENT if was_a_mistake else Age.OLDER
     if new.file_time and _is_less(new.file_time + _SAME_SITTING, old.file_time):
         return Age.IN_DOUBT
+    if _is_edited_in_place(new, old, evidence):
+        return Age.CURRENT
+    if evidence.was_replaced:
+        return Age.IN_DOUBT
     return _age_of_a_copy(new, old)
+
+
+def _is_edited_in_place(new: Student, old: Student, evidence: Evidence) -> bool:
+    """Whoever does that means it, even where it undoes an earlier edit."""
+    return evidence.arrival is Arrival.EDITED and new.source == old.source
 
 
 def _age_of_a_copy(new: Student, old: Student) -> Age:
@@ -75,6 +92,8 @@ def _age_on_moodle(new: Student, old: Student, evidence: Evidence) -> Age:
         return _age_in_a_plain_folder(new, old, evidence)
     if new.file_time < old.file_time:
         return Age.OLDER
+    if _is_edited_in_place(new, old, evidence):
+        return Age.CURRENT
     is_fetched_again = new.source == old.source
     seems_newer = new.file_time > old.file_time or is_fetched_again
     if not seems_newer:
@@ -82,7 +101,7 @@ def _age_on_moodle(new: Student, old: Student, evidence: Evidence) -> Age:
         return Age.OLDER if is_seen_download else Age.IN_DOUBT
     if evidence.was_replaced:
         return Age.IN_DOUBT
-    if evidence.is_zipped:
+    if evidence.arrival is Arrival.ZIPPED:
         return Age.CURRENT
     return _age_of_a_copy(new, old)
 

@@ -130,11 +130,12 @@ def totals(out):
     return [row["total"] for row in rows(out / "grades.csv")]
 
 
-def test_one_file_that_is_overwritten_in_place_is_no_surer_than_a_copy(grade, out, handed_in):
+def test_one_file_that_is_overwritten_in_place_counts_whatever_it_earns(grade, out, handed_in):
     grade(hand_in(handed_in, ann=HALF, bo=HALF))
-    assert grade(hand_in(handed_in, ann=RIGHT)).code == 0
-    grade(hand_in(handed_in, bo=WRONG))
-    assert totals(out) == ["2", "pending"]
+    assert grade(hand_in(handed_in, bo=WRONG)).code == 0
+    assert totals(out) == ["1", "0"]
+    assert grade(hand_in(handed_in, bo=HALF)).code == 0
+    assert totals(out) == ["1", "1"]
 
 
 def test_changed_tests_neither_raise_nor_settle_a_doubt_of_the_order(grade, out, handed_in):
@@ -144,12 +145,12 @@ def test_changed_tests_neither_raise_nor_settle_a_doubt_of_the_order(grade, out,
     assert totals(out) == ["1", "pending"]
 
 
-@pytest.mark.parametrize("name", ["ann", "A_101_assignsubmission_file"])
-def test_files_that_were_replaced_do_not_come_back_unseen(grade, out, handed_in, name):
+@pytest.mark.parametrize("ending", ["", "_assignsubmission_file"])
+def test_replaced_files_do_not_come_back_unseen_in_a_copy(grade, out, handed_in, ending):
     seen = []
     for content in (RIGHT, RIGHT + b"\n", RIGHT):
-        grade(hand_in(handed_in, **{name: content}))
-        seen += totals(out)
+        grade(hand_in(handed_in, **{f"A_101{ending}": content, f"B_102{ending}": RIGHT}))
+        seen.append(totals(out)[0])
     assert seen == ["2", "2", "pending"]
 
 
