@@ -113,11 +113,8 @@ def _outcome(
 
 
 def _add_results(outcome: AuditOutcome, survey: Survey, work: PipedWork) -> None:
-    run, reason = work.run, outcome.why_untested
-    if run.position < len(run.cells) or (survey.why_untested and run.settings.out_of_time):
-        seconds = run.settings.limits.total_seconds
-        reason = f"It needs more than its {seconds:g} seconds. Give it more with --seconds."
-    outcome.why_untested, outcome.notes = reason or survey.why_untested, survey.notes
+    outcome.why_untested = _why_untested(work.run, outcome.why_untested, survey)
+    outcome.notes = survey.notes
     lengths = {source.count for source in record_of(work).of("source")}
     for leak in survey.leaks:
         length = leak.rows if leak.rows in lengths else 0
@@ -126,6 +123,14 @@ def _add_results(outcome: AuditOutcome, survey: Survey, work: PipedWork) -> None
         message = f"There may be more leaks, since not all could be tested. {outcome.why_untested}"
         outcome.notes.append(Note(message=message))
         outcome.why_untested = ""
+
+
+def _why_untested(run: Run, why_incomplete: str, survey: Survey) -> str:
+    was_cut_short = survey.why_untested and run.settings.out_of_time
+    if was_cut_short or run.position < len(run.cells):
+        seconds = run.settings.limits.total_seconds
+        return f"It needs more than its {seconds:g} seconds. Give it more with --seconds."
+    return why_incomplete or survey.why_untested
 
 
 def _replaced_tables(record: Record, stand_in: str) -> list[str]:

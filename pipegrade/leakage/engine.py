@@ -77,22 +77,28 @@ def find_leaks(original: Work, uses: Uses) -> Verdict:
 
 
 def _try_twin(original: Work, uses: Uses, orders: Orders) -> _Outcome:
+    """Sound work shows no difference, and so ends here after two runs."""
     twin = original.rerun(orders)
     suspected = uses.differences(original, twin)
-    if not suspected:  # Sound work ends here, after two runs.
-        if not uses.is_altered(original, twin):
-            raise Incomparable("the rows that are scored stay the same")
-        return _unless_doubtful(twin, orders)
+    if suspected:
+        outcome = _trace(original, uses, orders, suspected)
+        if outcome != _CLEAN:
+            return outcome
+    elif not uses.is_altered(original, twin):
+        raise Incomparable("the rows that are scored stay the same")
+    return _unless_doubtful(twin, orders)
 
-    # Both runs are made again with a trace, in which the kept rows have to be the same throughout.
+
+def _trace(original: Work, uses: Uses, orders: Orders, suspected: list[Difference]) -> _Outcome:
+    """Make both runs again with a trace, which also rules out chance."""
+    # A difference is easier to follow if the kept rows keep their labels too.
     traced = orders._replace(trace=True, relabelled=b"")
     unchanged = traced._replace(reach=Reach.NONE)
     control, twin = original.rerun(unchanged), original.rerun(traced)
     differences = uses.differences(control, twin)
     if not differences and any(each.part in OF_THE_MODEL for each in suspected):
-        twin = original.rerun(
-            orders._replace(trace=True)
-        )  # it may take all labels to turn a choice
+        # It may take all the labels to turn a choice.
+        twin = original.rerun(orders._replace(trace=True))
         differences = uses.differences(control, twin)
     if uses.differences(original, control):
         return _Outcome(_BY_CHANCE) if differences else _CLEAN

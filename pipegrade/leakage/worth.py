@@ -43,13 +43,18 @@ def worth_of(original: Work, repairs: Orders, scores: list[Event]) -> Worth | No
 
 def scores_of(record: Record, fits: set[str], held_out: np.ndarray) -> list[Event]:
     """Give the scores of these fits or cross-validations on the held-out rows."""
-    fits = fits - {fit.key for fit in record.of("fit", "cross-validation") if fit.absent}
+    placeholders = {fit.key for fit in record.of("fit", "cross-validation") if fit.absent}
     scores = []
     for score in record.of("score"):
-        if score.fit in fits and (not score.ids or np.isin(held_out, record.ids(score)).all()):
+        is_on_those_rows = not score.ids or np.isin(held_out, record.ids(score)).all()
+        if is_on_those_rows and score.fit in fits - placeholders:
             scores.append(score)
+    return _final_scores(record, scores)
+
+
+def _final_scores(record: Record, scores: list[Event]) -> list[Event]:
+    """A number that is worked out from predictions in several steps may not be the score yet."""
     uses = {event.key for event in record.of("comparison", "predict", "cross-validation")}
-    # A number that is worked out from predictions in several steps may not be the score yet.
     return [score for score in scores if score.key in uses] or scores[-1:]
 
 

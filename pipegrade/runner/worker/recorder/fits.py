@@ -76,9 +76,7 @@ def transform(operation: Operation, context: Context) -> Any:
 def predict(operation: Operation, context: Context) -> Any:
     model, (table, labels) = operation.owner, _table_and_labels(operation)
     operation.facts.add("predict")
-    rows = operation.surest_rows_of(table, labels)
-    if rows is None and is_table(table):
-        rows = context.lineage.guess(table, _FEWEST_GUESSED_TEST_ROWS)
+    rows = _rows_to_predict(operation, context)
     with context.paused():
         taken = refusals.predict_as_taken(operation, context, table)
         result = output = operation.result
@@ -88,15 +86,24 @@ def predict(operation: Operation, context: Context) -> Any:
     ids, used = None if rows is None else rows.ids, used_columns(model, table)
     described = context.describe(operation, ids, rows=used, labels=labels, output=output)
     event = context.note("predict", operation, fit=fit_of(model), scored=is_score, **described)
-    if rows and rows.picked_at:
-        event["picked_at"] = tuple(rows.picked_at)
-    if is_score and ids is not None:
-        return scoring.scored(operation, context, result, fit_of(model), ids)
-    if ids is not None:
-        scoring.repeat_predictions(operation, context, ids)
     if is_table(result):
         context.lineage.remember(result, _rows_of_predictions(result, rows, fit_of(model)))
+    if rows is None:
+        return result
+    if rows.picked_at:
+        event["picked_at"] = tuple(rows.picked_at)
+    if is_score:
+        return scoring.scored(operation, context, result, fit_of(model), rows.ids)
+    scoring.repeat_predictions(operation, context, rows.ids)
     return result
+
+
+def _rows_to_predict(operation: Operation, context: Context) -> Rows | None:
+    table, labels = _table_and_labels(operation)
+    rows = operation.surest_rows_of(table, labels)
+    if rows is None and is_table(table):
+        return context.lineage.guess(table, _FEWEST_GUESSED_TEST_ROWS)
+    return rows
 
 
 def _rows_of_predictions(predictions: Any, given: Rows | None, fit: str) -> Rows:

@@ -121,10 +121,13 @@ def _picking(operation: Operation) -> Picking:
     if _is_by_chance(operation):
         return Picking.BY_CHANCE
     given = [*operation.arguments, *operation.options.values()]
-    takes_a_number = "n" in parameters_of(operation.function) and len(given) <= 1
-    is_head = takes_a_number and "keep" not in parameters_of(operation.function)
-    has_list = any(is_table(each) and not operation.rows_of(each) for each in given)
-    return Picking.BY_POSITION if is_head or has_list else Picking.BY_VALUE
+    parameters = parameters_of(operation.function)
+    if "n" in parameters and "keep" not in parameters and len(given) <= 1:  # such as `head`
+        return Picking.BY_POSITION
+    for table in filter(is_table, given):
+        if not operation.rows_of(table):  # it lists positions or labels
+            return Picking.BY_POSITION
+    return Picking.BY_VALUE
 
 
 def _is_by_chance(operation: Operation) -> bool:

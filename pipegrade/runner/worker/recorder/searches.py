@@ -24,8 +24,7 @@ def search(operation: Operation, context: Context, event: Event, table: Any, lab
     candidates: list[dict[str, Any]] = []
 
     def run_search(evaluate: Any, callback_ctx: Any = None) -> None:
-        more = {} if callback_ctx is None else {"callback_ctx": callback_ctx}
-        type(model)._run_search(model, lambda listed, **_: candidates.extend(listed), **more)
+        candidates.extend(_candidates_of(model, callback_ctx))
         if is_repeated:
             evaluate([candidates[np.nanargmax(means) % len(candidates)]])
         elif context.orders.audit:
@@ -47,9 +46,16 @@ def search(operation: Operation, context: Context, event: Event, table: Any, lab
         model.cv_results_ |= outcome | _as_results(candidates[: len(means)])
         model.best_index_, model.best_score_ = np.nanargmax(means), np.nanmax(means)
     results = model.cv_results_
-    numbers = [name for name in results if scoring.are_numbers(results[name])]
-    event["outcome"] = {name: results[name] for name in numbers}
+    event["outcome"] = {name: each for name, each in results.items() if scoring.are_numbers(each)}
     return model
+
+
+def _candidates_of(model: Any, callback_ctx: Any) -> list[dict[str, Any]]:
+    """The search lists them for a function that it expects to evaluate them."""
+    candidates: list[dict[str, Any]] = []
+    more = {} if callback_ctx is None else {"callback_ctx": callback_ctx}
+    type(model)._run_search(model, lambda listed, **_: candidates.extend(listed), **more)
+    return candidates
 
 
 def _as_results(candidates: list[dict[str, Any]]) -> dict[str, Any]:

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import Bunch
 
 from pipegrade.runner.worker.recorder import containers
 from pipegrade.runner.worker.recorder.altering import altered
 from pipegrade.runner.worker.recorder.containers import digest, is_pandas, is_table, row_count
 from pipegrade.runner.worker.recorder.context import Context
+from pipegrade.runner.worker.recorder.given_table import read_instead
 from pipegrade.runner.worker.recorder.lineage import Rows
 from pipegrade.runner.worker.recorder.operation import Operation
 
@@ -65,7 +65,7 @@ class Reader:
         except OSError:
             if not self._stand_in:
                 raise
-            result = operation.run_with(_read_instead, (self._stand_in, operation), {})
+            result = operation.run_with(read_instead, (self._stand_in, operation), {})
             self._notes.add("stand-in", path or operation.name)
             path = self._stand_in
         self._has_read = True
@@ -107,18 +107,21 @@ class Reader:
         """Code that parses a file itself fills a list or an array, which is altered in place."""
         if not self._opened_in or operation.site.kind in ("store", "item", "attribute"):
             return
-        for table in operation.given:
-            is_unknown = isinstance(table, list | np.ndarray) and not self._lineage.rows_of(table)
-            if not is_unknown or len(table) < _FEWEST_PARSED_ROWS or containers.width(table) < 2:
-                continue
-            if np.array_equal(table[0], table[-1]):  # it is still to be filled
-                continue
+        for table in filter(self._is_filled_and_unknown, operation.given):
             rows = self._lineage.search(table) or self._lineage.guess(table)
-            if rows is None and self._next_id and operation.statement != self._opened_in:
-                continue  # it was made from another table
-            rows = rows or Rows(self._ids(_key_of(table), len(table)))
+            if rows is None:
+                if self._next_id and operation.statement != self._opened_in:
+                    continue  # it was made from another table
+                rows = Rows(self._ids(_key_of(table), len(table)))
             table[:] = altered(table, rows.ids, self._orders)
             self._lineage.remember(table, rows)
+
+    def _is_filled_and_unknown(self, table: Any) -> bool:
+        if not isinstance(table, list | np.ndarray) or self._lineage.rows_of(table):
+            return False
+        if len(table) < _FEWEST_PARSED_ROWS or containers.width(table) < 2:
+            return False
+        return not np.array_equal(table[0], table[-1])
 
     def admit(self, result: Any, file_size: int = 0) -> Any:
         """Take a table, or a tuple or dict of them. A file keeps its ids however it is read."""
@@ -171,22 +174,3 @@ def _full_name(function: Any) -> str:
 def _path_of(operation: Operation) -> str | None:
     first = next(iter([*operation.arguments, *operation.options.values()]), None)
     return os.fspath(first) if isinstance(first, str | os.PathLike) else None
-
-
-def _read_instead(path: str, operation: Operation) -> Any:
-    """A data set that would be downloaded takes the file's last column as its target."""
-    function, options = operation.function, operation.options
-    in_text = operation.name in ("read_csv", "read_table", "loadtxt", "genfromtxt")
-    if in_text or (operation.name.startswith("read_") and not path.lower().endswith(".csv")):
-        names = options.keys() - {"filepath_or_buffer", "fname", "io"}
-        return function(path, *operation.arguments[1:], **{name: options[name] for name in names})
-    frame = pd.read_csv(path)
-    if not function.__module__.startswith("sklearn."):
-        return frame
-    data, target = frame.iloc[:, :-1], frame.iloc[:, -1]
-    names_of_parts = {"feature_names": list(data), "target_names": [target.name], "DESCR": ""}
-    if not options.get("as_frame", operation.name == "fetch_openml"):
-        data, target, frame = data.to_numpy(), target.to_numpy(), None
-    if options.get("return_X_y"):
-        return data, target
-    return Bunch(data=data, target=target, frame=frame, **names_of_parts)

@@ -64,15 +64,16 @@ def changed_columns(operation: Operation, context: Context) -> list[set[int]]:
     if operation.visit > _MOST_VISITS:
         return []
     digests = [_digests(table.value) for table in operation.tables]
-    context.notes.add("summary", operation.key, columns=[" ".join(each) for each in digests])
+    context.notes.add("summary", operation.key, columns=list(map(" ".join, digests)))
     before = context.notes.original("summary", operation.key).get("columns", [])
     if context.orders.reach < Reach.WITHIN_RANGE or len(before) != len(digests):
         return []
     changed = []
     for table, own, theirs in zip(operation.tables, digests, before, strict=True):
-        is_reached = context.altered(table).any() and not table.rows.fit
-        differing = {number for number, digest in enumerate(own) if digest not in theirs}
-        changed.append(differing if is_reached else set())
+        if table.rows.fit or not context.altered(table).any():
+            changed.append(set[int]())
+        else:
+            changed.append({number for number, digest in enumerate(own) if digest not in theirs})
     return changed
 
 
