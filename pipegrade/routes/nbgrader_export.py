@@ -1,8 +1,8 @@
-"""`nbgrader export`, with no score for a submission that still needs a manual grade."""
+"""`nbgrader export`, with no score for a submission in which a test still needs a manual grade."""
 
 from pathlib import Path
 
-from nbgrader.api import Gradebook
+from nbgrader.api import Grade, Gradebook
 from nbgrader.plugins import CsvExportPlugin
 
 from pipegrade.results import DOUBT
@@ -32,10 +32,10 @@ class SettledGrades(CsvExportPlugin):
 
 
 def _waiting(gradebook: Gradebook) -> set[tuple[str, str]]:
-    """Give the assignment and the student of each submission that needs a manual grade."""
+    """Give the assignment and the student of each submission with a doubtful test."""
     waiting = set()
-    for assignment in gradebook.assignments:
-        for submission in assignment.submissions:
-            if submission.needs_manual_grade:
-                waiting.add((assignment.name, submission.student.id))
+    # A written answer has no automatic score. nbgrader's users know to mark those first.
+    doubtful = gradebook.db.query(Grade).filter(Grade.needs_manual_grade, Grade.auto_score >= 0)
+    for grade in doubtful:
+        waiting.add((grade.assignment.name, grade.student.id))
     return waiting

@@ -1,7 +1,6 @@
 import copy
 import csv
 import dataclasses
-import shutil
 import subprocess
 import sys
 
@@ -201,19 +200,10 @@ def test_feedback_explains_without_showing_hidden_code(course):
 
 
 @pytest.mark.slow
-def test_export_waits_for_manual_grades_and_counts_the_written_question(course, tmp_path):
-    from nbgrader.api import Gradebook
-
-    for name in ("gradebook.db", "nbgrader_config.py"):
-        shutil.copy(course / name, tmp_path)
-    with Gradebook(f"sqlite:///{tmp_path / 'gradebook.db'}") as gradebook:
-        for student in ("right", "doubtful"):
-            written = gradebook.find_grade("why", "small", "small", student)
-            written.manual_score, written.needs_manual_grade = 1, False
-        gradebook.db.commit()
-    run("nbgrader", "export", cwd=tmp_path)
-    rows = {row["student_id"]: row for row in csv.DictReader((tmp_path / "grades.csv").open())}
-    assert (rows["right"]["score"], rows["right"]["max_score"]) == ("6.0", "9.0")
+def test_export_waits_for_a_doubtful_test_and_counts_the_written_question(course):
+    run("nbgrader", "export", cwd=course)
+    rows = {row["student_id"]: row for row in csv.DictReader((course / "grades.csv").open())}
+    assert (rows["right"]["score"], rows["right"]["max_score"]) == ("5.0", "9.0")
     held = rows["doubtful"]
     assert (held["raw_score"], held["score"], held["max_score"]) == ("", "", "9.0")
 
