@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.util import hash_array
 from scipy import sparse
 
 Column = tuple[Hashable, np.ndarray]
@@ -114,7 +115,7 @@ def hashes(column: np.ndarray) -> np.ndarray:
         codes, levels = pd.factorize(np.array([str(cell) for cell in column], dtype=object))
     levels = np.asarray(levels, dtype=object)
     texts = np.array([str(level) for level in levels], dtype=object)
-    found = pd.util.hash_array(texts, categorize=False)
+    found = hash_array(texts, categorize=False)
     if pd.api.types.infer_dtype(levels) != "string":
         is_number = np.array([isinstance(level, numbers.Real | np.bool_) for level in levels], bool)
         found[is_number] = _of_numbers(levels[is_number].astype(float))
@@ -142,7 +143,7 @@ def _of_numbers(column: np.ndarray) -> np.ndarray:
     with np.errstate(all="ignore"):
         rounded = (column.astype(float).round(9) + 0.0).astype(np.float32)
     rounded[np.isnan(rounded)] = np.nan  # there are several kinds of NaN
-    return pd.util.hash_array(rounded.view(np.uint32).astype(np.uint64) + np.uint64(1))
+    return hash_array(rounded.view(np.uint32).astype(np.uint64) + np.uint64(1))
 
 
 def _summed_up(table: Any) -> Column:

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.util import hash_array
 from scipy import sparse
 
 from pipegrade.runner.worker.recorder import containers
@@ -38,7 +39,7 @@ def parts_of(value: Any, name: str = "", special: Special = lambda *_: None) -> 
 
 def columns_in(name: str, table: Any, ids: np.ndarray, rows: np.ndarray) -> Parts:
     """Give a digest of these rows in each of the table's columns."""
-    weights = pd.util.hash_array(ids[rows].astype(np.int64)) | np.uint64(1)
+    weights = hash_array(ids[rows].astype(np.int64)) | np.uint64(1)
     parts = {}
     for label, column in containers.columns(table):
         total = (containers.hashes(column[rows]) * weights).sum()
