@@ -1,13 +1,21 @@
+import gc
 import os
 import signal
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from pipegrade.batch.pool import LocalPool
 from pipegrade.imports import skip_iri_grammar
 from pipegrade.lab import bundled_course, read_lab
 
 skip_iri_grammar()
+# The same for the kernels, and the commands of otter and nbgrader, that the tests start.
+_paths = [str(Path(__file__).with_name("shadows")), os.environ.get("PYTHONPATH")]
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, _paths))
+
+gc.set_threshold(50_000)  # each full collection goes through all the libraries' objects
 
 for _library in ("OMP", "OPENBLAS"):
     os.environ.setdefault(f"{_library}_NUM_THREADS", "1")
@@ -33,3 +41,25 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def lab():
     return read_lab(bundled_course(), "titanic")
+
+
+class WarmPool(LocalPool):
+    """A real pool that outlives each run, so that the tests start it once."""
+
+    def __init__(self):
+        super().__init__(1)
+        self.ordered = []
+
+    def submit(self, order):
+        self.ordered.append(order.student)
+        return super().submit(order)
+
+    def close(self):
+        pass
+
+
+@pytest.fixture(scope="session")
+def warm_pool():
+    pool = WarmPool()
+    yield pool
+    LocalPool.close(pool)

@@ -5,24 +5,8 @@ from dataclasses import dataclass
 import pytest
 
 from pipegrade.batch import grade_class
-from pipegrade.batch.pool import LocalPool
 from pipegrade.cli import main
 from tests.batch.helpers import tiny_lab, write_zip
-
-
-class WarmPool(LocalPool):
-    """A real pool that outlives each run, so that the tests start it once."""
-
-    def __init__(self):
-        super().__init__(1)
-        self.ordered = []
-
-    def submit(self, order):
-        self.ordered.append(order.student)
-        return super().submit(order)
-
-    def close(self):
-        pass
 
 
 @dataclass
@@ -30,13 +14,6 @@ class Run:
     code: int
     said: str
     graded: list[str]
-
-
-@pytest.fixture(scope="session")
-def warm_pool():
-    pool = WarmPool()
-    yield pool
-    LocalPool.close(pool)
 
 
 @pytest.fixture

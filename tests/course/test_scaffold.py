@@ -2,15 +2,17 @@ import re
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
+from pipegrade.cli import app
 from pipegrade.course.build.course import find_sources
+from pipegrade.course.build.each_lab import build_labs
 from pipegrade.course.build.stages import draft_lab
 from pipegrade.course.mutation.acceptable import read_acceptable
 from pipegrade.course.mutation.mutants import make_mutants
 from pipegrade.course.scaffold import init_course, new_lab
 from pipegrade.errors import UserError
 from pipegrade.lab import find_lab, read_folder
-from tests.course.build.helpers import pipegrade
 
 
 @pytest.fixture(autouse=True)
@@ -60,15 +62,17 @@ def test_the_new_labs_accepted_mutants_are_all_among_its_mutants():
 
 
 @pytest.mark.slow
-def test_verify_fails_a_new_lab_whose_known_answers_are_mislabelled(tmp_path):
-    pipegrade("new", "week-3", cwd=tmp_path)
-    pipegrade("build", cwd=tmp_path)
+def test_verify_fails_a_new_lab_whose_known_answers_are_mislabelled():
+    new_lab("week-3")
+    assert build_labs([], check=False)
     answers = Path("source/week-3/answers")
     unscaled = answers / "wrong-unscaled.py"
     unscaled.write_text(re.sub("# expect.*\n", "", unscaled.read_text()))
     sound = answers / "right-min-max.py"
     sound.write_text(f"# expect: q1 nan\n{sound.read_text()}")
-    said = pipegrade("verify", "week-3", cwd=tmp_path, code=1)
+    done = CliRunner().invoke(app, ["verify", "week-3"])
+    assert done.exit_code == 1
+    said = done.output
     assert "wrong-unscaled.py is right in q1, but loses points" in said
     assert "right-min-max.py gets away" in said
     assert "test_accuracy of q1 is failed by no wrong answer" in said

@@ -11,10 +11,12 @@ from pipegrade.course.build.course import find_sources
 from pipegrade.course.build.each_lab import build_labs
 from pipegrade.course.build.stages import draft_lab
 from pipegrade.errors import UserError
-from pipegrade.lab import read_folder
+from pipegrade.judge import grade
+from pipegrade.lab import find_lab, read_folder
 from tests.course.build.helpers import MASTER, REPOSITORY, changed, line_of, pipegrade, write_lab
 
 
+@pytest.mark.slow
 def test_a_build_is_reproducible_and_check_sees_a_change(course, capsys):
     write_lab(course)
     (course / "release/other").mkdir(parents=True)
@@ -95,10 +97,9 @@ def test_an_ordinary_otter_notebook_with_doctests_builds_and_grades(course):
     assert build_labs([], check=False)
     release = (course / "release/sums/sums.ipynb").read_text()
     assert "square(-4)" not in release
-    (course / "s001.ipynb").write_text(release.replace('"    ..."', '"    return 3 * x"'))
-    pipegrade("grade", "sums", "s001.ipynb", "--out", "out", cwd=course)
-    result = json.loads((course / "out/students/s001/result.json").read_text())
-    assert (result["score"], result["max_score"]) == (1, 2)
+    answered = release.replace('"    ..."', '"    return 3 * x"')
+    result = grade(find_lab("sums"), "s001", {"sums.ipynb": answered.encode()}).result
+    assert (result.score, result.max_score) == (1, 2)
 
 
 def test_one_labs_mistake_is_reported_without_a_traceback(course):

@@ -11,17 +11,15 @@ from tests.course.build.helpers import REPOSITORY, environment, run
 
 pytestmark = pytest.mark.slow
 
-LIBRARIES = {
-    "current": ["scikit-learn", "pandas"],
-    "older": ["scikit-learn==1.6.*", "pandas==2.2.*"],
-}
+# As on Colab. `pipegrade build` runs each solution in a kernel on the grader's own versions.
+LIBRARIES = ["scikit-learn==1.6.*", "pandas==2.2.*"]
 
 
-@pytest.fixture(scope="module", params=LIBRARIES)
-def programs(request, tmp_path_factory):
+@pytest.fixture(scope="module")
+def programs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("student") / "venv"
     packages = ["otter-grader~=7.0", "ipykernel", "nbclient", "matplotlib"]
-    programs = environment(folder, *packages, *LIBRARIES[request.param])
+    programs = environment(folder, *packages, *LIBRARIES)
     assert "ModuleNotFound" in run(
         programs / "python", "-c", "import pipegrade", cwd=folder, code=1
     )
