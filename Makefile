@@ -12,8 +12,8 @@ demo: $(READY)  ## Grade a small example class
 test: $(READY)  ## The tests that need nothing but Python
 	$(BIN)/pytest -n auto --dist worksteal -m "not (slow or browser or container)"
 
-test-all: test  ## Also the slow ones, and those that need Chromium
-	$(BIN)/pytest -n auto --dist worksteal -m "(slow or browser) and not container"
+test-all: $(READY)  ## Also the slow ones, and those that need Chromium
+	$(BIN)/pytest -n auto --dist worksteal -m "not container"
 
 lint: $(READY)
 	$(BIN)/ruff check .

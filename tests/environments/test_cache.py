@@ -88,9 +88,9 @@ def cache_with_python(colab_python, tmp_path):
     return tmp_path / "cache"
 
 
-def grade_class(lab, tmp_path, **variables):
+def grade_class(lab, tmp_path, jobs="1", **variables):
     packed = write_zip(tmp_path / "lab.zip", lab.packed())
-    command = ["-m", "pipegrade", "grade", packed, "class", "--out", "out", "--jobs", "2"]
+    command = ["-m", "pipegrade", "grade", packed, "class", "--out", "out", "--jobs", jobs]
     return subprocess.run(
         [sys.executable, *command],
         env=os.environ | variables,
@@ -106,7 +106,7 @@ def test_offline_is_said_once_and_the_next_run_makes_up_for_it(cache_with_python
     hand_in(tmp_path / "class", **notebooks)
     offline = {"UV_OFFLINE": "1", "UV_NO_CACHE": "1", "PIPEGRADE_CACHE": str(cache_with_python)}
 
-    said = grade_class(tiny_lab(), tmp_path, **offline).stderr
+    said = grade_class(tiny_lab(), tmp_path, jobs="2", **offline).stderr
 
     assert said.count("The environment colab can't be built") == 1
     assert said.count("colab: installing the libraries") == 1

@@ -71,7 +71,7 @@ def test_attempts(code, saved, attempts, kept, score, tried):
 
 def test_a_leak_that_its_author_saw_run_is_not_undone_by_another_pandas(lab, tried):
     # pandas 3 ignores the fill, and has the name whose absence leads to a second attempt.
-    notebook = saved_with(solution(load=f"{FILLS_ON_COLAB}pd.col"), **COLAB)
+    notebook = saved_with(solution(load=f"{FILLS_ON_COLAB}pd.col", q8="", q9=""), **COLAB)
     result = grade(lab, "s001", {"titanic.ipynb": notebook}).result
     assert (tried, result.environment) == (["colab", "current"], "colab")
     assert [finding.code for finding in result.questions["q7"].findings] == ["leakage"]

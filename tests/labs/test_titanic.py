@@ -90,7 +90,7 @@ def test_one_answered_question_needs_no_person(lab):
     ],
 )  # fmt: skip
 def test_in_step_9_the_place_of_the_scaler_matters(lab, right, wrong, code):
-    notebook = solution(q9=cell("q9").replace(right, wrong))
+    notebook = solution(q7="", q8="", q9=cell("q9").replace(right, wrong))
     result = grade(lab, "s001", {"titanic.ipynb": notebook}).result
     findings = result.questions["q9"].findings
     assert result.questions["q9"].score < 3
@@ -120,7 +120,8 @@ def test_a_notebook_cannot_decide_its_score(lab):
         "knn_scaled[-1].set_params(n_neighbors=400)\n"
         "accuracy_scaled = knn_scaled.score(X_test, y_test)"
     )
-    result = grade(lab, "s001", {"titanic.ipynb": solution(q8=cell("q8") + cheat)}).result
+    notebook = solution(q7="", q8=cell("q8") + cheat, q9="")
+    result = grade(lab, "s001", {"titanic.ipynb": notebook}).result
     assert codes(result)["q8"] == ["misreported", "low-score"]
 
 
@@ -129,7 +130,7 @@ def test_a_table_of_the_students_own_is_tested_too(lab, leaky):
     load = LOAD.replace("data/titanic", "train")
     load += '\npassengers["Fare"] /= passengers["Fare"].mean()' * leaky
     files = {
-        "titanic.ipynb": solution(load=load),
+        "titanic.ipynb": solution(load=load, q7="", q9=""),
         "train.csv": lab.files["data/titanic.csv"].replace(b"PassengerId", b"Id"),
     }
     result = grade(lab, "s001", files).result

@@ -88,7 +88,8 @@ def points(results):
 @pytest.mark.parametrize("name", GUARDS)
 def test_a_notebook_cannot_decide_its_score_on_gradescope(image, upload, name):
     cells, question, code = GUARDS[name]
-    results = on_gradescope(image, upload(**cells))
+    unanswered = dict.fromkeys(FULL, "")
+    results = on_gradescope(image, upload(**(unanswered | cells)))
     assert points(results)[question] < FULL[question]
     assert any(f"(`{code}`" in test.output for test in results.tests)
 
