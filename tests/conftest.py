@@ -63,3 +63,10 @@ def warm_pool():
     pool = WarmPool()
     yield pool
     LocalPool.close(pool)
+
+
+@pytest.fixture
+def builds_on_warm_pool(warm_pool, monkeypatch):
+    """Starting a pool takes longer than building or verifying a small lab."""
+    for module in ("build.trial", "verify", "mutation.survivors"):
+        monkeypatch.setattr(f"pipegrade.course.{module}.LocalPool", lambda jobs: warm_pool)

@@ -104,7 +104,7 @@ def test_a_leak_is_found_through_a_laptop_path_and_past_an_endless_loop(lab):
         "while True: pass\n"
         'passengers["Embarked"] = passengers["Embarked"].fillna(passengers["Embarked"].mode()[0])'
     )
-    quick = dataclasses.replace(lab, config=Config(pipegrade={"limits": {"cell_seconds": 5}}))
+    quick = dataclasses.replace(lab, config=Config(pipegrade={"limits": {"cell_seconds": 2}}))
     result = grade(quick, "s001", {"titanic.ipynb": solution(load=load)}).result
     assert codes(result) == {name: ["leakage"] for name in lab.tests}
     # Points were lost after a statement was left out, so a person looks.

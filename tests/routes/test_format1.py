@@ -13,7 +13,9 @@ from types import SimpleNamespace
 
 import nbformat
 import pytest
+from typer.testing import CliRunner
 
+from pipegrade.cli import app
 from pipegrade.course.answers import answer_notebook, read_answers
 from pipegrade.judge import grade
 from pipegrade.lab import find_lab
@@ -65,9 +67,11 @@ def test_the_zip_gets_todays_image_with_its_further_packages(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_course_builds_and_verifies(course):
-    runners.run("pipegrade", "build", cwd=course)
-    runners.run("pipegrade", "verify", cwd=course)
+def test_the_course_builds_and_verifies(course, builds_on_warm_pool, monkeypatch):
+    monkeypatch.chdir(course)
+    for command in ("build", "verify"):
+        done = CliRunner().invoke(app, [command])
+        assert done.exit_code == 0, done.output
     rebuilt = find_lab(str(course / "dist" / ZIP.name))
     points = {question.name: question.points for question in rebuilt.manifest.questions}
     assert points == {"q1": 3, "why": 1}
