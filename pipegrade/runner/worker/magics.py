@@ -9,7 +9,7 @@ from collections.abc import Callable
 _WRAPPING_CELL_MAGIC = re.compile(r"\A(\s*)%%(time|capture|prun)\b.*")
 _NAMED_CAPTURE = re.compile(r"%%capture(?: +--\S+)* +(\w+)")
 _WRAPPING_LINE_MAGIC = re.compile(r"^([ \t]*(?:[\w, ]+= *)?)%time +", re.MULTILINE)
-_LEADING_LINES = re.compile(r"\A(?:[ \t]*\n|[ \t]*#.*\n(?=(?:[ \t]*(?:#.*)?\n)*+%%))*+")
+_LEADING_LINES = re.compile(r"\A(?>[ \t]*\n|[ \t]*#.*\n(?=(?>[ \t]*(?:#.*)?\n)*+%%))*+")
 _MOST_CHARACTERS_READ = 500_000
 """IPython reads a whole cell again for each magic in it."""
 
