@@ -11,8 +11,8 @@ REMARK = re.compile(r"^#\sCommented\sout\sIPython\smagic.*\n", re.MULTILINE)
 # For a cell magic the whole cell is commented out. Colab allows comments above the magic.
 CELL_MAGIC = re.compile(
     REMARK.pattern
-    + r"(?:(?:# #.*|# *|)\n)*+(# %%(?:.*\n#)*+.*)"
-    + r"((?:\n(?: *\n)++(?!# Commented out IPython)(?:#.*(?:\n(?=#)|$))++(?=\n *\n|\n?\Z))*+)",
+    + r"(?>(?:# #.*|# *|)\n)*+(# %%(?>.*\n#)*+.*)"
+    + r"((?>\n(?> *\n)++(?!# Commented out IPython)(?>#.*(?:\n(?=#)|$))++(?=\n *\n|\n?\Z))*+)",
     re.MULTILINE,
 )
 AFTER_CELL_MAGIC = "after a cell magic"

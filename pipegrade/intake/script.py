@@ -19,7 +19,7 @@ LONG_MARKER = re.compile(r"(?m)^((?:# ?%%|# \+|```|<!-- #).{400}).+")
 """jupytext's time also grows with the square of a marker's metadata, so the rest is cut off."""
 HEADER = re.compile(r"\A(?:#.*\n){0,2}?(?:# )?---\n(?:.*\n){1,200}?(?:# )?---\n")
 TEXT_THEN_CODE = re.compile(
-    r"(?m)^(# ?%%.{0,200}\[(?:markdown|md)\].*\n(?:(?!# ?%%)#.*\n|\n)*+)(?=\w)"
+    r"(?m)^(# ?%%.{0,200}\[(?:markdown|md)\].*\n(?>(?!# ?%%)#.*\n|\n)*+)(?=\w)"
 )
 CHECK = re.compile(r"^grader\.check\(", re.MULTILINE)
 OLD_MAGIC = re.compile(r"""get_ipython\(\)\.magic\(u?(['"])(\w+) ?""")

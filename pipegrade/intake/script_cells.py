@@ -9,13 +9,13 @@ from pipegrade.submission import Cell
 # Python's own parser and tokenizer give up at the first error, which would cost all that follows.
 TOKEN = re.compile(
     r"""\#[^\n]* | \\. | [\n()\[\]{}]
-    | (?P<long>'{3}|"{3}) (?:\\.|(?!(?P=long))[^\\])*+ (?P=long)
-    | (?P<short>['"]) (?:\\.|(?!(?P=short))[^\\\n])*+ (?P=short)?""",
+    | (?P<long>'{3}|"{3}) (?>\\.|(?!(?P=long))[^\\])*+ (?P=long)
+    | (?P<short>['"]) (?>\\.|(?!(?P=short))[^\\\n])*+ (?P=short)?""",
     re.VERBOSE | re.DOTALL,
 )
 OPENS_BLOCK = re.compile(r"\s*(@|(async|class|def|for|if|match|try|while|with)\b)")
 CONTINUES_BLOCK = re.compile(r"\s|(elif|else|except|finally)\b")
-BARE_STRING = re.compile(r'"""((?:(?!""").)*+)"""\s*', re.DOTALL)
+BARE_STRING = re.compile(r'"""((?>(?!""").)*+)"""\s*', re.DOTALL)
 
 
 def statement_cells(text: str) -> Iterator[Cell]:
