@@ -57,7 +57,7 @@ def file_download(download: Download, lab: Lab, roster: Roster, store: Store) ->
     store.begin(roster)
     _mark_added_work(download, roster)
     filed = Filed(download.system, nameless=nameless(download, lab.name))
-    filed.named_alike = named_alike(download)
+    filed.named_alike = named_alike(download, [each.id for each in roster.students])
     source = os.path.relpath(download.path.resolve(), store.out.resolve())
     students, compared = {}, []
     earlier = recognize(download.entries, roster.students)

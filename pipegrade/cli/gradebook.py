@@ -92,15 +92,11 @@ def gradebook(
 
 
 def _remember(results: Path, given: "GivenOptions", book: "Gradebook", roster: "Roster") -> None:
-    """Store the options, and what the export says of those who handed in."""
+    """Store the options, and what Moodle's worksheet says of those who handed in."""
     from pipegrade.marks.class_options import read_options, save_options
-    from pipegrade.marks.second_uploads import alike_pairs
     from pipegrade.marks.worksheet import read_worksheet
 
     options = given.over(read_options(results))
-    if in_doubt := {other.id for _, other in alike_pairs(roster)}:
-        with_a_row = in_doubt.intersection(book.match(roster.students).rows)
-        options.enrolled = sorted(with_a_row.union(options.enrolled))
     if roster.system == "moodle":
         saved_at = book.table.path.stat().st_mtime
         options.worksheet = read_worksheet(

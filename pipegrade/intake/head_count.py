@@ -6,6 +6,7 @@ them, or where one of them holds several students' work.
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 
 from pipegrade.errors import UserError
 from pipegrade.intake.archive import unpack
@@ -16,6 +17,7 @@ from pipegrade.intake.file_types import is_notebook, read_cells
 from pipegrade.intake.likeness import Release
 from pipegrade.intake.listing import Item
 from pipegrade.intake.paths import base_name, is_checkpoint
+from pipegrade.intake.student import ids_within
 from pipegrade.intake.systems.plain_folder import holds_work, is_one_students
 from pipegrade.lab import Lab
 from pipegrade.submission import Unreadable
@@ -75,18 +77,31 @@ def nameless(download: Download, lab_name: str) -> list[str]:
     return [each for each in ids if _without_upload_marks(each) == _without_upload_marks(lab_name)]
 
 
-def named_alike(download: Download) -> list[str]:
-    """Find `ann_1` and `ann_2` beside `bo`. A numbering of the class covers more of its ids."""
+def named_alike(download: Download, on_file: Iterable[str] = ()) -> list[str]:
+    """List the ids that may be one student's, or as well two students'. A gradebook can tell."""
     if download.system != PLAIN:
         return []
+    given = {folded(entry.student.id): entry.student.id for entry in download.entries}
+    ids = {folded(name): name for name in on_file} | given
+    alike: set[str] = set()
+    for name in ids:
+        for part in ids.keys() & ids_within(name):
+            if name in given or part in given:
+                alike |= {name, part}
+    alike.update(_numbered_uploads(list(given)))
+    return [ids[name] for name in sorted(alike)]
+
+
+def _numbered_uploads(ids: list[str]) -> list[str]:
+    """Find `ann_1` and `ann_2` beside `bo`. A numbering of the class covers more of its ids."""
     numbered = defaultdict(list)
-    for entry in download.entries:
-        if match := _NUMBERED.fullmatch(folded(entry.student.id)):
-            numbered[match["owner"]].append(entry.student.id)
+    for name in ids:
+        if match := _NUMBERED.fullmatch(name):
+            numbered[match["owner"]].append(name)
     uploads = []
-    for ids in numbered.values():
-        if 1 < len(ids) <= _MOST_UPLOADS and len(ids) < len(download.entries):
-            uploads += ids
+    for names in numbered.values():
+        if 1 < len(names) <= _MOST_UPLOADS and len(names) < len(ids):
+            uploads += names
     return uploads
 
 

@@ -33,11 +33,8 @@ class Verdict:
     """What a mark is given to, for the total and for each question where that is known."""
 
 
-def verdict_of(
-    result: Result, submitters: list[Student], lab: Manifest, doubts: list[str]
-) -> Verdict:
-    """`doubts` are the reasons for a review that come from the class as a whole."""
-    reasons = _reasons_for_review(result, submitters) + doubts
+def verdict_of(result: Result, submitters: list[Student], lab: Manifest) -> Verdict:
+    reasons = _reasons_for_review(result, submitters)
     verdict = Verdict(
         result.status,
         result.score,

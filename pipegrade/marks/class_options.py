@@ -24,8 +24,6 @@ class Options(BaseModel):
     groups: list[Membership] = []
     worksheet: list[WorksheetRow] = []
     """What Moodle's grading worksheet says of those who handed in."""
-    enrolled: list[str] = []
-    """Of the ids that look like another's second upload, those that a gradebook has a row for."""
 
 
 def read_options(out: Path) -> Options:

@@ -25,7 +25,6 @@ from pipegrade.marks.lateness import FOR_THE_WHOLE_CLASS, LatePolicy
 from pipegrade.marks.log import LOG_NAME, SHEET_NAME, Log, Overtaken, Step, marks_lock
 from pipegrade.marks.mark_record import RESUBMITTED, Record
 from pipegrade.marks.owners import Owners
-from pipegrade.marks.second_uploads import doubts_of_second_uploads
 from pipegrade.marks.sheet_file import SheetFile
 
 
@@ -41,12 +40,9 @@ class ClassGrades:
         self.policy = LatePolicy(self.options, self.roster.system)
         self.lock = marks_lock(out)
         self.verdicts: dict[str, Verdict] = {}
-        doubts = doubts_of_second_uploads(self.roster, self.options)
         for hand_in in self.groups.hand_ins:
             if result := read_result(out, hand_in.id):
-                self.verdicts[hand_in.id] = verdict_of(
-                    result, hand_in.submitters, self.roster.lab, doubts.get(hand_in.id, [])
-                )
+                self.verdicts[hand_in.id] = verdict_of(result, hand_in.submitters, self.roster.lab)
         self.read_marks()
 
     def read_marks(self) -> None:

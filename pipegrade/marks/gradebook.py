@@ -11,6 +11,7 @@ from pipegrade.intake.student import Student
 from pipegrade.marks.cell_text import number_text, parse_number
 from pipegrade.marks.entries import LATE
 from pipegrade.marks.exports import CANVAS, can_be_imported, columns_with_grades, exporter_of
+from pipegrade.marks.folder import STUDENTS
 from pipegrade.marks.grades import StudentGrade
 from pipegrade.marks.log import SHEET_NAME
 from pipegrade.marks.matching import (
@@ -33,6 +34,7 @@ POINTS_ROW = "points possible"
 EXCUSED = ("ex", "excused", "exempt")
 
 UNMATCHED = "Unmatched: handed in, but no row is clearly theirs"
+TWO_UPLOADS = "May have handed in twice: left as they were"
 PENDING = "Pending: left as they were"
 SCORELESS = "No score: left as they were"
 MISSING = "Missing: in the gradebook, but no submission"
@@ -41,7 +43,7 @@ PARTIAL = "Filled with their points so far"
 REVIEW = "Filled with their points so far, but a person must still look"
 PENALIZED = "Filled with a late penalty"
 REPLACED = "Filled in place of another value"
-NEEDING_A_PERSON = [UNMATCHED, PENDING, SCORELESS, REVIEW]
+NEEDING_A_PERSON = [UNMATCHED, TWO_UPLOADS, PENDING, SCORELESS, REVIEW]
 HEADINGS = [*NEEDING_A_PERSON, MISSING, KEPT, PARTIAL, PENALIZED, REPLACED]
 
 
@@ -103,14 +105,11 @@ class Gradebook:
     def _is_a_participants(self, row: Row) -> bool:
         return any(participant_number(row[at]) for at in self._ids)
 
-    def match(self, students: list[Student]) -> Matches:
-        return match_rows(self.table, self._ids, students, self._system, self._ids_given)
-
     def fill(self, grades: list[StudentGrade], factor: float | None, partial: bool) -> Outcome:
         table, students = self.table, [grade.student for grade in grades]
         if not (self._ids or self._is_by_name or any(map(is_only_listed, students))):
             raise self._no_ids()
-        matches = self.match(students)
+        matches = match_rows(table, self._ids, students, self._system, self._ids_given)
         outcome = Outcome([table.header[column] for column in matches.columns])
         if not matches.claimed:
             raise self._no_rows(students, outcome.matched_by)
@@ -149,6 +148,8 @@ class Gradebook:
         cell = matches.rows[student][self.column]
         if folded(cell) in EXCUSED:
             return {KEPT: cell}
+        if student in matches.strays:
+            return {TWO_UPLOADS: _stray_advice(student, matches.strays[student])}
         if grade.so_far is None:
             advice = f"{grade.status}. Grade a new file, or enter a total."
             return {SCORELESS: grade.ambiguity or advice}
@@ -246,6 +247,14 @@ class Gradebook:
             if marks := _decimal_marks_in(cells):
                 return max(".,", key=marks.count)
         return "," if self.table.delimiter == ";" else "."
+
+
+def _stray_advice(student: str, stray: str) -> str:
+    return (
+        f"`{stray}` has no row, and may be their work. If it is the one that counts, grade it "
+        f"under the name `{student}`. In any case, take it out of the submissions, delete "
+        f"{STUDENTS}/{stray} in the results, and run `pipegrade grade` again."
+    )
 
 
 def _waiting_for(grade: StudentGrade) -> str:

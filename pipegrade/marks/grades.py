@@ -16,7 +16,6 @@ from pipegrade.marks.entries import (
 )
 from pipegrade.marks.lateness import FOR_THE_WHOLE_CLASS, Lateness
 from pipegrade.marks.log import SHEET_NAME
-from pipegrade.marks.second_uploads import SECOND_UPLOAD
 from pipegrade.results import Status
 
 NOT_GRADED: Literal["not-graded"] = "not-graded"
@@ -170,8 +169,7 @@ class StudentGrade:
         """Whether even the points so far are unknown."""
         if self.conflicts or self.unconfirmed or self.unread_rows or self.ambiguity:
             return True
-        may_have_another = any(reason.startswith(SECOND_UPLOAD) for reason in self.open_reasons)
-        return bool(self.lateness.unknown) or self._may_be_older_work or may_have_another
+        return bool(self.lateness.unknown) or self._may_be_older_work
 
     @property
     def _may_be_older_work(self) -> bool:

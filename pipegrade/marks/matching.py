@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from pipegrade.intake.student import Student
+from pipegrade.intake.student import Student, ids_within
 from pipegrade.marks.cell_text import letters, loose
 from pipegrade.marks.table import Row, Table
 from pipegrade.text import folded
@@ -32,6 +32,8 @@ class Matches:
     """Why a student with a likely row doesn't get it."""
     claimed: set[int] = field(default_factory=set)
     """The lines of the rows in both."""
+    strays: dict[str, str] = field(default_factory=dict)
+    """By student id, a submission that has no row, and whose id says that it may be theirs."""
 
 
 def participant_number(cell: str) -> str:
@@ -85,6 +87,7 @@ def match_rows(
     has_names = len(table.header.raw) > 2
     if system == "moodle" and has_names and not trust_ids:
         _drop_other_names(matches, handed_in)
+    _note_strays(matches, handed_in, system)
     return matches
 
 
@@ -92,6 +95,19 @@ def _is_known_to_the_download(student: Student, is_by_name: bool) -> bool:
     if is_only_listed(student):
         return False
     return bool(student.name) or not is_by_name
+
+
+def _note_strays(matches: Matches, students: list[Student], system: str) -> None:
+    """The gradebook shows that `ann_final` is no student, so it may be the work of `ann`."""
+    with_a_row = {folded(student_id): student_id for student_id in matches.rows}
+    for student in students:
+        has_a_likely_row = student.id in matches.rows or student.id in matches.ambiguities
+        is_named_by_an_lms = system != "folder" and not student.added
+        if has_a_likely_row or is_named_by_an_lms:
+            continue
+        for part in ids_within(student.id):
+            if part in with_a_row:
+                matches.strays[with_a_row[part]] = student.id
 
 
 def _pairs_of_listed(

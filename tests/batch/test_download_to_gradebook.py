@@ -5,7 +5,6 @@ import shutil
 import pytest
 
 from tests.batch.helpers import HALF, RIGHT, WRONG, hand_in, results, rows, scores, write_zip
-from tests.reports.helpers import enter
 
 CANVAS = {
     "astudent_101_9001_tiny.ipynb": WRONG,
@@ -141,21 +140,10 @@ def test_two_systems_ids_are_not_mixed(grade, download, out):
 
 def test_a_second_upload_under_another_name_holds_the_grade(grade, fill, out, handed_in):
     run = grade(hand_in(handed_in, ann=HALF, ann_final=RIGHT, bo=RIGHT))
-    assert (run.code, "ann: Another submission may be" in run.said) == (1, True)
+    assert (run.code, "ann and ann_final are named alike" in run.said) == (0, True)
     assert fill("id,Lab\nann,\nbo,\n", "Lab", "id") == {"ann": "", "bo": 2}
     (handed_in / "ann_final/tiny.ipynb").replace(handed_in / "ann/tiny.ipynb")
     for folder in (handed_in, out / "students"):
         shutil.rmtree(folder / "ann_final")
     grade(handed_in)
     assert fill("id,Lab\nann,\nbo,\n", "Lab", "id") == {"ann": 2, "bo": 2}
-
-
-def test_without_a_gradebook_a_later_file_under_a_longer_name_is_noticed(grade, out, tmp_path):
-    def in_doubt():
-        return [row["student"] for row in rows(out / "grades.csv") if row["attention"]]
-
-    grade(hand_in(tmp_path / "class", ann=HALF, bo=RIGHT))
-    grade(hand_in(tmp_path / "late", ann_final=RIGHT))
-    assert in_doubt() == ["ann"]
-    enter(out, "ann", "total", mark="ok")
-    assert (grade(None).code, in_doubt()) == (0, [])

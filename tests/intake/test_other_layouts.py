@@ -140,7 +140,7 @@ def test_ordinary_classes_raise_no_doubt(read_zip, names):
 @pytest.mark.parametrize(
     ("ids", "alike"),
     [
-        ("ann ann_final bo", ""),
+        ("ann ann_final bo", "ann ann_final"),
         ("ann_1 ann_2 bo_1", "ann_1 ann_2"),
         ("student_1 student_2 student_3", ""),
         ("s1 s10 s002 s003 ann anna", ""),
