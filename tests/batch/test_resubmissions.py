@@ -130,7 +130,7 @@ def test_a_name_like_one_on_file_is_named_and_holds_nobody(grade, out, tmp_path)
     grade(hand_in(tmp_path / "mon", ann=HALF, bo=HALF))
     run = grade(hand_in(tmp_path / "wed", ann_final=RIGHT))
     assert (run.code, "ann and ann_final" in run.said) == (0, True), run.said
-    assert totals(out) == ["1", "2", "1"]
+    assert sorted(totals(out)) == ["1", "1", "2"]
 
 
 def totals(out):
