@@ -13,6 +13,7 @@ from pipegrade.runner.settings import RunSettings
 CASES = tomllib.loads(Path(__file__).with_name("kinds.toml").read_text())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CASES["kinds"])
 def test_kind(name, tables):
     case = CASES["kinds"][name]
