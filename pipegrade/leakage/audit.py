@@ -8,7 +8,12 @@ from pathlib import PureWindowsPath
 from pipegrade.leakage import untested
 from pipegrade.leakage.dependencies import needed_statements
 from pipegrade.leakage.engine import DISTURBED, UNREADABLE
-from pipegrade.leakage.evaluations import events_of, find_evaluations, last_cell_with_a_use
+from pipegrade.leakage.evaluations import (
+    Evaluation,
+    events_of,
+    find_evaluations,
+    last_cell_with_a_use,
+)
 from pipegrade.leakage.kinds import finding_for
 from pipegrade.leakage.record import Record, record_of
 from pipegrade.leakage.survey import Survey
@@ -89,6 +94,20 @@ def _outcome(
     record = record_of(work)
     since = min(since, last_cell_with_a_use(record))
     evaluations = find_evaluations(record, since)
+    outcome = _of_first_run(code, work, evaluations, since)
+    if give_way and outcome.environment_matters:
+        return outcome
+    survey = Survey(work, orders)
+    survey.find_all(evaluations, since)
+    _add_results(outcome, survey, work)
+    return outcome
+
+
+def _of_first_run(
+    code: AuditedCode, work: PipedWork, evaluations: list[Evaluation], since: int
+) -> AuditOutcome:
+    """Give what is known before any twin has run."""
+    record = record_of(work)
     errors = [error for cell, error in work.run.errors() if cell >= since]
     untested.excuse_authors_failures(record, errors, code.authors_errors)
     needed = needed_statements(record, [event.statement for event in events_of(evaluations)])
@@ -99,17 +118,12 @@ def _outcome(
     lacks_part_of_a_library = any(name.endswith(OTHER_VERSION) for name in absent)
     if reason and lacks_part_of_a_library:
         environment_matters = True
-    outcome = AuditOutcome(
+    return AuditOutcome(
         why_untested=reason,
         environment_matters=environment_matters,
         stood_in=_replaced_tables(record, code.stand_in or ""),
         absent=absent,
     )
-    if not (give_way and environment_matters):
-        survey = Survey(work, orders)
-        survey.find_all(evaluations, since)
-        _add_results(outcome, survey, work)
-    return outcome
 
 
 def _add_results(outcome: AuditOutcome, survey: Survey, work: PipedWork) -> None:

@@ -157,8 +157,10 @@ class _Runs:
         fit, other_fit = self.first.fit_of(own), self.second.fit_of(other)
         if fit is None or other_fit is None or own.fit != other.fit:
             return [Difference("model", steps)]
-        if found := self._of_training(fit, other_fit):
-            return found
+        return self._of_training(fit, other_fit) or self._of_scoring(own, other, steps)
+
+    def _of_scoring(self, own: Event, other: Event, steps: tuple[str, str]) -> list[Difference]:
+        """The model is the same in both runs. Compare what it is given, and what it predicts."""
         if own.kind == "comparison":
             part = "metric" if own.scored else "score"
         elif rows := self._changed(own, other, "rows"):

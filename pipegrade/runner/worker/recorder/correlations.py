@@ -17,8 +17,8 @@ def note(operation: Operation, context: Context, result: Any) -> None:
 
 def with_opposite_strengths(operation: Operation, context: Context, result: Any) -> Any:
     """Turn round those of the original run that the altered rows have moved."""
-    name = context.notes.original("correlations", operation.key).get("ids", "")
-    before, now = context.notes.original_array(name), _correlations_in(operation, result)
+    before = context.notes.original_values("correlations", operation.key)
+    now = _correlations_in(operation, result)
     if before is None or now is None or before.shape != now.shape:
         return result
     has_moved = (abs(before - now) > 1e-9) & (before != 0)

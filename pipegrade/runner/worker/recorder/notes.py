@@ -58,7 +58,7 @@ class Notes:
     def exchange(self, kind: str, key: str, values: np.ndarray) -> np.ndarray | None:
         """Note these values, and give those that the original run had here, if they are as many."""
         self.add(kind, key, ids=self.array(values))
-        before = self.original_array(self.original(kind, key).get("ids", ""))
+        before = self.original_values(kind, key)
         return before if before is not None and before.shape == values.shape else None
 
     def has_room_for(self, size: int) -> bool:
@@ -77,6 +77,10 @@ class Notes:
 
     def original_array(self, name: str) -> np.ndarray | None:
         return self.original("array", name).get("values")
+
+    def original_values(self, kind: str, key: str) -> np.ndarray | None:
+        """Give the array that the original run's event names."""
+        return self.original_array(self.original(kind, key).get("ids", ""))
 
     def originals(self, kind: str) -> list[Event]:
         return [event for event in self._original.values() if event["kind"] == kind]
