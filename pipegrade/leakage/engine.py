@@ -8,7 +8,7 @@ import numpy as np
 from pipegrade.leakage.dependencies import needed_statements
 from pipegrade.leakage.kinds import leaks_at
 from pipegrade.leakage.locate import OF_THE_MODEL, Difference, Locator, Origin
-from pipegrade.leakage.record import record_of
+from pipegrade.leakage.record import Record, Statement, record_of
 from pipegrade.leakage.verdicts import Clean, Leaks, Untested, Verdict
 from pipegrade.runner.replies import StudentError
 from pipegrade.runner.work import Work
@@ -41,6 +41,10 @@ class Uses(ABC):
         """Say whether the twin's held-out rows have reached the uses at all."""
 
     @abstractmethod
+    def statements(self, record: Record) -> list[Statement]:
+        """Give the statements that the uses depend on."""
+
+    @abstractmethod
     def is_leak(self, origin: Origin) -> bool:
         """Say whether this way of depending on the held-out rows counts."""
 
@@ -68,6 +72,8 @@ def find_leaks(original: Work, uses: Uses) -> Verdict:
             if not isinstance(verdict, Clean):
                 verdict = _untested(original.rerun(orders), reason)
             continue
+        if is_final and isinstance(verdict, Clean):
+            verdict = _with_swapped_columns(original, uses, orders)
         is_unexplained |= verdict is _NO_LINE
         if is_final:
             break
@@ -89,11 +95,24 @@ def _try_twin(original: Work, uses: Uses, orders: Orders) -> _Outcome:
     return _unless_doubtful(twin, orders)
 
 
+def _with_swapped_columns(original: Work, uses: Uses, orders: Orders) -> Verdict:
+    """This twin has changed no use. But a call on the way to one may have learned from its rows."""
+    record = record_of(original.rerun(orders))
+    suspects = {event.statement for event in record.of("swappable")}
+    if not any(each.key in suspects for each in uses.statements(record)):
+        return Clean()
+    try:
+        verdict = _try_twin(original, uses, orders._replace(swaps=True)).verdict
+    except Incomparable:
+        return Clean()  # Sound code needn't run on swapped columns.
+    return verdict if isinstance(verdict, Leaks) or verdict is _NO_LINE else Clean()
+
+
 def _trace(original: Work, uses: Uses, orders: Orders, suspected: list[Difference]) -> _Outcome:
     """Make both runs again with a trace, which also rules out chance."""
     # A difference is easier to follow if the kept rows keep their labels too.
     traced = orders._replace(trace=True, relabelled=b"")
-    unchanged = traced._replace(reach=Reach.NONE)
+    unchanged = traced._replace(reach=Reach.NONE, swaps=False)
     control, twin = original.rerun(unchanged), original.rerun(traced)
     differences = uses.differences(control, twin)
     if not differences and any(each.part in OF_THE_MODEL for each in suspected):

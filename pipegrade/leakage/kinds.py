@@ -60,6 +60,12 @@ WORDS = {
         "The winner is partly just lucky on these rows, so its test score is too good.",
         "Choose by cross-validation on {train}, and use the test rows once, at the end.",
     ),
+    "adjusted-predictions": Words(
+        "The predictions are adjusted with the test rows",
+        "{call} works something out from {rows}, and the predictions are changed by it.",
+        "The predictions then rest on what they are tested against. New rows come without that.",
+        "Take a threshold, a limit or a correction from {train} alone.",
+    ),
     "label-feature": Words(
         "The test rows' labels go into the features",
         "{call} uses the labels of {rows}.",
@@ -113,6 +119,8 @@ def kind_of(origin: Origin, target: str | None = None, by_folds: bool = False) -
     has_only_test_rows = held_out == rows and not by_folds
     if origin.is_own_label:
         return "own-label"
+    if _adjusts_predictions(origin):
+        return "adjusted-predictions"
     if origin.is_score:
         return "chosen-by-test"
     if "predict" in step.facts:
@@ -128,6 +136,13 @@ def kind_of(origin: Origin, target: str | None = None, by_folds: bool = False) -
     if _is_about_the_target(step, target):
         return "label-feature"
     return "test-statistic" if has_only_test_rows else "all-rows-statistic"
+
+
+def _adjusts_predictions(origin: Origin) -> bool:
+    """A statistic of the predictions alone, such as their median, may well rank them."""
+    if origin.part != "metric" or origin.choice or origin.is_about_categories:
+        return False
+    return bool(origin.step.facts & {"summary", "of errors"})
 
 
 def _kind_of_fit(step: Step) -> str:
@@ -153,7 +168,7 @@ def leaks_at(origins: list[Origin], target: str | None, by_folds: bool) -> list[
         place = (
             _place_of_choice(origin, origins) if kind == "chosen-by-test" else step.place.in_code
         )
-        leak = Leak(kind, place, step.name, *_counts(origin))
+        leak = Leak(kind, place, step.name if step.is_call else "", *_counts(origin))
         key = (place.cell, place.line, "" if kind == "chosen-by-test" else place.excerpt)
         leak = leaks.setdefault(key, leak)
         is_repairable = kind != "chosen-by-test" and step.facts & {"fit", "summary"}

@@ -205,7 +205,7 @@ class Locator:
         """The step is an origin itself, or it has been given what earlier ones made."""
         step, traces = self._steps[order], self._traces
         if "score" in step.facts and step.has_held_out_rows:
-            return [Origin(step, order)]
+            return [*self._of_numbers_given(order), Origin(step, order)]
         reads = bearing_on(column_of(written), step, traces.differing(step, "reads"))
         if self._label and takes_in(self._label, step, reads):
             return [Origin(step, order, is_own_label=True)]
@@ -219,12 +219,19 @@ class Locator:
             return self._by_mixing_rows(order)
         return self._from_nowhere(order, written)
 
+    def _of_numbers_given(self, order: int) -> list[Origin]:
+        """A quantile of the predictions may be taken at the share of one class in the test rows."""
+        reads = self._traces.differing(self._steps[order], "reads")
+        numbers = {name: pair for name, pair in reads.items() if str(pair[0]).startswith(FRACTION)}
+        return [each for each in self._of_parts(numbers, order) if not each.is_score]
+
     def _by_mixing_rows(self, order: int) -> list[Origin]:
         """It was given the same for the other rows, and so it has mixed the held-out ones in."""
         step = self._steps[order]
         if "selection" in step.facts and self._traces.differing(step, "reads"):
             return self._of_reads(order)  # another column has decided which rows stay
-        if step.is_call or step.kind == "loop end" or step.facts & {"listing", "selection"}:
+        can_mix = step.facts & {"listing", "selection", "rows into rows"}
+        if can_mix or step.is_call or step.kind == "loop end":
             return [Origin(step, order)]
         return []
 

@@ -4,17 +4,18 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
+from pipegrade.leakage.dependencies import needed_statements
 from pipegrade.leakage.engine import Incomparable, Uses
 from pipegrade.leakage.evaluations import Evaluation
 from pipegrade.leakage.kinds import kind_of, may_join_test_rows
 from pipegrade.leakage.locate import OF_THE_MODEL, Difference, Origin
-from pipegrade.leakage.record import Event, Record, each_once, record_of
+from pipegrade.leakage.record import Event, Record, Statement, each_once, record_of
 from pipegrade.runner.work import Work
 from pipegrade.runner.worker.recorder.orders import Orders, Reach, known, pack
 
 _OF_TEST_ROWS = ("test", "output")
 _OF_SCORES = ("score", "metric")
-"""The predictions that meet the labels: anywhere, or in a metric of scikit-learn's."""
+"""The predictions that meet the labels: anywhere, or in a metric that says how many are right."""
 
 
 class ModelUses(Uses):
@@ -53,6 +54,9 @@ class ModelUses(Uses):
                 return True
         return all(event.kind == "fit" and not event.search for event in self._evaluation.events)
 
+    def statements(self, record: Record) -> list[Statement]:
+        return needed_statements(record, [event.statement for event in self._evaluation.events])
+
     def is_leak(self, origin: Origin) -> bool:
         if self._counts(origin):
             return True
@@ -61,6 +65,8 @@ class ModelUses(Uses):
 
     def _counts(self, origin: Origin) -> bool:
         kind, evaluation = kind_of(origin, by_folds=self.by_folds), self._evaluation
+        if kind == "adjusted-predictions":
+            return True
         if origin.part in ("choice", *_OF_SCORES):
             # A blend may be weighted by scores. Their calls were given the labels too.
             is_weight = origin.part == "metric" and len(origin.step.counts) > 1
@@ -162,12 +168,17 @@ class _Runs:
     def _of_scoring(self, own: Event, other: Event, steps: tuple[str, str]) -> list[Difference]:
         """The model is the same in both runs. Compare what it is given, and what it predicts."""
         if own.kind == "comparison":
-            part = "metric" if own.scored else "score"
+            part = "metric" if self._is_metric(own, other) else "score"
         elif rows := self._changed(own, other, "rows"):
             return [Difference("test", steps, rows=rows)]
         else:
             part = "output"
         return [Difference(part, steps)] if self._changed(own, other, "output") else []
+
+    def _is_metric(self, own: Event, other: Event) -> bool:
+        """If the labels change too, both only get another unit. A constant is a baseline."""
+        is_constant = len(np.unique(self.first.array(own.output))) == 1
+        return own.scored and not is_constant and not self._changed(own, other, "labels")
 
     def _of_training(self, own: Event, other: Event) -> list[Difference]:
         rows = [np.setdiff1d(known(ids), self._altered) for ids in self._ids(own, other)]

@@ -11,7 +11,7 @@ from pipegrade.runner.worker.recorder.orders import known
 
 _ONLY_FOR_RERUNS = {
     *("random", "late", "summary", "outcome"),
-    *("correlations", "duplicates", "predictions"),
+    *("correlations", "duplicates", "predictions", "signs", "statistic"),
 }
 _NO_ROWS = np.zeros(0, int)
 
@@ -54,6 +54,8 @@ class Event(BaseModel):
     """
     picked_at: Place | None = None
     copied_at: Place | None = None
+    kept_by_errors: Place | None = None
+    """Where its rows were picked by how well a model had predicted them."""
     fit: str = ""
     """The key of the fit that made the model."""
     settings: dict[str, str] = {}

@@ -62,10 +62,24 @@ def why_incomplete(
             lost = f"{where} gives a model rows that can't be traced to a table that was read."
             return event.reason or lost, False
     if needed:
-        return "", False
+        return _only_easy_rows(record, since), False
     if record.of("source"):
         return "No model is scored on rows that were held out from it.", False
     return "It reads no table whose rows can be followed.", False
+
+
+def _only_easy_rows(record: Record, since: int) -> str:
+    """To look at some rows is sound, as long as the model is also scored on all of them."""
+    scores = [event for event in record.of("predict", "comparison") if event.scored]
+    for fit in dict.fromkeys(score.fit for score in scores if score.cell >= since):
+        places = [score.kept_by_errors for score in scores if score.fit == fit]
+        if places[0] and all(places):
+            where = _in_words(places[0].cell, places[0].line)
+            return (
+                f"{where} picks test rows by the model's errors, and only those are scored. "
+                "A score without the hard rows is too good."
+            )
+    return ""
 
 
 def _costly_error(

@@ -13,7 +13,7 @@ from sklearn.datasets import load_wine
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.feature_selection import SelectKBest
+from sklearn.feature_selection import SelectKBest, chi2
 from sklearn.impute import IterativeImputer, SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import train_test_split
@@ -243,7 +243,7 @@ def test_a_leak_is_quoted_at_its_line(parts, kind, quoted):
     assert (found_kind, quoted in excerpt) == (kind, True), excerpt
 
 
-@pytest.mark.parametrize("step", [StandardScaler, functools.partial(SelectKBest, k=5)])
+@pytest.mark.parametrize("step", [StandardScaler, functools.partial(SelectKBest, chi2, k=1)])
 @pytest.mark.parametrize("leaky", [False, True])
 def test_a_step_before_the_split_of_an_array(step, leaky):
     def run(table):

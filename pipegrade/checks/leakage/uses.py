@@ -14,7 +14,7 @@ from pipegrade.leakage.engine import DISTURBED, UNREADABLE, Incomparable, Uses, 
 from pipegrade.leakage.kinds import finding_for, kind_of, may_join_test_rows
 from pipegrade.leakage.locate import Difference, Origin
 from pipegrade.leakage.overlap import copied_rows
-from pipegrade.leakage.record import each_once, record_of
+from pipegrade.leakage.record import Record, Statement, each_once, record_of
 from pipegrade.leakage.untested import unfinished_table
 from pipegrade.leakage.verdicts import Clean, Leak, Leaks, Untested, Verdict
 from pipegrade.runner.work import Work
@@ -61,6 +61,11 @@ class AnswerUses(Uses):
         if own is None or other is None:
             return not second.new_errors()
         return not own.test.equals(other.test)
+
+    def statements(self, record: Record) -> list[Statement]:
+        names = [self.answer.name, *self.answer.data.split]
+        # A function in a pytest test is one statement, which shows no names.
+        return needed_statements(record, names=names) or record.statements
 
     def is_leak(self, origin: Origin) -> bool:
         kind = kind_of(origin)
@@ -140,7 +145,7 @@ def _verdict(answer: Answer, compare: Compare) -> Verdict:
         return verdict
     if uses.saw_earlier_split:
         return _SPLIT_AGAIN
-    needed = needed_statements(record_of(work), names=[answer.name, *data.split])
+    needed = uses.statements(record_of(work))
     reason = unfinished_table(needed) or _dropped_test_rows(answer, held_out)
     return Untested(reason) if reason else verdict
 

@@ -44,7 +44,7 @@ def altered(table: Any, ids: np.ndarray, orders: Orders) -> Any:
 def far_off(rows: pd.Series, column: pd.Series) -> pd.Series:
     """Give values with the gaps of `rows` that drag the mean, median or mode of `column` along."""
     known = column.dropna()
-    if _is_continuous(known):
+    if is_continuous(known):
         top = np.sort(known.to_numpy())[-max(2, len(known) // 10) :]
         values = np.random.default_rng(len(known.unique())).choice(top, len(rows))
     elif 1 < known.nunique() <= len(known) / 2 and column.dtype.kind not in "mM":
@@ -102,7 +102,7 @@ def _with_other_values(
     # Each value keeps its first row, so that an encoder lists the same values in the same order.
     repeats = _repeats_among(column, rows)
     changed = column
-    if _is_continuous(column):
+    if is_continuous(column):
         changed = _with(column, rows, _extreme_values(column.iloc[rows], held_out, position))
     elif reach > Reach.CONTINUOUS_ONLY:
         changed = _with_one_level(column, repeats, held_out)
@@ -162,7 +162,7 @@ def _with_longer_texts(column: pd.Series, rows: np.ndarray, reach: int) -> pd.Se
 
 def _new_values(column: pd.Series, reach: int) -> list[Any]:
     known = column.dropna()
-    if reach >= Reach.BEYOND_RANGE and _is_continuous(known):
+    if reach >= Reach.BEYOND_RANGE and is_continuous(known):
         return _values_beyond(known)
     if reach >= Reach.NEW_COUNTS and _is_number(known):
         fewest = 3 if reach == Reach.NEW_CATEGORIES else _FEWEST_LEVELS_OF_A_COUNT
@@ -189,7 +189,7 @@ def _with_other_labels(
     old, held_out = column.iloc[rows], column[is_held_out]
     if reach == Reach.CONTINUOUS_ONLY or not len(rows):
         return column
-    if _is_continuous(column):
+    if is_continuous(column):
         return _with(column, rows, (held_out.max() - old + held_out.min()).to_numpy())
     # The code may drop the rows of some labels, but not of those that it holds out.
     usable = held_out if held_out.nunique() > 1 else column
@@ -240,7 +240,7 @@ def _is_number(column: pd.Series) -> bool:
     return column.dtype.kind in "iuf"
 
 
-def _is_continuous(column: pd.Series) -> bool:
+def is_continuous(column: pd.Series) -> bool:
     return _is_number(column) and column.nunique() > MOST_LEVELS
 
 

@@ -36,6 +36,8 @@ class Context:
         """By their sites: those that a repair has put off until the rows are split."""
         self.first_splits: dict[str, list[Any]] = {}
         """The results of the first few splits, by their keys."""
+        self.swappable_models: set[str] = set()
+        """The keys of the fits that have given a model altered rows."""
         self._random_state: np.ndarray | None = None
 
     @contextlib.contextmanager

@@ -17,6 +17,7 @@ from pipegrade.runner.worker.recorder import (
     scoring,
     searches,
     summaries,
+    swapping,
 )
 from pipegrade.runner.worker.recorder.containers import is_table, row_count
 from pipegrade.runner.worker.recorder.context import Context
@@ -92,6 +93,8 @@ def predict(operation: Operation, context: Context) -> Any:
         return result
     if rows.picked_at:
         event["picked_at"] = tuple(rows.picked_at)
+    if rows.kept_by_errors:
+        event["kept_by_errors"] = tuple(rows.kept_by_errors)
     if is_score:
         return scoring.scored(operation, context, result, fit_of(model), rows.ids)
     scoring.repeat_predictions(operation, context, rows.ids)
@@ -108,7 +111,7 @@ def _rows_to_predict(operation: Operation, context: Context) -> Rows | None:
 
 def _rows_of_predictions(predictions: Any, given: Rows | None, fit: str) -> Rows:
     if given and len(given.ids) == row_count(predictions):
-        return replace(given, fit=fit)
+        return replace(given, fit=fit, are_errors=False)
     return Rows(np.full(row_count(predictions), UNKNOWN), fit=fit, guessed=True)
 
 
@@ -161,8 +164,11 @@ def _search(operation: Operation, context: Context, event: Event) -> Any:
 
 def _fit_with_more_votes(operation: Operation, context: Context) -> Any:
     changed = summaries.changed_columns(operation, context)
+    table, labels = _table_and_labels(operation)
+    if changed and (result := swapping.fit(operation, context, changed[0], labels)) is not None:
+        return result
     if operation.name == "fit":
-        shorter = hurrying.with_fewer_rows(operation, context, *_table_and_labels(operation))
+        shorter = hurrying.with_fewer_rows(operation, context, table, labels)
         if shorter:
             return operation.run_on(shorter, context.lineage)
     is_only_watching = "model" in operation.facts and not any(changed[:2])

@@ -18,6 +18,7 @@ from pipegrade.runner.worker.recorder import (
     splitting,
     subscripts,
     summaries,
+    swapping,
 )
 from pipegrade.runner.worker.recorder.context import Context
 from pipegrade.runner.worker.recorder.estimators import fit_of, is_estimator, plain_values
@@ -43,6 +44,10 @@ def handle(operation: Operation, context: Context, reader: Reader) -> Any:
         return subscripts.read_rows(operation, context, subscript)
     if operation.tables:
         return _other(operation, context, reader)
+    if swapping.is_sign_check(operation):
+        return swapping.same_sign(operation, context)
+    if operation.site.kind == "attribute":
+        swapping.note_attribute(operation, context)
     return operation.run()
 
 

@@ -29,12 +29,19 @@ class Rows:
     """The place of the first operation that repeated some of them."""
     fit: str = ""
     """For a model's predictions, and what is made of them: the key of its fit."""
+    are_errors: bool = False
+    """The predictions have been set against their labels."""
+    kept_by_errors: Any = None
+    """The place where these rows were picked by such errors."""
     guessed: bool = False
     """Only the table's length speaks for these ids."""
     unpinned_order: np.ndarray | None = None
     """In a twin, after a sort that was pinned: the ids in the order of their values."""
     series: Any = None
     """For windows that a loop has cut out of a series: that series."""
+
+    def without_predictions(self) -> "Rows":
+        return replace(self, fit="", are_errors=False)
 
 
 class Table(NamedTuple):
@@ -128,7 +135,7 @@ class Lineage:
         latest = self._latest_of_length.get(row_count(table))
         if latest is None or row_count(table) < fewest:
             return None
-        return replace(latest, guessed=True, fit="", series=None)
+        return replace(latest.without_predictions(), guessed=True, series=None)
 
     def _of_windows(self, table: Any) -> Rows | None:
         """A window that slides over a series counts as the row after it, which it is to predict."""
@@ -173,7 +180,9 @@ def _still_has(value: Any, rows: Rows) -> bool:
 def picked(parent: Rows, positions: np.ndarray, place: Any) -> Rows:
     ids = np.where(positions == UNKNOWN, UNKNOWN, parent.ids[positions])
     copied_at = parent.copied_at or _if_repeated(positions, place)
-    return Rows(ids, place, copied_at, parent.fit, parent.guessed)
+    return replace(
+        parent, ids=ids, picked_at=place, copied_at=copied_at, unpinned_order=None, series=None
+    )
 
 
 def joined(pieces: list[Any], parents: list[Table], place: Any) -> Rows:

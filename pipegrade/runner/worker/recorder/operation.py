@@ -48,6 +48,11 @@ class Operation:
         return self.site.kind in ("call", "method")
 
     @property
+    def can_sum_up(self) -> bool:
+        """Say whether it may make one value of many rows, which of the operators only `@` does."""
+        return self.is_call or self.name == "matmul"
+
+    @property
     def is_method(self) -> bool:
         """Say whether it calls a method, which the code may hold under a name of its own."""
         return self.is_call and self.owner is not NO_OWNER
@@ -126,6 +131,15 @@ class Operation:
             function = self.adapt(getattr(other(self.owner), method or self.name))
         options = {name: other(value) for name, value in self.options.items()}
         return self._call(function, list(map(other, self.arguments)), options)
+
+    def fit_on(self, others: dict[int, Any], lineage: Lineage) -> Any:
+        """Fit on other tables. A `fit_transform` still transforms its own."""
+        self.run_on(others, lineage, "fit")
+        return self.without_fitting()
+
+    def without_fitting(self) -> Any:
+        method = self.name.partition("fit_")[2]
+        return getattr(self.owner, method)(self.tables[0].value) if method else self.owner
 
     def _call(self, function: Any, arguments: Any, options: dict[str, Any]) -> Any:
         if self.frame is None or not self.is_call:

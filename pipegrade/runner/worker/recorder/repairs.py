@@ -24,16 +24,13 @@ def on_training_rows(operation: Operation, context: Context) -> Any:
     for table in operation.tables:
         kept = np.flatnonzero(~np.isin(table.rows.ids, held_out))
         training[id(table.value)] = containers.take(table.value, kept)
-    method = operation.name.removeprefix("fit").lstrip("_")
     with context.paused():
         if "fit" not in operation.facts:
             result = operation.run_on(training, context.lineage)
         elif all(map(containers.row_count, training.values())):
-            result = operation.run_on(training, context.lineage, "fit")
+            result = operation.fit_on(training, context.lineage)
         else:  # a second fit, on the test rows alone, is left out
-            result = operation.owner
-        if "fit" in operation.facts and method:
-            result = getattr(operation.owner, method)(operation.tables[0].value)
+            result = operation.without_fitting()
     context.notes.add("repair", operation.site.name)
     return result
 

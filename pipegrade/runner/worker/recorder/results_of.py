@@ -15,6 +15,9 @@ from pipegrade.runner.worker.recorder.operation import NO_OWNER, Operation, para
 from pipegrade.runner.worker.recorder.orders import UNKNOWN
 from pipegrade.runner.worker.recorder.pinning import Picking, pinned
 
+_ERRORS = ("sub", "eq", "ne")
+"""The operators that say how wrong each prediction is."""
+
 
 def follow_rows(operation: Operation, context: Context) -> Any:
     if (table := _changed_in_place(operation)) is not None:
@@ -178,8 +181,11 @@ def _as_predictions(operation: Operation, result: Any, rows: Rows) -> Rows:
     """What is made of predictions still counts as such, unless it has gained other columns."""
     predictions = [table for table in operation.tables if table.rows.fit]
     width = sum(containers.width(table.value) for table in predictions)
-    fit = predictions[-1].rows.fit if predictions and containers.width(result) <= width else ""
-    return rows if fit == rows.fit else replace(rows, fit=fit)
+    if not predictions or containers.width(result) > width:
+        return rows.without_predictions() if rows.fit else rows
+    meets_labels = operation.name in _ERRORS and len(predictions) < len(operation.tables)
+    are_errors = meets_labels or any(table.rows.are_errors for table in predictions)
+    return replace(rows, fit=predictions[-1].rows.fit, are_errors=are_errors)
 
 
 def _may_stand_for_tables(result: Any) -> bool:

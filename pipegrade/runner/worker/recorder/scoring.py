@@ -8,6 +8,7 @@ import numpy as np
 from pipegrade.runner.worker.recorder import containers
 from pipegrade.runner.worker.recorder.context import Context
 from pipegrade.runner.worker.recorder.estimators import plain_values
+from pipegrade.runner.worker.recorder.lineage import Table
 from pipegrade.runner.worker.recorder.operation import Operation
 from pipegrade.runner.worker.recorder.orders import known
 
@@ -75,20 +76,40 @@ def note_comparison(operation: Operation, context: Context) -> np.ndarray | None
     fit = predictions_in(operation)
     if not fit or "selection" in operation.facts:
         return None
-    predictions, rows = next(table for table in operation.tables if table.rows.fit == fit)
+    predictions = next(table for table in operation.tables if table.rows.fit == fit)
     if operation.name in ("gt", "ge", "lt", "le") and len(operation.tables) == 1:
-        values = plain_values([each for each in operation.arguments if each is not predictions])
-        context.note("threshold", operation, values=values, ids=context.notes.array(rows.ids))
-    for labels, own in operation.tables:
-        is_narrow = containers.width(labels) <= containers.width(predictions)
-        if not own.fit and is_narrow and len(own.ids) == len(rows.ids):
-            ids = rows.ids if len(known(rows.ids)) else own.ids  # a forecast is given no rows
-            described = context.describe(operation, ids, output=predictions, labels=labels)
-            context.note(
-                "comparison", operation, fit=fit, scored=operation.is_sklearns, **described
-            )
-            return ids
-    return rows.ids
+        _note_threshold(operation, context, predictions)
+    if predictions.rows.are_errors:
+        operation.facts.add("of errors")
+    for table in operation.tables:
+        if _may_be_labels(table, predictions):
+            return _note_labels(operation, context, predictions, table)
+    return predictions.rows.ids
+
+
+def _note_threshold(operation: Operation, context: Context, predictions: Table) -> None:
+    limits = [each for each in operation.arguments if each is not predictions.value]
+    ids = context.notes.array(predictions.rows.ids)
+    context.note("threshold", operation, values=plain_values(limits), ids=ids)
+
+
+def _may_be_labels(table: Table, predictions: Table) -> bool:
+    if table.rows.fit or len(table.rows.ids) != len(predictions.rows.ids):
+        return False
+    return containers.width(table.value) <= containers.width(predictions.value)
+
+
+def _note_labels(
+    operation: Operation, context: Context, predictions: Table, labels: Table
+) -> np.ndarray:
+    rows = predictions.rows
+    ids = rows.ids if len(known(rows.ids)) else labels.rows.ids  # a forecast is given no rows
+    described = context.describe(operation, ids, output=predictions.value, labels=labels.value)
+    is_metric = operation.is_sklearns or operation.name in ("eq", "ne")
+    event = context.note("comparison", operation, fit=rows.fit, **described)
+    event["scored"] = is_metric and not rows.are_errors
+    event["kept_by_errors"] = rows.kept_by_errors and tuple(rows.kept_by_errors)
+    return ids
 
 
 def scored(operation: Operation, context: Context, result: Any, fit: str, ids: np.ndarray) -> Any:

@@ -87,6 +87,9 @@ def read_rows(operation: Operation, context: Context, subscript: Subscript) -> A
         rows = picked(parent.rows, positions, context.place(operation))
         if is_moved and natural is not None and len(natural) == len(parent.rows.ids):
             rows = replace(rows, unpinned_order=parent.rows.ids[natural])
+        key = operation.rows_of(subscript.row_key)
+        if key and key.are_errors:
+            rows = replace(rows, kept_by_errors=rows.picked_at)
         context.lineage.remember(result, replace(rows, fit=fit or rows.fit))
         operation.facts.add("selection")
     return result
@@ -97,6 +100,9 @@ def store(operation: Operation, context: Context) -> Any:
     holder, subscript = context.lineage.holder_of(operation.owner), subscript_of(operation, context)
     operation.changed.append(holder.tables[0].value if holder else operation.owner)
     owner, value = operation.arguments[0], operation.arguments[-1]
+    stored = operation.rows_of(value)
+    if subscript and stored and not stored.guessed:
+        operation.facts.add("rows into rows")
     if not (subscript and _is_mask(subscript.row_key) and containers.is_table(value)):
         return operation.run()
     positions = _pinned_positions(operation, context, subscript, subscript.positions())

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from pipegrade.runner.worker.recorder import altering, containers, correlations
+from pipegrade.runner.worker.recorder import altering, containers, correlations, swapping
 from pipegrade.runner.worker.recorder.context import Context
 from pipegrade.runner.worker.recorder.lineage import Table
 from pipegrade.runner.worker.recorder.operation import Operation
@@ -28,13 +28,15 @@ Values = Callable[[pd.Series, pd.Series], pd.Series]
 
 def is_summary(operation: Operation, context: Context, result: Any) -> bool:
     """Say whether the call has made plain data that is shorter than its tables, and has no rows."""
-    if not operation.is_call or not isinstance(result, _PLAIN) or operation.changed:
+    if not operation.can_sum_up or not isinstance(result, _PLAIN) or operation.changed:
         return False
     count = max(len(table.rows.ids) for table in operation.tables)
-    for item in containers.items_of(result):
-        if containers.is_table(item) and (context.lineage.rows_of(item) or count in np.shape(item)):
+    if isinstance(result, dict | tuple) and len(result) == count:
+        return False
+    for table in filter(containers.is_table, containers.items_of(result)):
+        if context.lineage.rows_of(table) or count in np.shape(table):
             return False
-    return not isinstance(result, dict | tuple) or len(result) != count
+    return True
 
 
 def outvoted(operation: Operation, context: Context, natural: Any) -> Any:
@@ -44,6 +46,7 @@ def outvoted(operation: Operation, context: Context, natural: Any) -> Any:
     changed = changed_columns(operation, context)
     if operation.visit <= _MOST_VISITS:
         correlations.note(operation, context, natural)
+        swapping.note_statistic(operation, context, natural)
     if not any(changed):
         return natural
     with context.paused():
@@ -51,12 +54,13 @@ def outvoted(operation: Operation, context: Context, natural: Any) -> Any:
             operation.run_on(with_more_rows(operation, context, changed, values), context.lineage)
             for values in (altering.far_off, altering.commonest)
         )
-    is_longer = (
-        hasattr(natural, "__len__") and not isinstance(natural, str) and len(far) > len(natural)
-    )
-    if is_longer or parts_of(far) == parts_of(usual):
-        return natural
-    return correlations.with_opposite_strengths(operation, context, far)
+        has_length = hasattr(natural, "__len__") and not isinstance(natural, str)
+        if has_length and len(far) > len(natural):
+            return natural
+        if parts_of(far) == parts_of(usual):
+            return swapping.minimum(operation, context, changed[0], natural)
+        far = correlations.with_opposite_strengths(operation, context, far)
+        return swapping.statistic(operation, context, changed[0], far)
 
 
 def changed_columns(operation: Operation, context: Context) -> list[set[int]]:

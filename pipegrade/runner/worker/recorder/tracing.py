@@ -114,7 +114,7 @@ class Tracer:
             if isinstance(table.value, list) and table.rows.series is not None:
                 inputs |= {name: table.rows.series for name in inputs if inputs[name] is used}
             step["counts"].append((len(altered), int(context.held_out(table).sum())))
-            if operation.is_call:
+            if operation.can_sum_up:
                 step["held"] |= columns_in(str(number), used, table.rows.ids, altered)
                 shape += [str(width(used)), digest(np.sort(table.rows.ids[~altered]).tobytes())]
         step["shape"] = digest(*shape)

@@ -1,0 +1,147 @@
+"""A last twin, for what was learned from held-out rows and has changed no use so far.
+
+Other rows seldom change which column is the best, and none lowers a minimum of zero. So a call that
+is given altered rows finds its columns in each other's places, and their minimums a little lower.
+An earlier twin notes each call to which that would make a difference.
+"""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pipegrade.runner.worker.recorder import containers, hurrying
+from pipegrade.runner.worker.recorder.altering import is_continuous
+from pipegrade.runner.worker.recorder.context import Context
+from pipegrade.runner.worker.recorder.estimators import fit_of
+from pipegrade.runner.worker.recorder.lineage import Table
+from pipegrade.runner.worker.recorder.operation import Operation
+from pipegrade.runner.worker.recorder.parts import parts_of
+
+_COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
+_A_LITTLE = 0.01
+
+
+def fit(operation: Operation, context: Context, changed: set[int], labels: Any) -> Any:
+    """Fit on swapped columns, or give None if this run is not to."""
+    table = operation.tables[0].value
+    columns = _swappable(table, changed)
+    if not columns:
+        return None
+    if hasattr(operation.owner, "transform"):
+        context.notes.add("swappable", operation.key)
+    else:
+        context.swappable_models.add(operation.key)
+    if not context.orders.swaps:
+        return None
+    others = hurrying.with_fewer_rows(operation, context, table, labels)
+    others[id(table)] = _swapped(others.get(id(table), table), columns)
+    return operation.fit_on(others, context.lineage)
+
+
+def note_attribute(operation: Operation, context: Context) -> None:
+    """A model ranks columns only for code that looks inside it, as at its `coef_`."""
+    if fit_of(operation.owner) in context.swappable_models:
+        context.notes.add("swappable", operation.key)
+
+
+def note_statistic(operation: Operation, context: Context, result: Any) -> None:
+    if isinstance(result, float):
+        context.notes.add("statistic", operation.key, value=float(result))
+
+
+def statistic(operation: Operation, context: Context, changed: set[int], result: Any) -> Any:
+    """Give that of other columns. A loop over columns gets the statistic of its next round."""
+    table = operation.tables[0]
+    columns, of_next_round = _swappable(table.value, changed), _of_next_round(operation, context)
+    if not columns and of_next_round is None:
+        return result
+    context.notes.add("swappable", operation.key)
+    if not context.orders.swaps:
+        return result
+    if of_next_round is not None:
+        return type(result)(of_next_round)
+    swapped = _lowered(_swapped(table.value, columns), _with_a_minimum(table, context, changed))
+    return operation.run_on({id(table.value): swapped}, context.lineage)
+
+
+def minimum(operation: Operation, context: Context, changed: set[int], result: Any) -> Any:
+    """More rows have left this result as it was. If it is a minimum, give a lower one."""
+    table = operation.tables[0]
+    columns = _with_a_minimum(table, context, changed)
+    if not columns or np.size(result) > containers.width(table.value):
+        return result
+    lower = operation.run_on({id(table.value): _lowered(table.value, columns)}, context.lineage)
+    if parts_of(lower) == parts_of(result):
+        return result
+    context.notes.add("swappable", operation.key)
+    return lower if context.orders.swaps else result
+
+
+def is_sign_check(operation: Operation) -> bool:
+    if operation.site.kind != "operator" or operation.name not in _COMPARISONS:
+        return False
+    return any(type(each) in (int, float) and each == 0 for each in operation.arguments)
+
+
+def same_sign(operation: Operation, context: Context) -> Any:
+    """That no price is negative isn't learned from rows, so such a check comes out as before."""
+    result = operation.run()
+    if np.asarray(result).dtype != bool:
+        return result
+    before = context.notes.exchange("signs", operation.key, np.array(result))
+    if before is None or not context.orders.swaps:
+        return result
+    return result ^ (np.asarray(result) != before)
+
+
+def _with_a_minimum(table: Table, context: Context, changed: set[int]) -> list[int]:
+    """Give the changed columns whose minimum a held-out row could have."""
+    frame, found = containers.as_frame(table.value), []
+    is_kept = context.held_out(table) & ~context.altered(table)
+    for number in changed:
+        column = frame.iloc[:, number]
+        # Rows that are held out for being the latest can't have the earliest year.
+        if is_continuous(column) and _lie_on_both_sides(column[is_kept], column.median()):
+            found.append(number)
+    return found
+
+
+def _lie_on_both_sides(values: pd.Series, middle: float) -> bool:
+    return bool((values < middle).any() and (values > middle).any())
+
+
+def _of_next_round(operation: Operation, context: Context) -> float | None:
+    site = operation.key.partition("#")[0]
+    for visit in (operation.visit + 1, 1):
+        noted = context.notes.original("statistic", f"{site}#{visit}")
+        if noted and visit != operation.visit:
+            return float(noted["value"])
+    return None
+
+
+def _swappable(table: Any, changed: set[int]) -> list[int]:
+    """Give the changed columns of numbers, if there are several."""
+    if len(changed) < 2:
+        return []
+    kinds = [column.dtype.kind for _, column in containers.columns(table)]
+    numbers = [number for number in sorted(changed) if kinds[number] in "biuf"]
+    return numbers if len(numbers) > 1 else []
+
+
+def _lowered(table: Any, columns: list[int]) -> Any:
+    frame = containers.as_frame(table).copy()
+    for number in columns:
+        column = frame.iloc[:, number]
+        frame.isetitem(number, column - _A_LITTLE * (column == column.min()))
+    return containers.like(table, frame)
+
+
+def _swapped(table: Any, columns: list[int]) -> Any:
+    """Each of these columns gets the values of the one before it, and keeps its type and gaps."""
+    frame = containers.as_frame(table)
+    swapped = frame.copy()
+    for position, before in zip(columns, np.roll(columns, 1), strict=True):
+        own, values = frame.iloc[:, position], frame.iloc[:, before].ffill().bfill()
+        swapped.isetitem(position, values.astype(own.dtype).where(own.notna().array).array)
+    return containers.like(table, swapped)
