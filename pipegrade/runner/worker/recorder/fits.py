@@ -1,5 +1,6 @@
 """The fits of steps and models, and the predictions of models."""
 
+from collections.abc import Generator, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -95,10 +96,19 @@ def predict(operation: Operation, context: Context) -> Any:
         event["picked_at"] = tuple(rows.picked_at)
     if rows.kept_by_errors:
         event["kept_by_errors"] = tuple(rows.kept_by_errors)
+    if isinstance(result, Generator):
+        return _each_stage(result, context, _rows_of_predictions(table, rows, fit_of(model)))
     if is_score:
         return scoring.scored(operation, context, result, fit_of(model), rows.ids)
     scoring.repeat_predictions(operation, context, rows.ids)
     return result
+
+
+def _each_stage(stages: Iterator[Any], context: Context, rows: Rows) -> Iterator[Any]:
+    """A boosted model can give its predictions after each of its trees."""
+    for predictions in stages:
+        context.lineage.remember(predictions, rows)
+        yield predictions
 
 
 def _rows_to_predict(operation: Operation, context: Context) -> Rows | None:

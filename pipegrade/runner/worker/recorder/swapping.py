@@ -87,7 +87,8 @@ def is_sign_check(operation: Operation) -> bool:
 def same_sign(operation: Operation, context: Context) -> Any:
     """That no price is negative isn't learned from rows, so such a check comes out as before."""
     result = operation.run()
-    if np.asarray(result).dtype != bool:
+    is_plain = isinstance(result, bool | np.bool_ | np.ndarray | pd.Series)
+    if not is_plain or np.size(result) > containers.MOST_COLUMNS:
         return result
     before = context.notes.exchange("signs", operation.key, np.array(result))
     if before is None or not context.orders.swaps:
