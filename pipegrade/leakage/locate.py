@@ -60,7 +60,7 @@ class Origin:
     choice: tuple[int, Place] | None = None
     """For a score: the order and the place of the step that chooses by it."""
     is_counted: bool = False
-    """Only the number of the values that it listed reaches the use."""
+    """Only the number of its rows, or of the values that it listed, reaches the use."""
     is_listed: bool = False
     """A loop has only listed the rows' values. That is no origin unless a call sums them up."""
     is_own_label: bool = False
@@ -211,6 +211,8 @@ class Locator:
             return [Origin(step, order, is_own_label=True)]
         returned = self._of_parts(traces.differing(step, "returned"), order)
         earlier = self._of_parts(reads, order) + returned
+        if traces.only_counts_rows(step) and not earlier:
+            return [Origin(step, order, is_counted=True)]
         if traces.learns_from_held_out_rows(step) and not returned:
             return [*earlier, Origin(step, order)]
         if reads or earlier:

@@ -11,7 +11,7 @@ from pipegrade.leakage.kinds import kind_of, may_join_test_rows
 from pipegrade.leakage.locate import OF_THE_MODEL, Difference, Origin
 from pipegrade.leakage.record import Event, Record, Statement, each_once, record_of
 from pipegrade.runner.work import Work
-from pipegrade.runner.worker.recorder.orders import Orders, Reach, known, pack
+from pipegrade.runner.worker.recorder.orders import UNKNOWN, Orders, Reach, known, pack
 
 _OF_TEST_ROWS = ("test", "output")
 _OF_SCORES = ("score", "metric")
@@ -163,7 +163,11 @@ class _Runs:
         fit, other_fit = self.first.fit_of(own), self.second.fit_of(other)
         if fit is None or other_fit is None or own.fit != other.fit:
             return [Difference("model", steps)]
-        return self._of_training(fit, other_fit) or self._of_scoring(own, other, steps)
+        if differences := self._of_training(fit, other_fit):
+            return differences
+        if _count_unknown(self.first.ids(fit)) != _count_unknown(self.second.ids(other_fit)):
+            raise Incomparable("a model is trained on other rows, which can't be traced")
+        return self._of_scoring(own, other, steps)
 
     def _of_scoring(self, own: Event, other: Event, steps: tuple[str, str]) -> list[Difference]:
         """The model is the same in both runs. Compare what it is given, and what it predicts."""
@@ -176,9 +180,12 @@ class _Runs:
         return [Difference(part, steps)] if self._changed(own, other, "output") else []
 
     def _is_metric(self, own: Event, other: Event) -> bool:
-        """If the labels change too, both only get another unit. A constant is a baseline."""
-        is_constant = len(np.unique(self.first.array(own.output))) == 1
-        return own.scored and not is_constant and not self._changed(own, other, "labels")
+        """Say whether predictions are scored on the same rows and labels in both runs."""
+        if not own.scored or own.ids != other.ids:
+            return False
+        if self._changed(own, other, "labels"):  # both may only have got another unit
+            return False
+        return len(np.unique(self.first.array(own.output))) > 1  # or else it is a baseline
 
     def _of_training(self, own: Event, other: Event) -> list[Difference]:
         rows = [np.setdiff1d(known(ids), self._altered) for ids in self._ids(own, other)]
@@ -204,6 +211,10 @@ class _Runs:
 
     def _ids(self, own: Event, other: Event) -> tuple[np.ndarray, np.ndarray]:
         return self.first.ids(own), self.second.ids(other)
+
+
+def _count_unknown(ids: np.ndarray) -> int:
+    return int(np.count_nonzero(ids == UNKNOWN))
 
 
 def _candidates(record: Record, evaluation: Evaluation) -> set[str]:

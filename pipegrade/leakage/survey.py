@@ -16,8 +16,6 @@ from pipegrade.runner.work import CodePlace, PipedWork, Work
 from pipegrade.runner.worker.recorder.orders import Orders, Reach
 
 _MOST_EVALUATIONS, _MOST_REPAIRED = 20, 4
-_SLOW = 5
-"""In seconds."""
 _NOTES = {
     "category-list": "This line lists the categories of rows that include test rows. That isn't "
     "counted as a leak, but a new category would not be known in advance.",
@@ -102,12 +100,6 @@ class Survey:
         if self._work.run.settings.out_of_time:
             return Untested("Its time has run out.")
         whole, uses.twin = uses.twin, uses.twin._replace(leave_out=leave_out)
-        left_out = set(leave_out)
-        run = [
-            each for each in self._record.statements if (each.cell, each.position) not in left_out
-        ]
-        if sum(statement.seconds for statement in run) > _SLOW and not uses.twin.relabelled:
-            uses.twin = uses.twin._replace(trace=True)  # a trace costs less than one more run
         if work.rerun(uses.twin).new_errors():
             control = work.rerun(uses.twin._replace(reach=Reach.NONE, trace=True, relabelled=b""))
             if control.new_errors():

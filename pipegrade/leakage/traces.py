@@ -68,6 +68,10 @@ class Traces:
         """In one run alone, a result may equal the number of distinct values by chance."""
         return "count" in step.facts & self.twins[step.key].facts
 
+    def only_counts_rows(self, step: Step) -> bool:
+        """A later date gives a table of days more rows."""
+        return "row count" in step.facts & self.twins[step.key].facts
+
     def may_choose(self, step: Step, written: str) -> bool:
         """Say whether the step weighs several values, and gives something other than a score."""
         twin = self.twins[step.key]

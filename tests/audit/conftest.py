@@ -13,6 +13,7 @@ def tables():
     numbers = table[["Pclass", "Age", "SibSp", "Fare", "Survived"]].dropna(ignore_index=True)
     made = {
         "years.csv": numbers.assign(Year=2010 + numbers.index // 72),
+        "days.csv": numbers.assign(Day=pd.bdate_range("2021-01-01", periods=len(numbers))),
         "train.csv": table[:600],
         "test.csv": table[600:].drop(columns="Survived"),
         "texts.csv": table[["Survived"]].assign(Text="a ticket was sold to " + table["Name"]),

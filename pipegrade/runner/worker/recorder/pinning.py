@@ -13,7 +13,7 @@ from pipegrade.runner.worker.recorder.context import Context
 from pipegrade.runner.worker.recorder.lineage import Table
 from pipegrade.runner.worker.recorder.notes import Event
 from pipegrade.runner.worker.recorder.operation import Operation
-from pipegrade.runner.worker.recorder.orders import UNKNOWN
+from pipegrade.runner.worker.recorder.orders import MADE_UP, UNKNOWN
 
 Sides = list[np.ndarray]
 """The positions of the rows in each result of an operation."""
@@ -67,10 +67,10 @@ def _repeated(context: Context, before: Event, seed: str, parent: Table) -> Side
     ids = parent.rows.ids
     if np.array_equal(given, ids):
         return sides
-    found = [_positions_of(given[side], ids) for side in sides]
+    found = [_positions_of(_told_apart(given)[side], _told_apart(ids)) for side in sides]
     # A row that only this run has let through counts as a training row.
     if len(sides) > 1 or not np.isin(given[sides[0]], context.orders.held_out_ids).all():
-        found[0] = np.append(found[0], np.flatnonzero(~np.isin(ids, given)))
+        found[0] = np.append(found[0], np.flatnonzero(~np.isin(ids, given) & (ids != UNKNOWN)))
     return found
 
 
@@ -105,6 +105,12 @@ def _is_side_of_a_split(held_out: np.ndarray, positions: np.ndarray) -> bool:
         return False
     is_large = len(positions) >= _SMALLEST_SIDE * len(held_out)
     return bool(held_out[positions].all() or (is_large and not held_out[positions].any()))
+
+
+def _told_apart(ids: np.ndarray) -> np.ndarray:
+    """Rows without an id, such as the days that `asfreq` fills in, go by their order."""
+    is_unknown = ids == UNKNOWN
+    return np.where(is_unknown, MADE_UP - np.cumsum(is_unknown), ids)
 
 
 def _positions_of(wanted: np.ndarray, ids: np.ndarray) -> np.ndarray:

@@ -42,6 +42,7 @@ def is_summary(operation: Operation, context: Context, result: Any) -> bool:
 def outvoted(operation: Operation, context: Context, natural: Any) -> Any:
     """A count of rows, gaps or distinct values is the same whichever rows are added. It stays."""
     if isinstance(natural, int) and natural == len(operation.tables[0].rows.ids):
+        operation.facts.add("row count")
         return natural
     changed = changed_columns(operation, context)
     if operation.visit <= _MOST_VISITS:

@@ -142,8 +142,9 @@ class Tracer:
                 result = operation.owner.transform(given)
         if categories.only_counts_values(given, result):
             return ["count"]
-        may_list = operation.tables and "selection" not in operation.facts
-        return ["listing"] if may_list and categories.only_lists_values(given, result) else []
+        if not operation.tables or "selection" in operation.facts:
+            return []
+        return ["listing"] if categories.only_lists_values(given, result) else []
 
     def _used_part(self, operation: Operation, table: Table) -> Any:
         """Leave out the columns that a pipeline drops, or that a `groupby` doesn't name."""
