@@ -157,6 +157,8 @@ def _is_about_the_target(step: Step, target: str | None) -> bool:
 
 def may_join_test_rows(origin: Origin, kind: str) -> bool:
     """A lag, or a mean within one patient, may well join test rows with each other."""
+    if "within groups" in origin.step.facts:
+        return kind != "label-feature"
     return kind == "all-rows-statistic" and "summary" not in origin.step.facts
 
 

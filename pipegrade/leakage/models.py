@@ -64,7 +64,7 @@ class ModelUses(Uses):
         return False
 
     def _counts(self, origin: Origin) -> bool:
-        kind, evaluation = kind_of(origin, by_folds=self.by_folds), self._evaluation
+        kind, evaluation = kind_of(origin, self.twin.target, self.by_folds), self._evaluation
         if kind == "adjusted-predictions":
             return True
         if origin.part in ("choice", *_OF_SCORES):
@@ -100,7 +100,7 @@ class ModelUses(Uses):
 
 
 def _orders_for_twin(record: Record, evaluation: Evaluation, orders: Orders) -> Orders:
-    kept = record.with_partners(evaluation.held_out[: len(evaluation.held_out) // 4])
+    kept = record.with_partners(_first_quarter(record, evaluation))
     held_out = each_once(np.append(kept, record.with_partners(evaluation.held_out)))
     twin = orders._replace(
         held_out=pack(held_out), kept=len(kept), reach=Reach.NEW_COUNTS, measures=False
@@ -110,6 +110,16 @@ def _orders_for_twin(record: Record, evaluation: Evaluation, orders: Orders) -> 
     if target := _target_of(record, evaluation):
         twin = twin._replace(target=target, relabelled=pack(kept))
     return twin._replace(reverse="all" if evaluation.repeated else "held-out")
+
+
+def _first_quarter(record: Record, evaluation: Evaluation) -> np.ndarray:
+    """Where folds keep groups together, give the rows of a quarter of the groups."""
+    for event in evaluation.events:
+        ids, groups = record.ids(event), record.array(event.groups)
+        if len(groups) == len(ids) > 0:
+            distinct = list(dict.fromkeys(groups))
+            return ids[np.isin(groups, distinct[: max(len(distinct) // 4, 1)])]
+    return evaluation.held_out[: len(evaluation.held_out) // 4]
 
 
 def _possible_choices(record: Record, evaluation: Evaluation, candidates: set[str]) -> list[Event]:

@@ -114,7 +114,7 @@ def _on_another_split(record: Record, event: Event, fit: Event) -> Leak | None:
 
 def _has_copies(record: Record, event: Event) -> bool:
     ids = record.ids(event)
-    return not event.grouped and (MADE_UP in ids or len(each_once(ids)) < len(known(ids)))
+    return not event.groups and (MADE_UP in ids or len(each_once(ids)) < len(known(ids)))
 
 
 def _count_trained_on(record: Record, event: Event, fit: Event) -> int:

@@ -73,8 +73,8 @@ class Event(BaseModel):
     search: bool = False
     shortened: bool = False
     """A search tried only some of its candidates."""
-    grouped: bool = False
-    """A cross-validation keeps groups of rows together."""
+    groups: str = ""
+    """For a cross-validation that keeps groups together: a hash of each row's group."""
     absent: bool = False
     """The model is a placeholder for one of an absent library."""
     failed: bool = False

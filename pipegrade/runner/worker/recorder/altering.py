@@ -14,6 +14,7 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from pipegrade.runner.worker.recorder import containers
+from pipegrade.runner.worker.recorder.groups import is_kept_whole
 from pipegrade.runner.worker.recorder.orders import Orders, Reach
 
 UNSEEN = "~unseen~"
@@ -28,7 +29,7 @@ def altered(table: Any, ids: np.ndarray, orders: Orders) -> Any:
     is_changed = np.isin(ids, orders.changed_ids)
     if not is_changed.any():
         return table
-    is_altered, is_held_out = np.isin(ids, orders.altered_ids), np.isin(ids, orders.held_out_ids)
+    is_held_out = np.isin(ids, orders.held_out_ids)
     frame = containers.as_frame(table).copy()
     for position, (name, column) in enumerate(frame.items()):
         # A column of lists, say, stays as it is.
@@ -36,7 +37,7 @@ def altered(table: Any, ids: np.ndarray, orders: Orders) -> Any:
             if str(name) == orders.target:
                 column = _with_other_labels(column, is_changed, is_held_out, orders.reach)
             elif orders.is_twin:
-                column = _altered_column(column, is_altered, is_held_out, orders.reach, position)
+                column = _altered_column(column, ids, orders, position)
             frame.isetitem(position, column)
     return containers.like(table, frame)
 
@@ -78,21 +79,19 @@ def commonest(rows: pd.Series, column: pd.Series) -> pd.Series:
     return _with(rows, present, column.value_counts().index[:1].repeat(len(present)))
 
 
-def _altered_column(
-    column: pd.Series, is_altered: np.ndarray, is_held_out: np.ndarray, reach: int, position: int
-) -> pd.Series:
-    present = column.notna().to_numpy()
-    rows = np.flatnonzero(is_altered & present)
-    held_out, others = column[is_held_out & present], column[~is_held_out & present]
+def _altered_column(column: pd.Series, ids: np.ndarray, orders: Orders, position: int) -> pd.Series:
+    present, reach = column.notna().to_numpy(), orders.reach
+    rows = np.flatnonzero(np.isin(ids, orders.altered_ids) & present)
     if not len(rows):
         return column
     if _is_key(column) or _holds_dates(column):
         return _with_later_value(column, rows) if reach >= Reach.BEYOND_RANGE else column
-    if _names_the_groups_of_the_split(column, held_out, others):
+    if _has_levels(column) and is_kept_whole(column, ids, orders):
         can_move = reach >= Reach.NEW_COUNTS and _is_number(column)
         return _with_later_value(column, rows) if can_move else column
     if _is_text(column) and 2 * column.nunique() > len(column):
         return _with_longer_texts(column, rows, reach)
+    held_out = column[np.isin(ids, orders.held_out_ids) & present]
     return _with_other_values(column, rows, held_out, reach, position)
 
 
@@ -110,8 +109,9 @@ def _with_other_values(
     # Each column gets its new values in rows of its own, so that no row is strange in all.
     free_rows = repeats if len(repeats) else rows
     new = _new_values(column, reach)
-    places = (2 * position + np.arange(len(new))) % len(free_rows)
-    return _with(changed, free_rows[::-1][places], new)
+    # A lag would push the last rows' values out of the table, so the first choice is the middle.
+    places = (len(free_rows) // 2 + 2 * position + np.arange(len(new))) % len(free_rows)
+    return _with(changed, free_rows[places], new)
 
 
 def _repeats_among(column: pd.Series, rows: np.ndarray) -> np.ndarray:
@@ -127,11 +127,8 @@ def _with_one_level(column: pd.Series, rows: np.ndarray, held_out: pd.Series) ->
     return _with(column, rows, [level] * len(rows))
 
 
-def _names_the_groups_of_the_split(
-    column: pd.Series, held_out: pd.Series, others: pd.Series
-) -> bool:
-    is_group = column.dtype.kind not in "fM" and 2 * column.nunique() < len(column)
-    return is_group and len(others) > 0 and not held_out.isin(others).any()
+def _has_levels(column: pd.Series) -> bool:
+    return column.dtype.kind not in "fM" and 2 * column.nunique() < len(column)
 
 
 def _extreme_values(old: pd.Series, held_out: pd.Series, seed: int) -> np.ndarray:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pipegrade.runner.worker.recorder import containers
+from pipegrade.runner.worker.recorder.groups import Groups
 from pipegrade.runner.worker.recorder.hook import hook
 from pipegrade.runner.worker.recorder.lineage import Lineage, Table
 from pipegrade.runner.worker.recorder.notes import Event, Notes
@@ -30,7 +31,7 @@ class Place(NamedTuple):
 class Context:
     def __init__(self, orders: Orders) -> None:
         self.orders, self.lineage, self.notes = orders, Lineage(), Notes()
-        self.targets = Targets()
+        self.targets, self.groups = Targets(), Groups(orders)
         self.cell = 0
         self.skipped_samplers: dict[str, Any] = {}
         """By their sites: those that a repair has put off until the rows are split."""

@@ -25,7 +25,8 @@ def cross_validate(operation: Operation, context: Context) -> Any:
     given = signature.bind(*operation.arguments, **operation.options).arguments
     trained = given["estimator"], given["X"], given.get("y")
     event = note_training("cross-validation", operation, context, *trained)
-    event["grouped"] = given.get("groups") is not None
+    if given.get("groups") is not None:
+        event["groups"] = context.notes.array(containers.hashes(np.ravel(given["groups"])))
     result = repeated_outcome(operation, context, event)
     if result is None:
         with context.paused():

@@ -55,9 +55,9 @@ def _may_share_labels(table: Any, parent: Any) -> bool:
     return bool(parent.index.is_unique and table.index.names == parent.index.names)
 
 
-def begins_with(table: Any, parent: Any) -> bool:
-    shares = _equal_shares(table, parent, np.arange(row_count(parent)))
-    return min(shares, default=0) == 1
+def has_values_at(table: Any, parent: Any, positions: np.ndarray) -> bool:
+    """Say whether the table begins with the parent's rows at these positions."""
+    return min(_equal_shares(table, parent, positions), default=0) == 1
 
 
 def is_reordered(table: Any, parent: Any) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from pipegrade.runner.worker.recorder import containers, identifying
 from pipegrade.runner.worker.recorder.containers import is_table, row_count
@@ -157,20 +158,30 @@ class Lineage:
         return tables
 
     def _infer(self, table: Any, nearby: list[Table]) -> Rows | None:
-        for parent in nearby:
-            positions = identifying.by_labels(table, parent.value)
-            if positions is not None:
-                rows: Rows | None = picked(parent.rows, positions, None)
-                break
-        else:
-            rows = self.guess(table)
-            if rows is None and containers.width(table) > 1:
-                rows = self._of_windows(table)
-            if rows is None and isinstance(table, list) and isinstance(table[0], list):
-                rows = self.search(table)  # a loop has picked some rows
+        rows = _among(nearby, table) or self._of_new_table(table)
         if rows:
             self.remember(table, rows)
         return rows
+
+    def _of_new_table(self, table: Any) -> Rows | None:
+        """A loop has made it."""
+        rows = self.guess(table)
+        if rows and isinstance(table, pd.DataFrame):  # it may have been put together by groups
+            found = self.search(table)
+            return found if found and set(found.ids) == set(rows.ids) else rows
+        if rows is None and containers.width(table) > 1:
+            rows = self._of_windows(table)
+        if rows is None and isinstance(table, list) and isinstance(table[0], list):
+            rows = self.search(table)  # it has picked some rows
+        return rows
+
+
+def _among(parents: list[Table], table: Any) -> Rows | None:
+    for parent in parents:
+        positions = identifying.by_labels(table, parent.value)
+        if positions is not None:
+            return picked(parent.rows, positions, None)
+    return None
 
 
 def _still_has(value: Any, rows: Rows) -> bool:

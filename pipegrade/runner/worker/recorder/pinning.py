@@ -41,7 +41,10 @@ def pinned(
     """Give the rows to pick, and note them. `natural` is None if the operation has failed."""
     notes, key = context.notes, key or operation.key
     seed = _seed_of(operation)
-    chosen = _repeated(context, notes.original("selection", key), seed, parent)
+    before = notes.original("selection", key)
+    chosen = _repeated(context, before, seed, parent)
+    if picking is Picking.BY_POSITION and _is_regrouped(context, before, parent):
+        picking = Picking.BY_CHANCE
     if chosen is None:
         chosen = natural
     elif natural is not None and len(natural) == 1 and picking is not Picking.BY_CHANCE:
@@ -69,9 +72,19 @@ def _repeated(context: Context, before: Event, seed: str, parent: Table) -> Side
         return sides
     found = [_positions_of(_told_apart(given)[side], _told_apart(ids)) for side in sides]
     # A row that only this run has let through counts as a training row.
+    is_new = ~np.isin(ids, given) & (ids != UNKNOWN) & ~context.held_out(parent)
     if len(sides) > 1 or not np.isin(given[sides[0]], context.orders.held_out_ids).all():
-        found[0] = np.append(found[0], np.flatnonzero(~np.isin(ids, given) & (ids != UNKNOWN)))
+        found[0] = np.append(found[0], np.flatnonzero(is_new))
     return found
+
+
+def _is_regrouped(context: Context, before: Event, parent: Table) -> bool:
+    """Altered rows may join or leave a group, which moves the other rows' positions in it."""
+    given = context.notes.original_array(before.get("ids", ""))
+    if given is None or np.array_equal(given, parent.rows.ids):
+        return False
+    moved = np.setxor1d(given, parent.rows.ids)
+    return len(moved) > 0 and bool(np.isin(moved, context.orders.altered_ids).all())
 
 
 def _as_filtered(

@@ -9,7 +9,9 @@ from pipegrade.runner.worker import absent_libraries, statements
 from pipegrade.runner.worker.recorder import handlers
 from pipegrade.runner.worker.recorder.context import Context
 from pipegrade.runner.worker.recorder.estimators import is_estimator
+from pipegrade.runner.worker.recorder.groups import is_grouping
 from pipegrade.runner.worker.recorder.hook import hook
+from pipegrade.runner.worker.recorder.lineage import Table
 from pipegrade.runner.worker.recorder.long_loops import LongLoops
 from pipegrade.runner.worker.recorder.notes import Event
 from pipegrade.runner.worker.recorder.operation import NO_RESULT, Operation
@@ -32,6 +34,8 @@ class Recorder:
         self._long_loops = LongLoops(self.context)
         self.statement = ""
         self._running: list[Operation] = []
+        self._in_groups: list[Table] = []
+        """The tables whose groups a loop of this statement goes through."""
 
     def start_cell(self, number: int, original: list[Event]) -> None:
         """In a rerun, `original` is what the original run recorded in this cell."""
@@ -46,6 +50,7 @@ class Recorder:
         """Record while a top-level statement runs, or other code that counts as one."""
         self.statement = f"{self.context.cell}:{statements.position(statement)}"
         self.context.start_statement()
+        self._in_groups = []
         outer = hook.listener, hook.visits
         hook.listener, hook.visits = self, {}
         try:
@@ -83,12 +88,19 @@ class Recorder:
             return self._long_loops.rounds(operation, result)
         return result
 
+    def _find_tables(self, operation: Operation) -> None:
+        self.reader.adopt_parsed_tables(operation)
+        nearby = [table for outer in self._running[:-1] for table in outer.tables]
+        operation.tables = self.context.lineage.tables_in(
+            operation.inputs, nearby + self._in_groups
+        )
+        if operation.site.kind == "loop" and is_grouping(operation.arguments[0]):
+            self._in_groups = operation.tables
+
     def _perform_whatever_happens(self, operation: Operation) -> Any:
         """If the recorder fails, the operation still does what it would have done."""
         with contextlib.suppress(Exception):
-            self.reader.adopt_parsed_tables(operation)
-            nearby = [table for outer in self._running[:-1] for table in outer.tables]
-            operation.tables = self.context.lineage.tables_in(operation.inputs, nearby)
+            self._find_tables(operation)
         if self.context.orders.trace:
             self.tracer.before(operation)
         try:

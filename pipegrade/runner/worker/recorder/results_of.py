@@ -10,6 +10,7 @@ import pandas as pd
 from pipegrade.runner.worker.recorder import containers, identifying, joins, lineage
 from pipegrade.runner.worker.recorder.containers import is_pandas, is_table, row_count
 from pipegrade.runner.worker.recorder.context import Context
+from pipegrade.runner.worker.recorder.groups import is_grouping
 from pipegrade.runner.worker.recorder.lineage import Found, Holder, Rows, Table
 from pipegrade.runner.worker.recorder.operation import NO_OWNER, Operation, parameters_of
 from pipegrade.runner.worker.recorder.orders import UNKNOWN
@@ -66,7 +67,9 @@ def _with_rows(operation: Operation, context: Context, result: Any, key: str) ->
         context.lineage.remember(result, lineage.joined(pieces, operation.tables, place))
         operation.facts.add("selection")
         return result
-    found = lineage.find(result, operation.tables, may_reorder=operation.is_call)
+    # A row that sums a group up may well have the values of one of its rows.
+    sums_groups_up = is_grouping(operation.owner) and operation.owner.ngroups == row_count(result)
+    found = lineage.find(result, operation.tables, operation.is_call and not sums_groups_up)
     if found is None:
         return result
     rows = found.parent.rows
@@ -94,7 +97,7 @@ def _pinned_result(
 ) -> tuple[Any, Rows]:
     parent, place = found.parent, context.place(operation)
     natural = np.arange(row_count(result)) if found.positions is None else found.positions
-    if not operation.is_call or UNKNOWN in natural or not _has_columns_of(result, parent.value):
+    if not operation.is_call or not _only_picks(result, parent.value, natural):
         # Rows that a merge repeats are no copies, since each has gained other values.
         rows = lineage.picked(parent.rows, natural, place)
         return result, replace(rows, copied_at=parent.rows.copied_at)
@@ -112,12 +115,15 @@ def _pinned_result(
     return chosen, rows
 
 
-def _has_columns_of(result: Any, parent: Any) -> bool:
-    if type(result) is not type(parent):
+def _only_picks(result: Any, parent: Any, positions: np.ndarray) -> bool:
+    """Say whether the result is the parent's rows at these positions, with the same values."""
+    if UNKNOWN in positions or type(result) is not type(parent):
         return False
-    if isinstance(result, pd.DataFrame):
-        return bool(result.columns.equals(parent.columns))
-    return containers.width(result) == containers.width(parent)
+    if containers.width(result) != containers.width(parent):
+        return False
+    if isinstance(result, pd.DataFrame) and not result.columns.equals(parent.columns):
+        return False
+    return identifying.has_values_at(result, parent, positions)
 
 
 def _picking(operation: Operation) -> Picking:

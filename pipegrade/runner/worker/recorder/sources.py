@@ -42,7 +42,7 @@ def is_writing(operation: Operation) -> bool:
 class Reader:
     def __init__(self, context: Context) -> None:
         self._lineage, self._notes, self._orders = context.lineage, context.notes, context.orders
-        self._targets = context.targets
+        self._targets, self._groups = context.targets, context.groups
         self._stand_in = self._orders.stand_in and os.path.abspath(self._orders.stand_in)
         self._first_ids: dict[str, int] = {}
         self._next_id = 0
@@ -139,6 +139,7 @@ class Reader:
         for name, part in parts.items():
             parts[name] = altered(part, rows.ids, self._orders)
             self._lineage.remember(parts[name], rows)
+            self._groups.remember(parts[name], rows.ids)
             if self._orders.audit:
                 self._targets.remember(part, rows.ids)
         if isinstance(result, dict):

@@ -90,7 +90,8 @@ def _resampled_rows(table: Any, context: Context, parent: Table, place: Place) -
     added = containers.row_count(table) - len(parent.rows.ids)
     # A blend that happens to equal a real row is a blend all the same.
     has_blends = rows is not None and added > 0 and UNKNOWN in rows.ids
-    if rows is None or (has_blends and identifying.begins_with(table, parent.value)):
+    in_order = np.arange(len(parent.rows.ids))
+    if rows is None or (has_blends and identifying.has_values_at(table, parent.value, in_order)):
         rows = replace(rows or parent.rows, ids=np.append(parent.rows.ids, np.full(added, UNKNOWN)))
     rows = replace(rows, ids=np.where(rows.ids == UNKNOWN, MADE_UP, rows.ids))
     if added > 0 or MADE_UP in rows.ids:

@@ -48,7 +48,7 @@ def outvoted(operation: Operation, context: Context, natural: Any) -> Any:
     if operation.visit <= _MOST_VISITS:
         correlations.note(operation, context, natural)
         swapping.note_statistic(operation, context, natural)
-    if not any(changed):
+    if not any(changed) or context.groups.confine(operation, natural):
         return natural
     with context.paused():
         far, usual = (

@@ -14,12 +14,15 @@ from pipegrade.runner.worker.recorder import containers, hurrying
 from pipegrade.runner.worker.recorder.altering import is_continuous
 from pipegrade.runner.worker.recorder.context import Context
 from pipegrade.runner.worker.recorder.estimators import fit_of
+from pipegrade.runner.worker.recorder.groups import is_grouping
 from pipegrade.runner.worker.recorder.lineage import Table
 from pipegrade.runner.worker.recorder.operation import Operation
 from pipegrade.runner.worker.recorder.parts import parts_of
 
 _COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 _A_LITTLE = 0.01
+_MOST_STATISTICS = 12
+"""For each column, as `describe` gives them."""
 
 
 def fit(operation: Operation, context: Context, changed: set[int], labels: Any) -> Any:
@@ -54,7 +57,7 @@ def statistic(operation: Operation, context: Context, changed: set[int], result:
     """Give that of other columns. A loop over columns gets the statistic of its next round."""
     table = operation.tables[0]
     columns, of_next_round = _swappable(table.value, changed), _of_next_round(operation, context)
-    if not columns and of_next_round is None:
+    if not _is_of_whole_columns(operation, result) or (not columns and of_next_round is None):
         return result
     context.notes.add("swappable", operation.key)
     if not context.orders.swaps:
@@ -69,7 +72,7 @@ def minimum(operation: Operation, context: Context, changed: set[int], result: A
     """More rows have left this result as it was. If it is a minimum, give a lower one."""
     table = operation.tables[0]
     columns = _with_a_minimum(table, context, changed)
-    if not columns or np.size(result) > containers.width(table.value):
+    if not columns or not _is_of_whole_columns(operation, result):
         return result
     lower = operation.run_on({id(table.value): _lowered(table.value, columns)}, context.lineage)
     if parts_of(lower) == parts_of(result):
@@ -94,6 +97,14 @@ def same_sign(operation: Operation, context: Context) -> Any:
     if before is None or not context.orders.swaps:
         return result
     return result ^ (np.asarray(result) != before)
+
+
+def _is_of_whole_columns(operation: Operation, result: Any) -> bool:
+    """A result for each group of rows has parts that no held-out row bears on."""
+    if is_grouping(operation.owner):
+        return False
+    most = max(containers.width(operation.tables[0].value), _MOST_STATISTICS)
+    return not containers.is_table(result) or containers.row_count(result) <= most
 
 
 def _with_a_minimum(table: Table, context: Context, changed: set[int]) -> list[int]:

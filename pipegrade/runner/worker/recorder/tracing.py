@@ -131,6 +131,8 @@ class Tracer:
             step["writes"] = self.parts(operation.result, "result")
         for number, changed in enumerate(operation.changed):
             step["writes"] |= self.parts(changed, f"changed{number}")
+        if operation.is_call and self._context.groups.confine(operation, operation.result):
+            step["facts"].append("within groups")
         if operation.is_call or operation.site.kind == "attribute":
             step["facts"] += self._facts_about_categories(operation)
 
