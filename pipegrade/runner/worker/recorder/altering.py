@@ -108,10 +108,13 @@ def _with_other_values(
 
     # Each column gets its new values in rows of its own, so that no row is strange in all.
     free_rows = repeats if len(repeats) else rows
-    new = _new_values(column, reach)
-    # A lag would push the last rows' values out of the table, so the first choice is the middle.
-    places = (len(free_rows) // 2 + 2 * position + np.arange(len(new))) % len(free_rows)
-    return _with(changed, free_rows[places], new)
+    return _with_new_values(changed, np.roll(free_rows, 2 * position), _new_values(column, reach))
+
+
+def _with_new_values(column: pd.Series, rows: np.ndarray, new: list[Any]) -> pd.Series:
+    """They go into the middle of these rows, since a lag pushes the last ones out of the table."""
+    places = (len(rows) // 2 + np.arange(len(new))) % len(rows)
+    return _with(column, rows[places], new)
 
 
 def _repeats_among(column: pd.Series, rows: np.ndarray) -> np.ndarray:
@@ -187,7 +190,8 @@ def _with_other_labels(
     if reach == Reach.CONTINUOUS_ONLY or not len(rows):
         return column
     if is_continuous(column):
-        return _with(column, rows, (held_out.max() - old + held_out.min()).to_numpy())
+        mirrored = _with(column, rows, (held_out.max() - old + held_out.min()).to_numpy())
+        return _with_new_values(mirrored, rows, _new_values(column, reach))
     # The code may drop the rows of some labels, but not of those that it holds out.
     usable = held_out if held_out.nunique() > 1 else column
     levels = pd.Index(usable.dropna().unique())
