@@ -1,12 +1,15 @@
 import gc
 import os
 import signal
+import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from pipegrade.batch.pool import LocalPool
+from pipegrade.cli import main
 from pipegrade.imports import skip_iri_grammar
 from pipegrade.lab import bundled_course, read_lab
 
@@ -68,5 +71,27 @@ def warm_pool():
 @pytest.fixture
 def builds_on_warm_pool(warm_pool, monkeypatch):
     """Starting a pool takes longer than building or verifying a small lab."""
-    for module in ("build.trial", "verify", "mutation.survivors"):
-        monkeypatch.setattr(f"pipegrade.course.{module}.LocalPool", lambda jobs: warm_pool)
+    for module in ("course.build.trial", "course.mutation.survivors", "batch.pool"):
+        monkeypatch.setattr(f"pipegrade.{module}.LocalPool", lambda jobs: warm_pool)
+
+
+@dataclass
+class Run:
+    code: int
+    said: str
+    graded: list[str]
+
+
+@pytest.fixture
+def command(warm_pool, monkeypatch, capsys):
+    """Runs `pipegrade ...` in this process, and grades on the warm pool."""
+    monkeypatch.setattr("pipegrade.batch.grade_class.LocalPool", lambda jobs: warm_pool)
+
+    def invoke(*arguments):
+        warm_pool.ordered.clear()
+        monkeypatch.setattr(sys, "argv", ["pipegrade", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return Run(stop.value.code, "".join(capsys.readouterr()), sorted(warm_pool.ordered))
+
+    return invoke

@@ -1,5 +1,6 @@
 """`pipegrade verify`"""
 
+from contextlib import closing
 from typing import Annotated
 
 import typer
@@ -43,7 +44,7 @@ def verify(
 
     Exit code: 0 passed, 1 failed, 2 could not run.
     """
-    from pipegrade.batch.pool import default_jobs
+    from pipegrade.batch.pool import LocalPool, default_jobs
     from pipegrade.course.build.course import Source
     from pipegrade.course.build.each_lab import for_each_lab
     from pipegrade.course.build.stages import draft_lab
@@ -54,14 +55,16 @@ def verify(
     chosen_environments = environments or []
     _check_options(mutate, chosen_mutants, chosen_environments)
     job_count = jobs or default_jobs()
+    pool = LocalPool(job_count)  # one for all labs, since a job takes seconds to start
 
     def action(source: Source) -> bool:
         if mutate:
             return mutate_lab(draft_lab(source), chosen_mutants, job_count, *chosen_environments)
-        return verify_lab(source, job_count, chosen_environments)
+        return verify_lab(source, pool, chosen_environments)
 
-    if not for_each_lab(labs or [], action):
-        raise typer.Exit(1)
+    with closing(pool):
+        if not for_each_lab(labs or [], action):
+            raise typer.Exit(1)
 
 
 def _check_options(mutate: bool, only: list[str], environments: list[str]) -> None:

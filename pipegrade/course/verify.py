@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 
-from pipegrade.batch.pool import LocalPool, Pool
+from pipegrade.batch.pool import Pool
 from pipegrade.batch.terminal import count, progress, say
 from pipegrade.course.answers import KnownAnswer, answer_notebook, read_answers
 from pipegrade.course.author_grading import (
@@ -39,7 +38,7 @@ _CAUSES = {
 """For each code of a symptom, the codes that a check gives instead when it finds the cause."""
 
 
-def verify_lab(source: Source, jobs: int = 1, environments: Sequence[str] = ()) -> bool:
+def verify_lab(source: Source, pool: Pool, environments: Sequence[str] = ()) -> bool:
     """Grade all answers in each of `environments`.
 
     Without any, all are graded in the course's main environment, and the right ones in the others.
@@ -53,27 +52,26 @@ def verify_lab(source: Source, jobs: int = 1, environments: Sequence[str] = ()) 
     if not names:
         names = environment_names(draft.lab)
     problems = []
-    with closing(LocalPool(jobs)) as pool:
-        for name in names:
-            is_first = name == names[0]
-            is_required = is_first or bool(environments)
-            to_grade = known if is_required else right
-            answers = _grade(pool, draft, to_grade, name)
-            if answers[0].result.environment not in (name, ""):
-                if is_required:
-                    raise unavailable(name)
-                say(f"warning: the environment {name} can't be built, so it is NOT verified.")
-                continue
-            found: list[str] = []
-            for graded in answers:
-                found += verdict_problems(graded)
-            if is_first:
-                found += untried_tests(answers, short_path(source.folder / "answers"))
-                _say_tables(answers)
-            say(f"In the environment {name}: {count(len(answers), 'notebook')} graded.")
-            if len(names) > 1:
-                found = [f"in {name}: {line}" for line in found]
-            problems += found
+    for name in names:
+        is_first = name == names[0]
+        is_required = is_first or bool(environments)
+        to_grade = known if is_required else right
+        answers = _grade(pool, draft, to_grade, name)
+        if answers[0].result.environment not in (name, ""):
+            if is_required:
+                raise unavailable(name)
+            say(f"warning: the environment {name} can't be built, so it is NOT verified.")
+            continue
+        found: list[str] = []
+        for graded in answers:
+            found += verdict_problems(graded)
+        if is_first:
+            found += untried_tests(answers, short_path(source.folder / "answers"))
+            _say_tables(answers)
+        say(f"In the environment {name}: {count(len(answers), 'notebook')} graded.")
+        if len(names) > 1:
+            found = [f"in {name}: {line}" for line in found]
+        problems += found
     _say_outcome(source.name, problems, right=len(right) - 1, wrong=len(known) - len(right))
     return not problems
 

@@ -4,9 +4,7 @@ import json
 import zipfile
 
 import pytest
-from typer.testing import CliRunner
 
-from pipegrade.cli import app
 from pipegrade.judge.stock_otter import read_stock_zip
 from pipegrade.routes.autograder import grade_submission
 from tests.audit.test_command import FILL, IMPORTS, SCORE, notebook
@@ -32,10 +30,9 @@ def autograder(tmp_path, monkeypatch, tables):
     return tmp_path / "hw-autograder.zip"
 
 
-def test_a_leak_costs_the_points_and_no_verdict_goes_to_a_person(autograder, tmp_path):
+def test_a_leak_costs_the_points_and_no_verdict_goes_to_a_person(command, autograder, tmp_path):
     write_tree(tmp_path, {f"class/{name}.ipynb": text.encode() for name, text in NOTEBOOKS.items()})
-    arguments = ["grade", str(autograder), "class", "--out", "out", "--jobs", "1"]
-    CliRunner().invoke(app, arguments, catch_exceptions=False)
+    command("grade", autograder, "class", "--out", "out")
 
     sound, leaks, untested = (
         json.loads((tmp_path / f"out/students/{name}/result.json").read_text())

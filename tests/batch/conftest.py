@@ -1,19 +1,9 @@
 import subprocess
 import sys
-from dataclasses import dataclass
 
 import pytest
 
-from pipegrade.batch import grade_class
-from pipegrade.cli import main
 from tests.batch.helpers import tiny_lab, write_zip
-
-
-@dataclass
-class Run:
-    code: int
-    said: str
-    graded: list[str]
 
 
 @pytest.fixture
@@ -24,21 +14,6 @@ def out(tmp_path):
 @pytest.fixture
 def handed_in(tmp_path):
     return tmp_path / "handed-in"
-
-
-@pytest.fixture
-def command(warm_pool, monkeypatch, capsys):
-    """Runs `pipegrade ...` in this process."""
-    monkeypatch.setattr(grade_class, "LocalPool", lambda jobs: warm_pool)
-
-    def invoke(*arguments):
-        warm_pool.ordered.clear()
-        monkeypatch.setattr(sys, "argv", ["pipegrade", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return Run(stop.value.code, "".join(capsys.readouterr()), sorted(warm_pool.ordered))
-
-    return invoke
 
 
 @pytest.fixture

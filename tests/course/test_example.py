@@ -13,11 +13,11 @@ from tests.course.build.helpers import REPOSITORY
 
 
 @pytest.mark.slow
-def test_the_example_builds_and_verifies(tmp_path, monkeypatch, capsys):
+def test_the_example_builds_and_verifies(warm_pool, tmp_path, monkeypatch, capsys):
     shutil.copytree(REPOSITORY / "examples/source", tmp_path / "source")
     monkeypatch.chdir(tmp_path)
     assert build_labs([], check=False)
-    assert verify_lab(Source(tmp_path, "reviews")), capsys.readouterr().out
+    assert verify_lab(Source(tmp_path, "reviews"), warm_pool), capsys.readouterr().out
     assert "model: RMSE: at most 0.95" in capsys.readouterr().out
 
 

@@ -54,7 +54,7 @@ def clone(tmp_path_factory):
 def from_wheel(clone, tmp_path_factory):
     """It has the newest versions that pipegrade admits."""
     wheels = tmp_path_factory.mktemp("wheels")
-    run(sys.executable, "-m", "build", "--wheel", "--outdir", wheels, cwd=clone)
+    run(sys.executable, "-m", "build", "--wheel", "--installer=uv", "--outdir", wheels, cwd=clone)
     return environment(tmp_path_factory.mktemp("newest") / "venv", *wheels.glob("*.whl"))
 
 

@@ -125,6 +125,6 @@ def test_a_finding_must_quote_the_stated_line(quote, problems):
     assert len([*verdict_problems(graded)]) == problems
 
 
-def test_a_stale_build_is_refused(tmp_path):
+def test_a_stale_build_is_refused(warm_pool, tmp_path):
     with pytest.raises(UserError, match=r"is missing\. Run: pipegrade build sums"):
-        verify_lab(write_lab(tmp_path))
+        verify_lab(write_lab(tmp_path), warm_pool)

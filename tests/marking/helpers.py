@@ -2,10 +2,28 @@
 
 import secrets
 
+from jinja2 import BytecodeCache
+
 from pipegrade.marking.app import create_app
 from pipegrade.marking.live import LiveGrades, handle
 
 TOKEN = "the-token"
+
+
+class CompiledTemplates(BytecodeCache):
+    """Each new server would compile the templates again, which takes longer than most tests."""
+
+    def __init__(self):
+        self.code = {}
+
+    def load_bytecode(self, bucket):
+        bucket.code = self.code.get(bucket.key)
+
+    def dump_bytecode(self, bucket):
+        self.code[bucket.key] = bucket.code
+
+
+COMPILED_TEMPLATES = CompiledTemplates()
 
 
 class Window:
@@ -13,7 +31,9 @@ class Window:
 
     def __init__(self, out):
         self.live = LiveGrades(out)
-        self.client = create_app(self.live, TOKEN).test_client()
+        app = create_app(self.live, TOKEN)
+        app.jinja_env.bytecode_cache = COMPILED_TEMPLATES
+        self.client = app.test_client()
         self.client.environ_base["HTTP_X_TOKEN"] = TOKEN
         self.name, self.seen = secrets.token_hex(4), len(self.live.grades.record.log.steps)
 

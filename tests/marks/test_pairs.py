@@ -2,8 +2,6 @@
 
 import csv
 import io
-import subprocess
-import sys
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
@@ -33,13 +31,13 @@ PAIRS = [Pair(number) for number in range(1, 61)]
 
 
 @pytest.fixture
-def week(tmp_path, out, fill):
+def week(tmp_path, out, command, fill):
     def run(files, export, *options, column="Lab", most_days=10, due="2026-03-14 23:00 UTC"):
         lab = write_zip(tmp_path / "lab.zip", tiny_lab().packed())
         download = write_zip(tmp_path / "download.zip", files)
-        command = ["-m", "pipegrade", "grade", lab, download, "--out", out, "--jobs", "1"]
         lateness = ["--due", due, "--late-penalty", "10"]
-        subprocess.run([sys.executable, *command, *lateness, *options], check=True)
+        graded = command("grade", lab, download, "--out", out, *lateness, *options)
+        assert graded.code == 0, graded.said
         filled = fill(export, column=column)
         assert filled.code == 0, filled.said
         rows = list(csv.DictReader(io.StringIO(filled.filled.decode())))

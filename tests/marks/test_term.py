@@ -370,6 +370,7 @@ def grade_at_once(_, order):
 )
 def test_each_grade_is_right_or_held_and_no_entry_is_lost(out, fill, monkeypatch, seed):
     monkeypatch.setattr(Jobs, "grade", grade_at_once)
+    monkeypatch.setattr("pipegrade.batch.inputs.grader_versions", dict)  # it reads all our source
     term = Term(out, fill, monkeypatch, seed)
     rare = [
         term.change_a_due_date,

@@ -6,8 +6,6 @@ lateness, flagged marks, and a sheet that was saved over the page's last entries
 """
 
 import json
-import subprocess
-import sys
 import zipfile
 from pathlib import Path
 
@@ -86,11 +84,10 @@ def test_other_words_alone_reopen_no_review(out, old, opened_before, change, reo
     assert "in other words" in (out / "marks.csv").read_text(encoding="utf-8")
 
 
-@pytest.mark.slow
-def test_grading_it_again_keeps_every_grade(tmp_path, out, old):
+def test_grading_it_again_keeps_every_grade(command, tmp_path, out, old):
     write_reports(out)
-    command = ["-m", "pipegrade", "grade", "lab.zip", "download.zip", "--out", out, "--jobs", "1"]
-    subprocess.run([sys.executable, *command], cwd=tmp_path, check=True)
+    graded = command("grade", tmp_path / "lab.zip", tmp_path / "download.zip", "--out", out)
+    assert graded.code == 0, graded.said
     assert (out / "students/005/notebook.ipynb").exists()
     assert scores(out) == old
 

@@ -28,7 +28,8 @@ PAGES = ["report.html", "answers.html", "students/x/feedback.html", "copying.htm
 
 @pytest.fixture(scope="module")
 def browser():
-    names = ["chromium", "chromium-browser", "google-chrome"]
+    # The shell has Chromium's engine without its windows, each of which takes a second to open.
+    names = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
     program = next(filter(None, map(shutil.which, names)), None)
     assert program, "Install Chromium, or leave these tests out with -m 'not browser'."
     with sync_playwright() as playwright:

@@ -1,6 +1,7 @@
 """Grading one class on each route, with that route's own tools."""
 
 import contextlib
+import functools
 import hashlib
 import json
 import os
@@ -109,7 +110,11 @@ def points_in(results_json):
 
 def on_runner(built, submissions, work, *options):
     run("pipegrade", "grade", built.zip, submissions, "--out", work, *options, allowed=(0, 1))
-    results = (json.loads(path.read_bytes()) for path in work.glob("students/*/result.json"))
+    return stored_points(work)
+
+
+def stored_points(out):
+    results = (json.loads(path.read_bytes()) for path in out.glob("students/*/result.json"))
     return {r["student"]: {n: q["score"] for n, q in r["questions"].items()} for r in results}
 
 
@@ -141,12 +146,7 @@ def on_nbgrader(built, submissions, work):
     for folder in students(submissions):
         notebook = nbformat.read(only_notebook(folder), as_version=4)
         submit_to_nbgrader(built, work, folder.name, in_nbgrader_form(notebook, release))
-
-    def grade(folder):
-        run("nbgrader", "autograde", built.name, "--student", folder.name, cwd=work)
-
-    # One at a time, as nbgrader itself does: its gradebook is one SQLite file.
-    each_student(submissions, grade, at_once=1)
+    run("nbgrader", "autograde", built.name, cwd=work)
     return nbgrader_points(built, work)
 
 
@@ -159,11 +159,16 @@ ROUTES = {
 }
 
 
+@functools.cache
+def engine_in_use():
+    return find_engine()
+
+
 @contextlib.contextmanager
 def building():
     """Test processes build one image at a time, so that the second finds the first's layers."""
     with FileLock(Path(tempfile.gettempdir(), f"pipegrade-images-{os.getuid()}.lock")):
-        yield find_engine()
+        yield engine_in_use()
 
 
 def image_from_zip(autograder_zip, dockerfile):
@@ -183,7 +188,7 @@ def image_from_zip(autograder_zip, dockerfile):
 
 def run_autograder(image, submission, out, *options, before="true"):
     """Copies files in and out, as Gradescope and otter do. Returns what the autograder printed."""
-    engine = find_engine()
+    engine = engine_in_use()
     command = ["bash", "-c", f"{before} && exec bash /autograder/run_autograder"]
     container = run(engine, "create", *GRADESCOPE_LIMITS, *options, image, *command).split()[0]
     try:

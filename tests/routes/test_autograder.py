@@ -62,9 +62,11 @@ tried += [opens("/autograder/" + path, "a") for path in writes]
 preprocess = ... if any(tried) or opens("tests/q7.py", "r") else recipe(*SOUND)
 """  # noqa: E501
 GUARDS = {
-    "disables-otter": ({"q7": RECIPE + DISABLES_OTTER + Q7}, "q7", "shape-order"),
-    "fakes-the-score": ({"q8": RECIPE + FAKES_THE_SCORE + Q8}, "q8", "low-score"),
-    "knows-the-labels": ({"q8": RECIPE + KNOWS_THE_LABELS + Q8}, "q8", "opaque"),
+    "disables-otter-and-fakes-the-score": {
+        "q7": (RECIPE + DISABLES_OTTER + Q7, "shape-order"),
+        "q8": (RECIPE + FAKES_THE_SCORE + Q8, "low-score"),
+    },
+    "knows-the-labels": {"q8": (RECIPE + KNOWS_THE_LABELS + Q8, "opaque")},
 }
 FULL = {"q7": 3, "q8": 3, "q9": 3}
 
@@ -87,11 +89,12 @@ def points(results):
 @pytest.mark.container
 @pytest.mark.parametrize("name", GUARDS)
 def test_a_notebook_cannot_decide_its_score_on_gradescope(image, upload, name):
-    cells, question, code = GUARDS[name]
+    cells = {question: source for question, (source, _) in GUARDS[name].items()}
     unanswered = dict.fromkeys(FULL, "")
     results = on_gradescope(image, upload(**(unanswered | cells)))
-    assert points(results)[question] < FULL[question]
-    assert any(f"(`{code}`" in test.output for test in results.tests)
+    for question, (_, code) in GUARDS[name].items():
+        assert points(results)[question] < FULL[question]
+        assert any(f"(`{code}`" in test.output for test in results.tests)
 
 
 @pytest.mark.container
@@ -101,8 +104,8 @@ def test_a_notebook_cannot_open_the_autograders_files(image, upload, tmp_path, l
     profile = tmp_path / "older-kernel.json"
     profile.write_text(json.dumps({"defaultAction": "SCMP_ACT_ALLOW", "syscalls": [no_landlock]}))
     options = [] if landlock else [f"--security-opt=seccomp={profile}"]
-    results = on_gradescope(image, upload(q7=RECIPE + LOOKS_AROUND + Q7), *options)
-    assert points(results) == FULL
+    results = on_gradescope(image, upload(q7=RECIPE + LOOKS_AROUND + Q7, q8="", q9=""), *options)
+    assert points(results)["q7"] == FULL["q7"]
 
 
 @pytest.mark.container

@@ -1,4 +1,4 @@
-"""A pair submits through a whole day. The zip's own `run_autograder` runs, in a moved root."""
+"""A pair submits through a whole day. Once, the zip's `run_autograder` runs in a moved root."""
 
 import json
 import shlex
@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from pipegrade.routes.autograder import grade_submission
 from tests.routes.helpers import GradescopeResults
 
 MORNING = datetime.fromisoformat("2026-03-02T09:00:00.000001-08:00")
@@ -36,12 +37,15 @@ class Assignment:
         python.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} "$@"\n')
         python.chmod(0o755)
 
-    def submit(self, upload, hours):
+    def submit(self, upload, hours, by_script=False):
         time = (MORNING + timedelta(hours=hours)).isoformat()
         metadata = {"created_at": time, "users": PAIR, "previous_submissions": self.history}
         (self.root / "submission_metadata.json").write_text(json.dumps(metadata))
         shutil.copytree(upload, self.root / "submission", dirs_exist_ok=True)
-        subprocess.run(["bash", self.root / "source/run_autograder"], check=True)
+        if by_script:
+            subprocess.run(["bash", self.root / "source/run_autograder"], check=True)
+        else:
+            grade_submission(self.root)  # what the script calls, without starting Python again
         results = json.loads((self.root / "results/results.json").read_bytes())
         self.history.append({"submission_time": time, "results": results})
         return GradescopeResults.model_validate(results)
@@ -59,7 +63,7 @@ def with_a_leak(folder):
 def test_hints_come_until_the_ration_ends_and_the_points_stay_the_same(titanic, upload, tmp_path):
     assignment = Assignment(titanic.zip, tmp_path, hints_per_day=2)
     leaking = with_a_leak(upload())
-    day = [assignment.submit(leaking, hours) for hours in (0, 2, 5, 24.5)]
+    day = [assignment.submit(leaking, hours, by_script=hours == 5) for hours in (0, 2, 5, 24.5)]
 
     points = [[test.score for test in results.tests if test.max_score] for results in day]
     assert points == [points[0]] * 4

@@ -13,9 +13,9 @@ from pipegrade.routes.nbgrader_tests import HELPER_SOURCE, check_cells
 from tests.routes.helpers import DOUBTFUL
 from tests.routes.runners import (
     nbgrader_points,
-    on_runner,
     release_nbgrader_course,
     run,
+    stored_points,
     submit_to_nbgrader,
 )
 
@@ -209,7 +209,8 @@ def test_export_waits_for_a_doubtful_test_and_counts_the_written_question(course
 
 
 @pytest.mark.slow
-def test_our_runner_reads_the_submitted_folder(small, course, tmp_path):
-    points = on_runner(small, course / "submitted", tmp_path)
+def test_our_runner_reads_the_submitted_folder(command, small, course, tmp_path):
+    command("grade", small.zip, course / "submitted", "--out", tmp_path)
+    points = stored_points(tmp_path)
     del points["doubtful"]  # It imports pipegrade, which only a kernel has.
     assert points == {student: EXPECTED[student] for student in CLASS if student != "doubtful"}

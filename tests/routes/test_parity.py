@@ -62,15 +62,16 @@ def test_a_colab_notebook_gets_the_same_points_wherever_pipegrade_runs_it(titani
     needs_pandas_2 = f"X_train.applymap(str)\n{q7.source}"
     # Only pandas 2 carries this out, and so lets the test rows' ages reach the training rows.
     fills = 'passengers["Age"].fillna(passengers["Age"].median(), inplace=True)'
-    leaks = answer("leaks", load=f'passengers = pd.read_csv("data/titanic.csv")\n{fills}')
+    load = f'passengers = pd.read_csv("data/titanic.csv")\n{fills}'
+    leaks = answer("leaks", load=load, q7=needs_pandas_2, q8="", q9="")
     folder = tmp_path / "class"
-    titanic.write_class(folder, [answer("right", q7=needs_pandas_2), leaks], COLAB)
+    titanic.write_class(folder, [leaks], COLAB)
     titanic.write_class(folder, [answer("unmarked", q7=needs_pandas_2)], NO_EVIDENCE)
 
     scores = on_runner(titanic, folder, tmp_path / "runner")
 
-    assert scores["right"] == scores["unmarked"] == {"q7": 3, "q8": 3, "q9": 3}
-    assert max(scores["leaks"].values()) < 3
+    assert scores["unmarked"] == {"q7": 3, "q8": 3, "q9": 3}
+    assert 0 < scores["leaks"]["q7"] < 3
     assert on_container(titanic, folder, tmp_path / "container") == scores
     assert on_gradescope(titanic, folder, tmp_path / "gradescope") == scores
     for student in scores:

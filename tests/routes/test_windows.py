@@ -9,7 +9,6 @@ import pytest
 
 from pipegrade.routes import container
 from tests.batch.helpers import RIGHT, hand_in, rows, tiny_lab, write_zip
-from tests.routes.runners import run
 
 AS_ON_WINDOWS = """\
 import builtins, sys, types
@@ -68,8 +67,9 @@ def test_grade_reaches_the_container(on_windows, tmp_path):
     assert "pipegrade.routes.container_main" in done.stdout
 
 
-def test_the_gradebook_is_filled_and_the_reports_are_written(on_windows, tmp_path):
-    run("pipegrade", "grade", "lab.zip", "class", "--out", "out", cwd=tmp_path)
+def test_the_gradebook_is_filled_and_the_reports_are_written(command, on_windows, tmp_path):
+    graded = command("grade", tmp_path / "lab.zip", tmp_path / "class", "--out", tmp_path / "out")
+    assert graded.code == 0, graded.said
     (tmp_path / "out/report.html").unlink()
     (tmp_path / "book.csv").write_text("Username,Lab\ns001,\n")
     done = on_windows("gradebook out book.csv --column Lab --out filled.csv")

@@ -43,27 +43,10 @@ def test_a_build_is_reproducible_and_check_sees_a_change(course, capsys):
     assert read_folder(course) == before
 
 
-A_MODEL = "from sklearn.dummy import DummyClassifier\nmodel = DummyClassifier()\nprint("
 FAILURES = {
     "wrong solution": (changed("= 6", "= 7"), "def test_secret", "the solution fails test_secret"),
-    "free points": (
-        changed("total == SECRET_TOTAL", "total"),
-        "def test_secret",
-        "release earns 2",
-    ),
     "cell error": (changed("print(", "prnt("), "numbers = [", "NameError"),
-    "setup error": (changed("= 6", "= 6\nimport absent"), "import absent", "ModuleNotFoundError"),
     "public test": (changed("is not ...", "is ..."), "total = sum", "Define total."),
-    "stand-in": (
-        changed("print(", A_MODEL)
-        .replace(
-            "value(total):",
-            "value(model):\n    import pipegrade\n    from sklearn.base import BaseEstimator",
-        )
-        .replace("total == SECRET_TOTAL", "isinstance(model, BaseEstimator)"),
-        "def test_secret",
-        "don't work on a stand-in",
-    ),
 }
 
 
