@@ -98,17 +98,16 @@ def _altered_column(column: pd.Series, ids: np.ndarray, orders: Orders, position
 def _with_other_values(
     column: pd.Series, rows: np.ndarray, held_out: pd.Series, reach: int, position: int
 ) -> pd.Series:
-    # Each value keeps its first row, so that an encoder lists the same values in the same order.
-    repeats = _repeats_among(column, rows)
     changed = column
     if is_continuous(column):
         changed = _with(column, rows, _extreme_values(column.iloc[rows], held_out, position))
-    elif reach > Reach.CONTINUOUS_ONLY:
-        changed = _with_one_level(column, repeats, held_out)
-
+    elif len(repeats := _repeats_among(column, rows)):
+        # Each value keeps its first row, so that an encoder lists the same values in their order.
+        rows = repeats
+        if reach > Reach.CONTINUOUS_ONLY:
+            changed = _with_one_level(column, rows, held_out)
     # Each column gets its new values in rows of its own, so that no row is strange in all.
-    free_rows = repeats if len(repeats) else rows
-    return _with_new_values(changed, np.roll(free_rows, 2 * position), _new_values(column, reach))
+    return _with_new_values(changed, np.roll(rows, 2 * position), _new_values(column, reach))
 
 
 def _with_new_values(column: pd.Series, rows: np.ndarray, new: list[Any]) -> pd.Series:

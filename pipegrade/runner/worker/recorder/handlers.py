@@ -22,6 +22,7 @@ from pipegrade.runner.worker.recorder import (
 )
 from pipegrade.runner.worker.recorder.context import Context
 from pipegrade.runner.worker.recorder.estimators import fit_of, is_estimator, plain_values
+from pipegrade.runner.worker.recorder.groups import is_grouping
 from pipegrade.runner.worker.recorder.operation import Operation
 from pipegrade.runner.worker.recorder.results_of import follow_rows
 from pipegrade.runner.worker.recorder.rewriting import PASSING
@@ -100,13 +101,16 @@ def _other(operation: Operation, context: Context, reader: Reader) -> Any:
     if repairs.is_wanted(operation, context):
         return repairs.on_training_rows(operation, context)
     result = summaries.outvoted(operation, context, result)
-    # Where each row sums up a group, as a customer's orders, those are the rows from now on.
-    if isinstance(result, pd.DataFrame) and len(result) >= _FEWEST_GROUPS:
-        return reader.admit(result)
-    is_grouped = context.lineage.holder_of(operation.owner) is not None
-    if context.orders.every_table and is_grouped and containers.is_pandas(result):
-        return reader.admit(result)
-    return result
+    return reader.admit(result) if _has_new_rows(operation, context, result) else result
+
+
+def _has_new_rows(operation: Operation, context: Context, result: Any) -> bool:
+    """Where each row sums up a group, as a customer's orders, those are the rows from now on."""
+    if not containers.is_pandas(result):
+        return False
+    if is_grouping(operation.owner):
+        return len(result) >= _FEWEST_GROUPS or context.orders.every_table
+    return isinstance(result, pd.DataFrame) and len(result) >= _FEWEST_GROUPS
 
 
 def _note_pick(operation: Operation, context: Context, value: Any) -> None:

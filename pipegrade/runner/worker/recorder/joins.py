@@ -16,14 +16,10 @@ def note_partners(operation: Operation, context: Context, parent: Table, joined:
     if not context.orders.audit or context.notes.has_original:
         return
     result, rows = joined
-    new_names = _names_in(result) - _names_in(parent.value)
     for other in operation.tables:
-        adds_columns = new_names & _names_in(other.value)
-        if not adds_columns or other.rows.guessed or np.isin(other.rows.ids, rows.ids).any():
+        if other.rows.guessed or np.isin(other.rows.ids, rows.ids).any():
             continue
-        positions = identifying.by_labels(result, other.value)
-        if positions is None:
-            positions = identifying.by_values(result, other.value)
+        positions = _positions_in(other.value, result, parent.value)
         if positions is None:
             continue
         partners = picked(other.rows, positions, None).ids
@@ -31,6 +27,23 @@ def note_partners(operation: Operation, context: Context, parent: Table, joined:
         sides = [context.notes.array(ids[is_paired]) for ids in (rows.ids, partners)]
         if all(sides):  # there was room for both
             context.notes.add("join", operation.key, sides=sides)
+
+
+def _positions_in(other: Any, result: Any, parent: Any) -> np.ndarray | None:
+    """Give the row of the other table that each row of the result has taken values from."""
+    if all(isinstance(each, pd.Series) for each in (other, result, parent)):
+        return _looked_up(other, result, parent)
+    if not (_names_in(result) - _names_in(parent)) & _names_in(other):
+        return None
+    positions = identifying.by_labels(result, other)
+    return identifying.by_values(result, other) if positions is None else positions
+
+
+def _looked_up(other: pd.Series, result: pd.Series, keys: pd.Series) -> np.ndarray | None:
+    """As in `keys.map(other)`."""
+    if not other.index.is_unique or not keys.map(other).equals(result):
+        return None
+    return other.index.get_indexer(keys)
 
 
 def _names_in(table: Any) -> set[Any]:
