@@ -25,7 +25,6 @@ lint: $(READY)
 	$(BIN)/lint-imports --no-logo
 
 labs: $(READY)  ## The committed labs are fresh, and their tests tell right from wrong
-	$(BIN)/pipegrade build --check
 	$(BIN)/pipegrade verify $(VERIFY_OPTIONS)
 
 docs: $(READY)  ## Write the generated parts of the manual again

@@ -5,8 +5,6 @@ import pytest
 from pytest import approx
 from sklearn.preprocessing import QuantileTransformer
 
-from pipegrade.judge import grade
-from pipegrade.lab import bundled_course, read_lab
 from tests.labs.solved import solved_variables
 
 NAME = "column-recipes"
@@ -94,11 +92,3 @@ def test_only_the_tree_takes_the_bare_columns(solved):
     assert list(accuracies.loc["tree_recipe", ["k-NN", "logistic"]]) == ["refuses NaN"] * 2
     assert np.ptp(accuracies["tree"].astype(float)) < 0.02
     assert (accuracies.drop("tree_recipe").astype(float) > 0.75).all(axis=None)
-
-
-@pytest.mark.slow
-def test_the_untouched_release_gets_one_finding_a_question():
-    lab = read_lab(bundled_course(), NAME)
-    result = grade(lab, "s001", {f"{NAME}.ipynb": lab.release.encode()}).result
-    codes = [[finding.code for finding in q.findings] for q in result.questions.values()]
-    assert (result.status, result.score, codes) == ("review", 0, [["missing"]] * 7)

@@ -1,5 +1,6 @@
 """Notebooks that earlier releases handed out are held to today's tests, and lose nothing by it."""
 
+import dataclasses
 import json
 from pathlib import Path
 
@@ -31,11 +32,17 @@ def graded(folder, *changes):
     return grade(read_lab(bundled_course(), "titanic"), "s001", files).result
 
 
-@pytest.mark.parametrize("folder", [FIRST, SECOND], ids=["first", "second"])
+@pytest.mark.parametrize(
+    ("folder", "shows_public_tests"),
+    [(FIRST, True), (SECOND, False)],
+    ids=["first, as on Gradescope", "second, as in a class"],
+)
 @pytest.mark.parametrize("name", POINTS)
-def test_an_earlier_handout_earns_full_marks(folder, name):
+def test_an_earlier_handout_earns_full_marks(folder, shows_public_tests, name):
     files = {f"{name}.ipynb": (folder / f"{name}.ipynb").read_bytes()}
-    result = grade(read_lab(bundled_course(), name), "s001", files).result
+    lab = read_lab(bundled_course(), name)
+    lab = dataclasses.replace(lab, shows_public_tests=shows_public_tests)
+    result = grade(lab, "s001", files).result
     assert (result.status, result.reasons) == ("graded", [])
     assert [question.score for question in result.questions.values()] == POINTS[name]
     assert result.written["written"].answer.startswith(("The split", "The target", "It won't"))

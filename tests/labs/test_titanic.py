@@ -11,7 +11,7 @@ import pytest
 from pipegrade.config import Config
 from pipegrade.judge import grade
 from pipegrade.judge.illustrations import needless
-from pipegrade.lab import built_labs, bundled_course
+from pipegrade.lab import built_labs, bundled_course, read_lab
 from tests.notebooks import solution
 
 LOAD = 'passengers = pd.read_csv("data/titanic.csv")\n'
@@ -60,9 +60,11 @@ def test_an_illustration_runs_only_if_it_is_changed_or_used(lab):
     assert left_out(illustration="X_train = X") == 0
 
 
-def test_the_untouched_release_gets_one_finding_a_question_and_goes_to_a_person(lab):
-    result = grade(lab, "s001", {"titanic.ipynb": lab.release.encode()}).result
-    assert (result.score, codes(result)) == (0, {name: ["missing"] for name in lab.tests})
+@pytest.mark.parametrize("name", built_labs(bundled_course()))
+def test_the_untouched_release_gets_one_finding_a_question_and_goes_to_a_person(name):
+    lab = read_lab(bundled_course(), name)
+    result = grade(lab, "s001", {f"{name}.ipynb": lab.release.encode()}).result
+    assert (result.score, codes(result)) == (0, {each: ["missing"] for each in lab.tests})
     assert result.status == "review"
     assert ["untouched handout" in reason for reason in result.reasons] == [True]
 

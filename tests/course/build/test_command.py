@@ -9,6 +9,7 @@ from nbformat.v4 import new_code_cell, new_notebook, new_output, new_raw_cell
 
 from pipegrade.course.build.course import find_sources
 from pipegrade.course.build.each_lab import build_labs
+from pipegrade.course.build.generated_files import orphans
 from pipegrade.course.build.stages import draft_lab
 from pipegrade.errors import UserError
 from pipegrade.judge import grade
@@ -32,6 +33,7 @@ def test_a_build_is_reproducible_and_check_sees_a_change(course, capsys):
     assert list(check["outputs"][0]["data"]) == ["text/plain"], "the HTML has a random emoji"
 
     assert build_labs(["sums"], check=False)
+    assert build_labs(["sums"], check=True)
     assert read_folder(course) == first
 
     write_lab(course, changed("SECRET_TOTAL = 6", "SECRET_TOTAL = 2 * 3"))
@@ -95,3 +97,4 @@ def test_the_committed_outputs_are_current(monkeypatch):
     monkeypatch.chdir(REPOSITORY)
     stale = {source.name: draft_lab(source).differences() for source in find_sources([])}
     assert not any(stale.values()), f"Run `pipegrade build`: {stale}"
+    assert orphans(REPOSITORY) == []
