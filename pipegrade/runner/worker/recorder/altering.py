@@ -14,8 +14,8 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from pipegrade.runner.worker.recorder import containers
-from pipegrade.runner.worker.recorder.groups import is_kept_whole
 from pipegrade.runner.worker.recorder.orders import Orders, Reach
+from pipegrade.runner.worker.recorder.whole_groups import is_kept_whole
 
 UNSEEN = "~unseen~"
 """A new category. It sorts last, so that it leaves the codes of the others alone."""

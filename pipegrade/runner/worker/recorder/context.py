@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pipegrade.runner.worker.recorder import containers
-from pipegrade.runner.worker.recorder.groups import Groups
 from pipegrade.runner.worker.recorder.hook import hook
 from pipegrade.runner.worker.recorder.lineage import Lineage, Table
 from pipegrade.runner.worker.recorder.notes import Event, Notes
 from pipegrade.runner.worker.recorder.operation import Operation
 from pipegrade.runner.worker.recorder.orders import Orders
 from pipegrade.runner.worker.recorder.targets import Targets
+from pipegrade.runner.worker.recorder.whole_groups import Groups
 from pipegrade.runner.worker.student_code import excerpt, student_frames
 from pipegrade.runner.worker.tracebacks import CELLS
 

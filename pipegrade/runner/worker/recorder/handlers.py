@@ -22,11 +22,11 @@ from pipegrade.runner.worker.recorder import (
 )
 from pipegrade.runner.worker.recorder.context import Context
 from pipegrade.runner.worker.recorder.estimators import fit_of, is_estimator, plain_values
-from pipegrade.runner.worker.recorder.groups import is_grouping
 from pipegrade.runner.worker.recorder.operation import Operation
 from pipegrade.runner.worker.recorder.results_of import follow_rows
 from pipegrade.runner.worker.recorder.rewriting import PASSING
 from pipegrade.runner.worker.recorder.sources import Reader, is_reading, is_writing
+from pipegrade.runner.worker.recorder.whole_groups import is_grouping
 
 _FEWEST_GROUPS = 50
 

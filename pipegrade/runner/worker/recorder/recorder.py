@@ -9,7 +9,6 @@ from pipegrade.runner.worker import absent_libraries, statements
 from pipegrade.runner.worker.recorder import handlers
 from pipegrade.runner.worker.recorder.context import Context
 from pipegrade.runner.worker.recorder.estimators import is_estimator
-from pipegrade.runner.worker.recorder.groups import is_grouping
 from pipegrade.runner.worker.recorder.hook import hook
 from pipegrade.runner.worker.recorder.lineage import Table
 from pipegrade.runner.worker.recorder.long_loops import LongLoops
@@ -20,6 +19,7 @@ from pipegrade.runner.worker.recorder.short_training import ShortTraining
 from pipegrade.runner.worker.recorder.sources import Reader
 from pipegrade.runner.worker.recorder.top_level import TopLevel
 from pipegrade.runner.worker.recorder.tracing import Tracer
+from pipegrade.runner.worker.recorder.whole_groups import is_grouping
 
 _NO_STATEMENT = ast.Pass(lineno=0, col_offset=0)
 

@@ -10,11 +10,11 @@ import pandas as pd
 from pipegrade.runner.worker.recorder import containers, identifying, joins, lineage
 from pipegrade.runner.worker.recorder.containers import is_pandas, is_table, row_count
 from pipegrade.runner.worker.recorder.context import Context
-from pipegrade.runner.worker.recorder.groups import is_grouping
 from pipegrade.runner.worker.recorder.lineage import Found, Holder, Rows, Table
 from pipegrade.runner.worker.recorder.operation import NO_OWNER, Operation, parameters_of
 from pipegrade.runner.worker.recorder.orders import UNKNOWN
 from pipegrade.runner.worker.recorder.pinning import Picking, pinned
+from pipegrade.runner.worker.recorder.whole_groups import is_grouping
 
 _ERRORS = ("sub", "eq", "ne")
 """The operators that say how wrong each prediction is."""

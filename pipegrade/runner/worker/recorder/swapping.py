@@ -14,10 +14,10 @@ from pipegrade.runner.worker.recorder import containers, hurrying
 from pipegrade.runner.worker.recorder.altering import is_continuous
 from pipegrade.runner.worker.recorder.context import Context
 from pipegrade.runner.worker.recorder.estimators import fit_of
-from pipegrade.runner.worker.recorder.groups import is_grouping
 from pipegrade.runner.worker.recorder.lineage import Table
 from pipegrade.runner.worker.recorder.operation import Operation
 from pipegrade.runner.worker.recorder.parts import parts_of
+from pipegrade.runner.worker.recorder.whole_groups import is_grouping
 
 _COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 _A_LITTLE = 0.01
