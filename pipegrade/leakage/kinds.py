@@ -140,7 +140,9 @@ def kind_of(origin: Origin, target: str | None = None, by_folds: bool = False) -
 
 def _adjusts_predictions(origin: Origin) -> bool:
     """A statistic of the predictions alone, such as their median, may well rank them."""
-    if origin.part != "metric" or origin.choice or origin.is_about_categories:
+    if origin.part != "metric" or origin.is_predicted_from:
+        return False
+    if origin.choice or origin.is_about_categories:
         return False
     return bool(origin.step.facts & {"summary", "of errors"})
 

@@ -63,6 +63,8 @@ class Origin:
     """Only the number of its rows, or of the values that it listed, reaches the use."""
     is_listed: bool = False
     """A loop has only listed the rows' values. That is no origin unless a call sums them up."""
+    is_predicted_from: bool = False
+    """Its result has gone through a model on its way to the use."""
     is_own_label: bool = False
     """The step puts a row's label into that row's features."""
 
@@ -197,6 +199,8 @@ class Locator:
             found = _without_listed(found)
         if self._traces.only_counts_values(step):
             found = [replace(each, is_counted=True) for each in found]
+        if "predict" in step.facts:
+            found = [replace(each, is_predicted_from=True) for each in found]
         if self._traces.may_choose(step, written):
             found = _chosen_at(step, order, found)
         return found
@@ -296,7 +300,9 @@ def _as_record(run: Work | Record) -> Record:
 
 
 def _each_once(origins: list[Origin]) -> list[Origin]:
-    distinct = {(each.order, each.part, each.is_counted, each.choice): each for each in origins}
+    distinct = {}
+    for each in origins:
+        distinct[each.order, each.part, each.is_counted, each.is_predicted_from, each.choice] = each
     return list(distinct.values())
 
 

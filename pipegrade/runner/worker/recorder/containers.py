@@ -16,6 +16,7 @@ MOST_COLUMNS = 150
 """Any further columns of numbers are summed up in one."""
 _ARRAYS = (pd.DataFrame, pd.Series, pd.Index, np.ndarray, pd.api.extensions.ExtensionArray)
 _LONGEST_CONTAINER, _MOST_FRAMES = 20, 150
+_NOISY_BITS = 16
 
 
 def is_pandas(value: Any) -> bool:
@@ -141,9 +142,19 @@ def digest(*parts: bytes | str) -> str:
 
 def _of_numbers(column: np.ndarray) -> np.ndarray:
     with np.errstate(all="ignore"):
-        rounded = (column.astype(float).round(9) + 0.0).astype(np.float32)
+        rounded = _without_noise(column.astype(float).round(9) + 0.0).astype(np.float32)
     rounded[np.isnan(rounded)] = np.nan  # there are several kinds of NaN
     return hash_array(rounded.view(np.uint32).astype(np.uint64) + np.uint64(1))
+
+
+def _without_noise(values: np.ndarray) -> np.ndarray:
+    """Round off the last bits, which in a rolling mean depend on all the rows before.
+
+    They would decide the rounding of a value that lies halfway between two short floats.
+    """
+    half = np.uint64(1 << (_NOISY_BITS - 1))
+    bits = (values.view(np.uint64) + half) >> np.uint64(_NOISY_BITS) << np.uint64(_NOISY_BITS)
+    return bits.view(float)
 
 
 def _summed_up(table: Any) -> Column:

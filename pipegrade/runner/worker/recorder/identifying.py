@@ -80,7 +80,7 @@ def by_values(table: Any, parent: Any) -> np.ndarray | None:
         if share_found > 0.9:  # a column that has been changed since is of no help
             own.append(column)
             theirs.append(other)
-    if own and has_labels(table) and is_pandas(parent) and table.index.isin(parent.index).all():
+    if own and _has_labels_of(table, parent):
         own.append(("index", table.index.to_numpy()))
         theirs.append(("index", parent.index.to_numpy()))
     if not own:
@@ -90,6 +90,12 @@ def by_values(table: Any, parent: Any) -> np.ndarray | None:
         return None  # the few values that they share tell too few rows apart
     positions = _pair_in_order(own_keys, their_keys)
     return positions if np.mean(positions != UNKNOWN) >= 0.5 else None
+
+
+def _has_labels_of(table: Any, parent: Any) -> bool:
+    if not (has_labels(table) and is_pandas(parent)):
+        return False
+    return table.index.nlevels == parent.index.nlevels and table.index.isin(parent.index).all()
 
 
 def by_windows(table: Any, parent: Any) -> np.ndarray | None:
