@@ -34,16 +34,19 @@ def needed_files(
         code += "\n".join(map(decode, contents.values()))
 
     contents = read_items(name, _tables_for(code, files, guess_tables))
-    package = _as_a_package(PurePosixPath(work.path).parent.name, code, modules)
+    package = _as_a_package(folder_of(work.path), code, modules)
     return _tables_in_archives(contents) | contents | package | modules
 
 
-def _as_a_package(folder: str, code: str, modules: dict[str, bytes]) -> dict[str, bytes]:
-    """Code may import the modules beside it by its own folder's name."""
-    is_imported = folder.isidentifier() and re.search(rf"(from|import) +{folder}\b", code)
-    if not is_imported or f"{folder}.py" in modules:
-        return {}
-    return {f"{folder}/{path}": source for path, source in modules.items() if "/" not in path}
+def _as_a_package(home: str, code: str, modules: dict[str, bytes]) -> dict[str, bytes]:
+    """Code may import the modules beside it by the names of the folders around it."""
+    folders = PurePosixPath(home).parts
+    for start, first in enumerate(folders):
+        is_imported = first.isidentifier() and re.search(rf"(from|import) +{first}\b", code)
+        if is_imported and f"{first}.py" not in modules:
+            package = "/".join(folders[start:])
+            return {f"{package}/{path}": modules[path] for path in modules if "/" not in path}
+    return {}
 
 
 def _tables_for(code: str, files: list[Item], guess_tables: bool) -> list[Item]:

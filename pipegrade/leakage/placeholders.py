@@ -16,7 +16,7 @@ def why_unproven(work: PipedWork, orders: Orders, evaluations: list[Evaluation])
     `orders` are those for a rerun without altered rows.
     """
     record = record_of(work)
-    suspects = record.of("absent-change")
+    suspects = record.of("absent-change", "absent-threshold")
     for evaluation in evaluations:
         suspects += _that_know_both_sides(record, evaluation)
     if suspects:

@@ -104,6 +104,12 @@ def test_a_script_may_import_its_own_folder_as_a_package(tmp_path):
     assert "part1/net.py" in found.submission.files
 
 
+def test_a_script_deep_in_a_package_may_import_the_modules_beside_it(tmp_path):
+    code = b"from src.models.net import build"
+    write_tree(tmp_path, {"src/models/alice.py": code, "src/models/net.py": b""})
+    assert "src/models/net.py" in files_of_alice(tmp_path)
+
+
 def test_a_single_file(tmp_path):
     [found] = find_work([write_tree(tmp_path, {"work": WORKED}) / "work"])
     assert (found.name, len(found.submission.cells)) == (str(tmp_path / "work"), 13)

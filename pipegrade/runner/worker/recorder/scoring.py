@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from pipegrade.runner.worker.absent_libraries import is_placeholder, library_of
 from pipegrade.runner.worker.recorder import containers
 from pipegrade.runner.worker.recorder.context import Context
 from pipegrade.runner.worker.recorder.estimators import plain_values
@@ -77,7 +78,7 @@ def note_comparison(operation: Operation, context: Context) -> np.ndarray | None
     if not fit or "selection" in operation.facts:
         return None
     predictions = next(table for table in operation.tables if table.rows.fit == fit)
-    if operation.name in ("gt", "ge", "lt", "le") and len(operation.tables) == 1:
+    if operation.name in ("gt", "ge", "lt", "le"):
         _note_threshold(operation, context, predictions)
     if predictions.rows.are_errors:
         operation.facts.add("of errors")
@@ -89,8 +90,11 @@ def note_comparison(operation: Operation, context: Context) -> np.ndarray | None
 
 def _note_threshold(operation: Operation, context: Context, predictions: Table) -> None:
     limits = [each for each in operation.arguments if each is not predictions.value]
-    ids = context.notes.array(predictions.rows.ids)
-    context.note("threshold", operation, values=plain_values(limits), ids=ids)
+    for limit in filter(is_placeholder, limits):  # it may have been chosen by a test score
+        context.notes.add("absent-threshold", operation.key, reason=library_of(limit))
+    if len(operation.tables) == 1:
+        ids = context.notes.array(predictions.rows.ids)
+        context.note("threshold", operation, values=plain_values(limits), ids=ids)
 
 
 def _may_be_labels(table: Table, predictions: Table) -> bool:
