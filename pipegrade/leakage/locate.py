@@ -271,16 +271,16 @@ class Locator:
 
     def _by_decision(self, pair: Pair, now: int) -> list[Origin]:
         """A value may differ because an `if` or a loop went another way where it was handled."""
-        handling = self._traces.statements_that_handle(pair, now)
+        handling, own = self._traces.statements_that_handle(pair, now), self._statement_at(now)
+        decisions = [
+            each for each in self._traces.decisions if self._statement_at(each) in handling
+        ]
+        earlier = [order for order in reversed(decisions) if order < now]
         # In a loop, a later round may be the one that has gone another way.
-        own, ahead = self._statement_at(now), range(now, len(self._steps))
-        later = [order for order in ahead if self._statement_at(order) == own]
-        for order in [*range(now - 1, -1, -1), *later]:
-            step = self._steps[order]
-            if step.kind in ("decision", "loop") and step.statement in handling:
-                found = self._once(self._of_reads, order, "decision")
-                if found:
-                    return _chosen_at(step, order, found)
+        later = [order for order in decisions if order >= now and self._statement_at(order) == own]
+        for order in earlier + later:
+            if found := self._once(self._of_reads, order, "decision"):
+                return _chosen_at(self._steps[order], order, found)
         return []
 
 

@@ -1,5 +1,6 @@
 """What the recorder noted in a run. It comes from beside student code, so its shape is checked."""
 
+import functools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -138,7 +139,7 @@ class Step(BaseModel):
     def is_call(self) -> bool:
         return self.kind in ("call", "method")
 
-    @property
+    @functools.cached_property
     def statement(self) -> str:
         return self.key.partition("/")[0]
 

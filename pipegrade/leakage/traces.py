@@ -17,13 +17,19 @@ Writer = tuple[int, str]
 
 class Traces:
     def __init__(self, control: Record, twin: Record) -> None:
-        self.steps, self.twin_steps = control.steps, twin.steps
+        self.steps = control.steps
         self.order = {step.key: order for order, step in enumerate(self.steps)}
-        self.twins = {step.key: step for step in self.twin_steps}
+        self.twins = {step.key: step for step in twin.steps}
         self.writers: dict[Pair, list[Writer]] = defaultdict(list)
         """The steps that wrote each pair without having read it."""
         for order, step in enumerate(self.steps):
             self._add_writer(order, step)
+        self._handlers = _handlers_in(self.steps), _handlers_in(twin.steps)
+        self.decisions = [order for order, step in enumerate(self.steps) if self._goes_apart(step)]
+        """The orders of the steps where an `if` or a loop is given another value in the twin."""
+
+    def _goes_apart(self, step: Step) -> bool:
+        return step.kind in ("decision", "loop") and bool(self.differing(step, "reads"))
 
     def _add_writer(self, order: int, step: Step) -> None:
         reads = self.differing(step, "reads")
@@ -47,12 +53,9 @@ class Traces:
 
     def statements_that_handle(self, pair: Pair, now: int) -> set[str]:
         """Give those that read or wrote either digest, in the run that has it."""
-        handling = set()
-        for digest, steps in zip(pair, (self.steps[:now], self.twin_steps), strict=True):
-            for step in steps:
-                if digest in (*step.reads.values(), *step.writes.values()):
-                    handling.add(step.statement)
-        return handling
+        own, twins = self._handlers
+        earlier = {statement for statement, order in own[pair[0]].items() if order < now}
+        return earlier | set(twins[pair[1]])
 
     def learns_from_held_out_rows(self, step: Step) -> bool:
         """A statistic or a fit leaks even if its rows have been leaked into before."""
@@ -85,6 +88,15 @@ class Traces:
             if result.startswith((FRACTION, FRACTIONS, ROWS)):
                 return False  # it may be a score still
         return _has_several_values(self.differing(step, "reads"))
+
+
+def _handlers_in(steps: list[Step]) -> dict[str | None, dict[str, int]]:
+    """For each digest, the statements that read or write it, with the order of their first step."""
+    handlers: dict[str | None, dict[str, int]] = defaultdict(dict)
+    for order, step in enumerate(steps):
+        for digest in (*step.reads.values(), *step.writes.values()):
+            handlers[digest].setdefault(step.statement, order)
+    return handlers
 
 
 def differing_parts(first: dict[str, str], second: dict[str, str]) -> Pairs:

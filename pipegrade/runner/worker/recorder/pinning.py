@@ -71,11 +71,14 @@ def _repeated(context: Context, before: Event, seed: str, parent: Table) -> Side
     if np.array_equal(given, ids):
         return sides
     found = [_positions_of(_told_apart(given)[side], _told_apart(ids)) for side in sides]
-    # A row that only this run has let through counts as a training row.
-    is_new = ~np.isin(ids, given) & (ids != UNKNOWN) & ~context.held_out(parent)
-    if len(sides) > 1 or not np.isin(given[sides[0]], context.orders.held_out_ids).all():
-        found[0] = np.append(found[0], np.flatnonzero(is_new))
-    return found
+    is_new = ~np.isin(ids, given)
+    is_held_out = np.isin(given[sides[0]], context.orders.held_out_ids)
+    if len(sides) == 1 and is_held_out.all():
+        return found
+    # A row that only this run has let through counts as a training row, if it can be one.
+    if not is_held_out.any():
+        is_new &= (ids != UNKNOWN) & ~context.held_out(parent)
+    return [np.append(found[0], np.flatnonzero(is_new)), *found[1:]]
 
 
 def _is_regrouped(context: Context, before: Event, parent: Table) -> bool:
