@@ -271,14 +271,17 @@ class Locator:
 
     def _by_decision(self, pair: Pair, now: int) -> list[Origin]:
         """A value may differ because an `if` or a loop went another way where it was handled."""
-        handling, own = self._traces.statements_that_handle(pair, now), self._statement_at(now)
-        decisions = [
-            each for each in self._traces.decisions if self._statement_at(each) in handling
-        ]
-        earlier = [order for order in reversed(decisions) if order < now]
-        # In a loop, a later round may be the one that has gone another way.
-        later = [order for order in decisions if order >= now and self._statement_at(order) == own]
-        for order in earlier + later:
+        handling = self._traces.statements_that_handle(pair, now)
+        earlier, later = [], []
+        for order in self._traces.decisions:
+            statement = self._statement_at(order)
+            if statement not in handling:
+                continue
+            if order < now:
+                earlier.append(order)
+            elif statement == self._statement_at(now):  # it may be a later round of the same loop
+                later.append(order)
+        for order in [*reversed(earlier), *later]:
             if found := self._once(self._of_reads, order, "decision"):
                 return _chosen_at(self._steps[order], order, found)
         return []
@@ -314,7 +317,9 @@ def _summed_up_at(step: Step, origin: Origin) -> Origin:
     """The loop that listed the values has counted the rows, and the call is the one to change."""
     if not origin.is_listed:
         return origin
-    call = origin.step.model_copy(update={"place": step.place, "name": step.name})
+    call = origin.step.model_copy(
+        update={"place": step.place, "name": step.name, "kind": step.kind}
+    )
     return replace(origin, step=call, is_listed=False)
 
 

@@ -59,7 +59,7 @@ def fit(operation: Operation, context: Context) -> Any:
         elif event:
             result = _fit_model(operation, context, event)
         else:
-            result = _fit_with_more_votes(operation, context)
+            result = _run_fit(operation, context)
     if event:
         event["failed"] = False
         for fitted in (model, result, vars(model).get("best_estimator_")):
@@ -151,7 +151,7 @@ def _fit_model(operation: Operation, context: Context, event: Event) -> Any:
     refusals.forget_tree(model)
     try:
         with long_loops.also_inside(operation, context):
-            return _fit_with_more_votes(operation, context)
+            return _run_fit(operation, context)
     except Exception:
         tree = refusals.tree_in_place_of(model, operation, context, event, *rows)
         if tree is None:
@@ -172,18 +172,24 @@ def _search(operation: Operation, context: Context, event: Event) -> Any:
     return searches.search(operation, context, event, *rows)
 
 
-def _fit_with_more_votes(operation: Operation, context: Context) -> Any:
+def _run_fit(operation: Operation, context: Context) -> Any:
+    """Fit on the rows as they are, unless this run gives it other columns, fewer rows or more."""
     changed = summaries.changed_columns(operation, context)
     table, labels = _table_and_labels(operation)
-    if changed and (result := swapping.fit(operation, context, changed[0], labels)) is not None:
-        return result
+    if changed and (columns := swapping.note_fit(operation, context, changed[0])):
+        return swapping.fit(operation, context, columns, labels)
     if operation.name == "fit":
         shorter = hurrying.with_fewer_rows(operation, context, table, labels)
         if shorter:
             return operation.run_on(shorter, context.lineage)
-    is_only_watching = "model" in operation.facts and not any(changed[:2])
-    if not any(changed) or is_only_watching or operation.visit > _MOST_OUTVOTED_VISITS:
-        return operation.run()
+    # A model only watches the rows that follow its features and labels.
+    trained_on = changed[:2] if "model" in operation.facts else changed
+    if any(trained_on) and operation.visit <= _MOST_OUTVOTED_VISITS:
+        return _fit_with_more_votes(operation, context, changed)
+    return operation.run()
+
+
+def _fit_with_more_votes(operation: Operation, context: Context, changed: list[set[int]]) -> Any:
     # A new value would give an encoder another column, but a scaler only another range.
     is_bold = context.orders.reach >= Reach.NEW_COUNTS
     keeps_columns = isinstance(operation.owner, OneToOneFeatureMixin) and len(changed) == 1

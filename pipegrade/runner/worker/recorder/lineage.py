@@ -42,7 +42,7 @@ class Rows:
     """For windows that a loop has cut out of a series: that series."""
 
     def without_predictions(self) -> "Rows":
-        return replace(self, fit="", are_errors=False)
+        return replace(self, fit="", are_errors=False) if self.fit else self
 
 
 class Table(NamedTuple):

@@ -62,14 +62,12 @@ def _with_rows(operation: Operation, context: Context, result: Any, key: str) ->
     if context.lineage.rows_of(result) and result is not operation.owner:
         return result
     pieces = [each for each in operation.inputs if is_table(each)]
-    if len(pieces) > 1 and all(map(row_count, pieces)) and _is_joined(result, pieces):
+    if _is_joined(result, pieces):
         place = context.place(operation)
         context.lineage.remember(result, lineage.joined(pieces, operation.tables, place))
         operation.facts.add("selection")
         return result
-    # A row that sums a group up may well have the values of one of its rows.
-    sums_groups_up = is_grouping(operation.owner) and operation.owner.ngroups == row_count(result)
-    found = lineage.find(result, operation.tables, operation.is_call and not sums_groups_up)
+    found = lineage.find(result, operation.tables, _may_reorder(operation, result))
     if found is None:
         return result
     rows = found.parent.rows
@@ -82,7 +80,15 @@ def _with_rows(operation: Operation, context: Context, result: Any, key: str) ->
 
 
 def _is_joined(result: Any, pieces: list[Any]) -> bool:
-    return row_count(result) == sum(map(row_count, pieces))
+    counts = list(map(row_count, pieces))
+    return len(counts) > 1 and all(counts) and row_count(result) == sum(counts)
+
+
+def _may_reorder(operation: Operation, result: Any) -> bool:
+    """A row that sums a group up is none of its rows, even if it has the values of one."""
+    if is_grouping(operation.owner) and operation.owner.ngroups == row_count(result):
+        return False
+    return operation.is_call
 
 
 def _may_pick_fewer(operation: Operation, context: Context, key: str) -> bool:
@@ -185,13 +191,17 @@ def _follow_in_place(operation: Operation, context: Context, table: Table) -> An
 
 def _as_predictions(operation: Operation, result: Any, rows: Rows) -> Rows:
     """What is made of predictions still counts as such, unless it has gained other columns."""
-    predictions = [table for table in operation.tables if table.rows.fit]
-    width = sum(containers.width(table.value) for table in predictions)
-    if not predictions or containers.width(result) > width:
-        return rows.without_predictions() if rows.fit else rows
-    meets_labels = operation.name in _ERRORS and len(predictions) < len(operation.tables)
-    are_errors = meets_labels or any(table.rows.are_errors for table in predictions)
-    return replace(rows, fit=predictions[-1].rows.fit, are_errors=are_errors)
+    fit, width, are_errors = "", 0, False
+    for table in operation.tables:
+        if table.rows.fit:
+            fit = table.rows.fit
+            width += containers.width(table.value)
+            are_errors |= table.rows.are_errors
+        else:
+            are_errors |= operation.name in _ERRORS
+    if fit and containers.width(result) <= width:
+        return replace(rows, fit=fit, are_errors=are_errors)
+    return rows.without_predictions()
 
 
 def _may_stand_for_tables(result: Any) -> bool:

@@ -139,7 +139,7 @@ class Reader:
         for name, part in parts.items():
             parts[name] = altered(part, rows.ids, self._orders)
             self._lineage.remember(parts[name], rows)
-            self._groups.remember(parts[name], rows.ids)
+            self._groups.remember(part, parts[name], rows.ids)
             if self._orders.audit:
                 self._targets.remember(part, rows.ids)
         if isinstance(result, dict):

@@ -25,18 +25,20 @@ _MOST_STATISTICS = 12
 """For each column, as `describe` gives them."""
 
 
-def fit(operation: Operation, context: Context, changed: set[int], labels: Any) -> Any:
-    """Fit on swapped columns, or give None if this run is not to."""
-    table = operation.tables[0].value
-    columns = _swappable(table, changed)
+def note_fit(operation: Operation, context: Context, changed: set[int]) -> list[int]:
+    """Give the columns that this run is to swap in the fit, if any."""
+    columns = _swappable(operation.tables[0].value, changed)
     if not columns:
-        return None
+        return []
     if hasattr(operation.owner, "transform"):
         context.notes.add("swappable", operation.key)
     else:
         context.swappable_models.add(operation.key)
-    if not context.orders.swaps:
-        return None
+    return columns if context.orders.swaps else []
+
+
+def fit(operation: Operation, context: Context, columns: list[int], labels: Any) -> Any:
+    table = operation.tables[0].value
     others = hurrying.with_fewer_rows(operation, context, table, labels)
     others[id(table)] = _swapped(others.get(id(table), table), columns)
     return operation.fit_on(others, context.lineage)

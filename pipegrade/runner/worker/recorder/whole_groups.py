@@ -22,14 +22,15 @@ class Groups:
         self._columns: list[pd.Series] = []
         """Each row's group, by the row's id."""
 
-    def remember(self, table: Any, ids: np.ndarray) -> None:
-        """Look through a table that has been read."""
-        if not self._orders.held_out or not containers.is_pandas(table):
+    def remember(self, as_read: Any, as_altered: Any, ids: np.ndarray) -> None:
+        """Look through a table for such columns. A twin may give the last group another name."""
+        if not self._orders.held_out or not containers.is_pandas(as_read):
             return
-        for _, column in pd.DataFrame(table).items():
+        for position, (_, column) in enumerate(pd.DataFrame(as_read).items()):
             with contextlib.suppress(TypeError):  # its cells hold lists
                 if is_kept_whole(column, ids, self._orders):
-                    self._columns.append(column.set_axis(ids).copy())
+                    groups = pd.DataFrame(as_altered).iloc[:, position]
+                    self._columns.append(groups.set_axis(ids).copy())
 
     def confine(self, operation: Operation, result: Any) -> bool:
         """Say whether the call works on one of the groups, or on each by itself."""
