@@ -138,7 +138,7 @@ def _target_of(record: Record, evaluation: Evaluation) -> str:
     """Give the column that all these models learn, if any. One's target may be another's input."""
     known_targets = {fit.labels: fit.target for fit in record.of("fit") if fit.target}
     fits = filter(None, map(record.fit_of, evaluation.events))
-    targets = {known_targets.get(fit.labels, "") for fit in fits}
+    targets = {known_targets.get(fit.labels, "") for fit in fits if fit.labels}
     return targets.pop() if len(targets) == 1 else ""
 
 

@@ -11,7 +11,7 @@ from pipegrade.runner.work import CodePlace, Work
 from pipegrade.runner.worker.recorder.orders import known
 
 _ONLY_FOR_RERUNS = {
-    *("random", "late", "summary", "outcome"),
+    *("random", "late", "summary", "outcome", "groups of one"),
     *("correlations", "duplicates", "predictions", "signs", "statistic"),
 }
 _NO_ROWS = np.zeros(0, int)

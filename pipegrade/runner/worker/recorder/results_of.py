@@ -67,7 +67,7 @@ def _with_rows(operation: Operation, context: Context, result: Any, key: str) ->
         context.lineage.remember(result, lineage.joined(pieces, operation.tables, place))
         operation.facts.add("selection")
         return result
-    found = lineage.find(result, operation.tables, _may_reorder(operation, result))
+    found = lineage.find(result, operation.tables, _may_reorder(operation, context, result))
     if found is None:
         return result
     rows = found.parent.rows
@@ -84,11 +84,14 @@ def _is_joined(result: Any, pieces: list[Any]) -> bool:
     return len(counts) > 1 and all(counts) and row_count(result) == sum(counts)
 
 
-def _may_reorder(operation: Operation, result: Any) -> bool:
+def _may_reorder(operation: Operation, context: Context, result: Any) -> bool:
     """A row that sums a group up is none of its rows, even if it has the values of one."""
-    if is_grouping(operation.owner) and operation.owner.ngroups == row_count(result):
-        return False
-    return operation.is_call
+    if not is_grouping(operation.owner) or operation.owner.ngroups != row_count(result):
+        return operation.is_call
+    if row_count(result) == len(operation.tables[0].rows.ids):
+        context.notes.add("groups of one", operation.key)
+    # Days that were one row each stay those rows, although a twin's later date adds more days.
+    return bool(context.notes.original("groups of one", operation.key))
 
 
 def _may_pick_fewer(operation: Operation, context: Context, key: str) -> bool:
