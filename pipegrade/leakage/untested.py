@@ -2,6 +2,10 @@
 
 import textwrap
 
+import numpy as np
+
+from pipegrade.leakage.dependencies import needed_statements
+from pipegrade.leakage.evaluations import Evaluation
 from pipegrade.leakage.record import Event, Record, Statement
 from pipegrade.runner.replies import CodeError
 
@@ -66,6 +70,33 @@ def why_incomplete(
     if record.of("source"):
         return "No model is scored on rows that were held out from it.", False
     return "It reads no table whose rows can be followed.", False
+
+
+def before_summing_up(record: Record, evaluations: list[Evaluation]) -> str:
+    """Where held-out rows are sums, as of a customer's orders, a twin leaves the orders alone."""
+    for evaluation in evaluations:
+        held_out = record.with_partners(evaluation.held_out)
+        for sums in record.of("summed up"):
+            are_held_out = np.isin(record.array(sums.sides[0]), held_out).any()
+            if are_held_out and (call := _learning_before(record, sums)):
+                return (
+                    f"`{call.place.excerpt}` works something out from rows that are later summed "
+                    "up into test rows. That is a leak if its result goes into the sums."
+                )
+    return ""
+
+
+def _learning_before(record: Record, sums: Event) -> Event | None:
+    needed = {statement.key for statement in needed_statements(record, [sums.statement])}
+    for event in record.of("learned", "summed up"):
+        if event is sums:
+            break
+        if event.kind != "learned" or event.statement not in needed:
+            continue
+        shared = record.row_set(event) & record.row_set(sums)
+        if 2 * len(shared) > len(record.row_set(sums)):  # or else it may be of one group
+            return event
+    return None
 
 
 def _only_easy_rows(record: Record, since: int) -> str:

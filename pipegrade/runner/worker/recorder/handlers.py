@@ -72,6 +72,7 @@ def _call(operation: Operation, context: Context, reader: Reader) -> Any:
     if operation.tables and operation.name == "fit_resample":
         return splitting.resample(operation, context)
     if fits.is_fit(operation):
+        _note_rows("learned", operation, context)
         return fits.fit(operation, context)
     if fits.is_prediction(operation):
         return fits.predict(operation, context)
@@ -101,7 +102,27 @@ def _other(operation: Operation, context: Context, reader: Reader) -> Any:
     if repairs.is_wanted(operation, context):
         return repairs.on_training_rows(operation, context)
     result = summaries.outvoted(operation, context, result)
-    return reader.admit(result) if _has_new_rows(operation, context, result) else result
+    if not _has_new_rows(operation, context, result):
+        if _has_fractions(result):  # a count of rows, gaps or values is never a leak
+            _note_rows("learned", operation, context)
+        return result
+    result = reader.admit(result)
+    if rows := context.lineage.rows_of(result):
+        _note_rows("summed up", operation, context, sides=[context.notes.array(rows.ids)])
+    return result
+
+
+def _has_fractions(result: Any) -> bool:
+    is_plain = isinstance(result, float | np.ndarray) or containers.is_pandas(result)
+    return is_plain and np.asarray(result).dtype.kind == "f"
+
+
+def _note_rows(kind: str, operation: Operation, context: Context, **details: Any) -> None:
+    """No twin alters the rows that held-out rows sum up, so the record has to show their uses."""
+    is_first_run = context.orders.audit and not context.notes.has_original
+    if is_first_run and operation.tables and operation.visit == 1:
+        ids = context.notes.array(operation.tables[0].rows.ids)
+        context.note(kind, operation, ids=ids, **details)
 
 
 def _has_new_rows(operation: Operation, context: Context, result: Any) -> bool:
