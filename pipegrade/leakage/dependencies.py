@@ -28,6 +28,11 @@ def needed_statements(
     return [piece.code for piece in slice_for(wanted, pieces)]
 
 
+def statements_behind(record: Record, names: list[str]) -> list[Statement]:
+    """A function in a pytest test is one statement, which shows no names. Then all are needed."""
+    return needed_statements(record, names=names) or record.statements
+
+
 def needless_statements(record: Record, keys: Iterable[str]) -> tuple[tuple[int, int], ...]:
     """Give the cell and the position of each statement that a rerun may leave out."""
     needed = {statement.key for statement in needed_statements(record, keys)}

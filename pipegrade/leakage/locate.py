@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from pipegrade.leakage.dependencies import needed_statements
+from pipegrade.leakage.dependencies import needed_statements, statements_behind
 from pipegrade.leakage.record import Place, Record, Step, record_of
 from pipegrade.leakage.traces import (
     Pair,
@@ -135,8 +135,7 @@ class Locator:
         pairs = differing_parts(*parts)
         wanted = {name: pairs[name] for name in pairs if column_of(name) in difference.columns}
         variable = difference.question["route"][0]  # type: ignore[index]
-        # A function in a pytest test is one statement, which shows no names.
-        needed = needed_statements(self._record, names=[variable]) or self._record.statements
+        needed = statements_behind(self._record, [variable])
         self._needed[_AFTER_THE_RUN] = {statement.key for statement in needed}
         return self._of_parts(wanted or pairs, len(self._steps))
 

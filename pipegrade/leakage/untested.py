@@ -54,22 +54,40 @@ def why_incomplete(
     """
     for statement in needed:
         if statement.chained:
-            where = _in_words(statement.cell, statement.position // 1000)
-            chain = "through a chain, such as `df[column].fillna(0, inplace=True)`"
-            return f"{where} changes a table {chain}. This pandas ignores that.", True
+            return _ignored_chain(statement), True
     if cause := _costly_error(record, errors, needed, since):
-        versions_matter = any(_SAME_EVERYWHERE.isdisjoint([e.type, *e.bases]) for e in errors)
-        return _failure(cause, stand_in), versions_matter and cause.type not in _NO_TABLE
-    for event in _scored_uses(record):
-        if event.cell >= since and (event.reason or event.lost):
-            where = _in_words(event.place.cell, event.place.line)
-            lost = f"{where} gives a model rows that can't be traced to a table that was read."
-            return event.reason or lost, False
+        return _failure(cause, stand_in), _versions_may_help(cause, errors)
+    if reason := _untraced_use(record, since):
+        return reason, False
     if needed:
         return _only_easy_rows(record, since), False
     if record.of("source"):
         return "No model is scored on rows that were held out from it.", False
     return "It reads no table whose rows can be followed.", False
+
+
+def _ignored_chain(statement: Statement) -> str:
+    where = _in_words(statement.cell, statement.position // 1000)
+    chain = "through a chain, such as `df[column].fillna(0, inplace=True)`"
+    return f"{where} changes a table {chain}. This pandas ignores that."
+
+
+def _versions_may_help(cause: CodeError, errors: list[CodeError]) -> bool:
+    if cause.type in _NO_TABLE:
+        return False
+    return any(_SAME_EVERYWHERE.isdisjoint([error.type, *error.bases]) for error in errors)
+
+
+def _untraced_use(record: Record, since: int) -> str:
+    for event in _scored_uses(record):
+        if event.cell < since:
+            continue
+        if event.reason:
+            return event.reason
+        if event.lost:
+            where = _in_words(event.place.cell, event.place.line)
+            return f"{where} gives a model rows that can't be traced to a table that was read."
+    return ""
 
 
 def before_summing_up(record: Record, evaluations: list[Evaluation]) -> str:

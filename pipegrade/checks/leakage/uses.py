@@ -9,7 +9,7 @@ from pipegrade.checks.probing.answer import Answer
 from pipegrade.checks.probing.failure import Failure
 from pipegrade.checks.probing.sides import HeldOut
 from pipegrade.leakage import worth
-from pipegrade.leakage.dependencies import needed_statements
+from pipegrade.leakage.dependencies import statements_behind
 from pipegrade.leakage.engine import DISTURBED, UNREADABLE, Incomparable, Uses, find_leaks
 from pipegrade.leakage.kinds import finding_for, kind_of, may_join_test_rows
 from pipegrade.leakage.locate import Difference, Origin
@@ -63,9 +63,7 @@ class AnswerUses(Uses):
         return not own.test.equals(other.test)
 
     def statements(self, record: Record) -> list[Statement]:
-        names = [self.answer.name, *self.answer.data.split]
-        # A function in a pytest test is one statement, which shows no names.
-        return needed_statements(record, names=names) or record.statements
+        return statements_behind(record, [self.answer.name, *self.answer.data.split])
 
     def is_leak(self, origin: Origin) -> bool:
         kind = kind_of(origin)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from pipegrade.runner.worker.recorder import containers
 from pipegrade.runner.worker.recorder.context import Context
-from pipegrade.runner.worker.recorder.lineage import Table, picked
+from pipegrade.runner.worker.recorder.lineage import Rows, Table, picked
 from pipegrade.runner.worker.recorder.operation import Operation
 from pipegrade.runner.worker.recorder.pinning import Picking, pinned
 
@@ -84,15 +84,23 @@ def read_rows(operation: Operation, context: Context, subscript: Subscript) -> A
     else:
         result = operation.run()
     if containers.is_table(result) and containers.row_count(result) == len(positions):
-        rows = picked(parent.rows, positions, context.place(operation))
+        rows = _picked_rows(operation, context, subscript, positions)
         if is_moved and natural is not None and len(natural) == len(parent.rows.ids):
             rows = replace(rows, unpinned_order=parent.rows.ids[natural])
-        key = operation.rows_of(subscript.row_key)
-        if key and key.are_errors:
-            rows = replace(rows, kept_by_errors=rows.picked_at)
         context.lineage.remember(result, replace(rows, fit=fit or rows.fit))
         operation.facts.add("selection")
     return result
+
+
+def _picked_rows(
+    operation: Operation, context: Context, subscript: Subscript, positions: np.ndarray
+) -> Rows:
+    place = context.place(operation)
+    rows = picked(subscript.parent.rows, positions, place)
+    key = operation.rows_of(subscript.row_key)
+    if key and key.are_errors:
+        return replace(rows, kept_by_errors=place)
+    return rows
 
 
 def store(operation: Operation, context: Context) -> Any:
