@@ -125,7 +125,7 @@ def kind_of(origin: Origin, target: str | None = None, by_folds: bool = False) -
         return "chosen-by-test"
     if "predict" in step.facts:
         return "batch-statistic"
-    if step.facts & {"listing", "count"} and not has_only_test_rows:
+    if origin.is_about_categories and not has_only_test_rows:
         return "category-list"
     if by_folds:
         return "outside-cv"
@@ -133,7 +133,7 @@ def kind_of(origin: Origin, target: str | None = None, by_folds: bool = False) -
         return _kind_of_fit(step)
     if "selection" in step.facts:
         return "cut-by-rank"
-    if _is_about_the_target(step, target):
+    if _is_about_the_target(step, target) and not origin.is_filter:
         return "label-feature"
     return "test-statistic" if has_only_test_rows else "all-rows-statistic"
 
@@ -144,7 +144,7 @@ def _adjusts_predictions(origin: Origin) -> bool:
         return False
     if origin.choice or origin.is_about_categories:
         return False
-    return bool(origin.step.facts & {"summary", "of errors"})
+    return bool(origin.step.facts & {"summary", "fit", "of errors"})
 
 
 def _kind_of_fit(step: Step) -> str:

@@ -8,7 +8,7 @@ another may have the same values by chance.
 import contextlib
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pipegrade.leakage.dependencies import needed_statements, statements_behind
@@ -21,6 +21,7 @@ from pipegrade.leakage.traces import (
     bearing_on,
     column_of,
     differing_parts,
+    filters_among,
     takes_in,
 )
 from pipegrade.runner.work import Work
@@ -53,7 +54,7 @@ class Difference:
 class Origin:
     """A call that received held-out rows, and whose result reaches a use."""
 
-    step: Step
+    step: Step = field(compare=False)
     order: int
     part: str = ""
     """That of the difference which has led here."""
@@ -65,6 +66,10 @@ class Origin:
     """A loop has only listed the rows' values. That is no origin unless a call sums them up."""
     is_predicted_from: bool = False
     """Its result has gone through a model on its way to the use."""
+    is_filter: bool = False
+    """Its result has decided which rows stay."""
+    is_in_classes: bool = False
+    """Its result has gone into the classes that a classifier learns."""
     is_own_label: bool = False
     """The step puts a row's label into that row's features."""
 
@@ -101,7 +106,7 @@ class Locator:
             for difference in differences:
                 with _room_to_follow(self._steps):
                     origins = _without_listed(self._of_use(difference))
-                found += [replace(origin, part=difference.part) for origin in origins]
+                found += _marked(origins, part=difference.part)
             if any(map(is_leak, found)):
                 break
         return sorted(_each_once(found), key=lambda origin: origin.order)
@@ -197,9 +202,13 @@ class Locator:
         elif step.kind not in ("value", "return"):
             found = _without_listed(found)
         if self._traces.only_counts_values(step):
-            found = [replace(each, is_counted=True) for each in found]
+            found = _marked(found, is_counted=True)
         if "predict" in step.facts:
-            found = [replace(each, is_predicted_from=True) for each in found]
+            found = _marked(found, is_predicted_from=True)
+        elif "classes" in step.facts:
+            found = [
+                each if each.is_filter else replace(each, is_in_classes=True) for each in found
+            ]
         if self._traces.may_choose(step, written):
             found = _chosen_at(step, order, found)
         return found
@@ -213,7 +222,11 @@ class Locator:
         if self._label and takes_in(self._label, step, reads):
             return [Origin(step, order, is_own_label=True)]
         returned = self._of_parts(traces.differing(step, "returned"), order)
-        earlier = self._of_parts(reads, order) + returned
+        filters = filters_among(step, reads)
+        earlier = self._of_parts(
+            {name: reads[name] for name in reads if name not in filters}, order
+        )
+        earlier += _marked(self._of_parts(filters, order), is_filter=True) + returned
         if traces.only_counts_rows(step) and not earlier:
             return [Origin(step, order, is_counted=True)]
         if traces.learns_from_held_out_rows(step) and not returned:
@@ -302,10 +315,11 @@ def _as_record(run: Work | Record) -> Record:
 
 
 def _each_once(origins: list[Origin]) -> list[Origin]:
-    distinct = {}
-    for each in origins:
-        distinct[each.order, each.part, each.is_counted, each.is_predicted_from, each.choice] = each
-    return list(distinct.values())
+    return list(dict.fromkeys(origins))
+
+
+def _marked(origins: list[Origin], **marks: Any) -> list[Origin]:
+    return [replace(origin, **marks) for origin in origins]
 
 
 def _without_listed(origins: list[Origin]) -> list[Origin]:

@@ -10,6 +10,7 @@ from pipegrade.leakage.evaluations import Evaluation
 from pipegrade.leakage.kinds import kind_of, may_join_test_rows
 from pipegrade.leakage.locate import OF_THE_MODEL, Difference, Origin
 from pipegrade.leakage.record import Event, Record, Statement, each_once, record_of
+from pipegrade.leakage.traces import column_of
 from pipegrade.runner.work import Work
 from pipegrade.runner.worker.recorder.orders import UNKNOWN, Orders, Reach, known, pack
 
@@ -35,15 +36,16 @@ class ModelUses(Uses):
 
     def differences(self, first: Work, second: Work) -> list[Difference]:
         runs = _Runs(record_of(first), record_of(second), self._altered)
+        events = [each for each in self._evaluation.events if each.path not in runs.reordered]
         compared = []
-        for event in self._evaluation.events:
+        for event in events:
             own, other = runs.first.same(event), runs.second.same(event)
             if own and other and own.ids and other.ids:
                 compared.append((event, runs.compare(own, other)))
         differences = _without_probes(compared) + self._other_choices(runs)
         if not self._evaluation.is_final:
             differences = [each for each in differences if each.part not in _OF_SCORES]
-        if not differences and len(compared) < len(self._evaluation.events):
+        if not differences and len(compared) < len(events):
             raise Incomparable("the code doesn't get as far")
         return list(dict.fromkeys(differences))
 
@@ -63,8 +65,18 @@ class ModelUses(Uses):
         self.excused.append(origin)
         return False
 
+    def defines_the_classes(self, origin: Origin) -> bool:
+        """Which classes there are, and where each of them begins, is a part of the task."""
+        if not self.twin.classes or origin.is_score:
+            return False
+        columns = set(map(column_of, origin.step.held))
+        leaves_out_rare_ones = origin.is_filter and columns == {self.twin.target}
+        return origin.is_in_classes or leaves_out_rare_ones
+
     def _counts(self, origin: Origin) -> bool:
         kind, evaluation = kind_of(origin, self.twin.target, self.by_folds), self._evaluation
+        if self.defines_the_classes(origin):
+            return False
         if kind == "adjusted-predictions":
             return True
         if origin.part in ("choice", *_OF_SCORES):
@@ -85,7 +97,12 @@ class ModelUses(Uses):
         first, second = _latest_by_place(runs.first), _latest_by_place(runs.second)
         for event in self.choices:
             own, other = first.get((event.kind, event.path)), second.get((event.kind, event.path))
-            if own and other and self._holds_another(own, other):
+            if (
+                own
+                and other
+                and event.path not in runs.reordered
+                and self._holds_another(own, other)
+            ):
                 found.append(Difference("choice", (own.key, other.key)))
         return found
 
@@ -93,7 +110,9 @@ class ModelUses(Uses):
         if own.kind == "threshold" and own.values != other.values:
             return True
         mine, theirs = [*own.values, own.fit], [*other.values, other.fit]
-        if self._candidates & set(mine) == self._candidates & set(theirs):
+        if self._candidates.isdisjoint(
+            {*mine, *own.earlier_values} ^ {*theirs, *other.earlier_values}
+        ):
             return False  # it ranks them all, and picks none
         pairs = zip(mine, theirs, strict=False)
         return any(a != b and {a, b} <= self._candidates for a, b in pairs)
@@ -105,11 +124,21 @@ def _orders_for_twin(record: Record, evaluation: Evaluation, orders: Orders) -> 
     twin = orders._replace(
         held_out=pack(held_out), kept=len(kept), reach=Reach.NEW_COUNTS, measures=False
     )
+    twin = twin._replace(classes=_classes_of(record, evaluation))
     if evaluation.may_choose:
         return twin
     if target := _target_of(record, evaluation):
         twin = twin._replace(target=target, relabelled=pack(kept))
     return twin._replace(reverse="all" if evaluation.repeated else "held-out")
+
+
+def _classes_of(record: Record, evaluation: Evaluation) -> bytes:
+    for event in evaluation.events:
+        training = record.fit_of(event) or event
+        if training.has_classes and training.labels:
+            codes = np.unique(record.array(training.labels), return_inverse=True)[1]
+            return pack(np.array([record.ids(training), codes]))
+    return b""
 
 
 def _first_quarter(record: Record, evaluation: Evaluation) -> np.ndarray:
@@ -158,11 +187,28 @@ def _latest_by_place(record: Record) -> dict[tuple[str, str], Event]:
     return {(event.kind, event.path): event for event in record.of("pick", "predict", "threshold")}
 
 
+def _models_by_place(record: Record) -> dict[str, list[str]]:
+    models = defaultdict(list)
+    for event in record.of("predict", "comparison"):
+        if fit := record.fit_of(event):
+            # A fit in the loop itself has the key of its round, whichever model it is.
+            key = "" if fit.statement == event.statement else fit.key
+            models[event.path].append(f"{key} {fit.settings} {fit.rows}")
+    return models
+
+
 class _Runs:
     """Two runs side by side."""
 
     def __init__(self, first: Record, second: Record, altered: np.ndarray) -> None:
         self.first, self.second, self._altered = first, second, altered
+        own, others = _models_by_place(first), _models_by_place(second)
+        self.reordered = {
+            path
+            for path, models in own.items()
+            if models != others[path] and sorted(models) == sorted(others[path])
+        }
+        """The places where a loop goes through the same models in the order of their scores."""
 
     def compare(self, own: Event, other: Event) -> list[Difference]:
         steps = (own.key.partition("@")[0], other.key.partition("@")[0])
@@ -187,13 +233,13 @@ class _Runs:
             return [Difference("test", steps, rows=rows)]
         else:
             part = "output"
-        return [Difference(part, steps)] if self._changed(own, other, "output") else []
+        return [Difference(part, steps)] if self._has_other(own, other, "output") else []
 
     def _is_metric(self, own: Event, other: Event) -> bool:
         """Say whether predictions are scored on the same rows and labels in both runs."""
         if not own.scored or own.ids != other.ids:
             return False
-        if self._changed(own, other, "labels"):  # both may only have got another unit
+        if self._has_other(own, other, "labels"):  # both may only have got another unit
             return False
         return len(np.unique(self.first.array(own.output))) > 1  # or else it is a baseline
 
@@ -205,6 +251,11 @@ class _Runs:
         if has_other_rows or has_other_labels or own.settings != other.settings:
             return [Difference("training", (own.key, other.key))]
         return []
+
+    def _has_other(self, own: Event, other: Event, table: str) -> bool:
+        if own.applied.get(table) != other.applied.get(table):
+            return True
+        return bool(self._changed(own, other, table))
 
     def _changed(self, own: Event, other: Event, table: str) -> tuple[int, ...]:
         """Give the ids of the unaltered rows that differ."""

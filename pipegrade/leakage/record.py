@@ -12,7 +12,7 @@ from pipegrade.runner.worker.recorder.orders import known
 
 _ONLY_FOR_RERUNS = {
     *("random", "late", "summary", "outcome", "groups of one"),
-    *("correlations", "duplicates", "predictions", "signs", "statistic"),
+    *("correlations", "duplicates", "predictions", "compared", "statistic"),
 }
 _NO_ROWS = np.zeros(0, int)
 
@@ -55,8 +55,10 @@ class Event(BaseModel):
     """
     picked_at: Place | None = None
     copied_at: Place | None = None
-    kept_by_errors: Place | None = None
-    """Where its rows were picked by how well a model had predicted them."""
+    kept_by_predictions: Place | None = None
+    """Where its rows were picked by what a model had predicted for them."""
+    applied: dict[str, str] = {}
+    """For the "output" and the "labels": a digest of the numbers that were applied to them."""
     fit: str = ""
     """The key of the fit that made the model."""
     settings: dict[str, str] = {}
@@ -65,11 +67,13 @@ class Event(BaseModel):
     seed: str = ""
     values: list[str] = []
     """For a pick: the plain values that were last assigned there."""
+    earlier_values: set[str] = set()
     metric: str = ""
     score: float = 0
     reason: str = ""
     scored: bool = False
     has_labels: bool = False
+    has_classes: bool = False
     is_wide: bool = False
     search: bool = False
     shortened: bool = False

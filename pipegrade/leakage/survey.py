@@ -19,6 +19,8 @@ _MOST_EVALUATIONS, _MOST_REPAIRED = 20, 4
 _NOTES = {
     "category-list": "This line lists the categories of rows that include test rows. That isn't "
     "counted as a leak, but a new category would not be known in advance.",
+    "classes": "This line uses rows that include test rows to define the classes. That isn't "
+    "counted as a leak, but fixed limits would give new rows the same classes.",
     "unscored": "This line prepares rows that are only predicted with their own statistics. No "
     "score depends on that, but the training rows' statistics would be the right ones.",
 }
@@ -113,7 +115,9 @@ class Survey:
     def _add_notes(self, uses: ModelUses, evaluation: Evaluation) -> None:
         for origin in uses.excused:
             kind, place = kind_of(origin, by_folds=evaluation.by_folds), origin.step.place.in_code
-            if origin.is_about_categories:
+            if uses.defines_the_classes(origin):
+                kind = "classes"
+            elif origin.is_about_categories:
                 kind = "category-list"
             elif kind in ("test-statistic", "second-fit") and not evaluation.scored:
                 kind = "unscored"

@@ -6,7 +6,7 @@ A part of a value that differs is known by its two digests, one from each run.
 from collections import Counter, defaultdict
 
 from pipegrade.leakage.record import Record, Step
-from pipegrade.runner.worker.recorder.orders import COLUMN, FRACTION, FRACTIONS, ROWS
+from pipegrade.runner.worker.recorder.orders import COLUMN, COMPARISONS, FRACTION, FRACTIONS, ROWS
 
 Pair = tuple[str | None, str | None]
 Pairs = dict[str, Pair]
@@ -82,6 +82,8 @@ class Traces:
         is_an_input = results <= set(step.reads.values()) & set(twin.reads.values())
         if is_an_input or "calls a score" in step.facts:
             return True
+        if step.kind == "operator" and step.name not in COMPARISONS:
+            return False
         if "search" in step.facts:
             return "model" in step.facts
         for result in results:
@@ -120,6 +122,14 @@ def bearing_on(column: str, step: Step, reads: Pairs) -> Pairs:
         if _value_of(name) not in having or column_of(name) == column:
             relevant[name] = pair
     return relevant
+
+
+def filters_among(step: Step, reads: Pairs) -> Pairs:
+    """Give what a step has read to pick a table's rows by, such as a mask."""
+    table = {"item": "0", "method": "self"}.get(step.kind)
+    if "selection" not in step.facts or table is None:
+        return {}
+    return {name: pair for name, pair in reads.items() if not name.startswith(table)}
 
 
 def takes_in(label: str, step: Step, reads: Pairs) -> bool:

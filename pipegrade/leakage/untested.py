@@ -121,11 +121,11 @@ def _only_easy_rows(record: Record, since: int) -> str:
     """To look at some rows is sound, as long as the model is also scored on all of them."""
     scores = [event for event in record.of("predict", "comparison") if event.scored]
     for fit in dict.fromkeys(score.fit for score in scores if score.cell >= since):
-        places = [score.kept_by_errors for score in scores if score.fit == fit]
+        places = [score.kept_by_predictions for score in scores if score.fit == fit]
         if places[0] and all(places):
             where = _in_words(places[0].cell, places[0].line)
             return (
-                f"{where} picks test rows by the model's errors, and only those are scored. "
+                f"{where} picks test rows by the model's predictions, and only those are scored. "
                 "A score without the hard rows is too good."
             )
     return ""

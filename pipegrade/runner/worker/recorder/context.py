@@ -37,8 +37,12 @@ class Context:
         """By their sites: those that a repair has put off until the rows are split."""
         self.first_splits: dict[str, list[Any]] = {}
         """The results of the first few splits, by their keys."""
-        self.swappable_models: set[str] = set()
-        """The keys of the fits that have given a model altered rows."""
+        self.swappable_steps: dict[int, Any] = {}
+        """The steps and models that were fitted on altered rows, by their `id`."""
+        self.scores: dict[int, tuple[float, np.ndarray]] = {}
+        """Each single score that the code has got, with the ids of its rows, by its `id`."""
+        self.scales: dict[tuple[str, str], float] = {}
+        """The size of each metric's first score. Reversed ones keep it, as code may round them."""
         self._random_state: np.ndarray | None = None
 
     @contextlib.contextmanager

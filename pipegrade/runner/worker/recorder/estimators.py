@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn import base
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
@@ -37,6 +38,10 @@ def is_students_model(model: Any) -> bool:
 
 def is_search(model: Any) -> bool:
     return hasattr(type(model), "_run_search")
+
+
+def is_classifier(model: Any) -> bool:
+    return isinstance(model, base.BaseEstimator) and base.is_classifier(model)
 
 
 def settings_of(model: Any) -> dict[str, str]:

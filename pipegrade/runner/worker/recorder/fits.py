@@ -94,8 +94,7 @@ def predict(operation: Operation, context: Context) -> Any:
         return result
     if rows.picked_at:
         event["picked_at"] = tuple(rows.picked_at)
-    if rows.kept_by_errors:
-        event["kept_by_errors"] = tuple(rows.kept_by_errors)
+    event["kept_by_predictions"] = rows.kept_by_predictions.get(fit_of(model))
     if isinstance(result, Generator):
         return _each_stage(result, context, _rows_of_predictions(table, rows, fit_of(model)))
     if is_score:
@@ -121,7 +120,7 @@ def _rows_to_predict(operation: Operation, context: Context) -> Rows | None:
 
 def _rows_of_predictions(predictions: Any, given: Rows | None, fit: str) -> Rows:
     if given and len(given.ids) == row_count(predictions):
-        return replace(given, fit=fit, are_errors=False)
+        return replace(given, fit=fit, are_errors=False, applied="")
     return Rows(np.full(row_count(predictions), UNKNOWN), fit=fit, guessed=True)
 
 

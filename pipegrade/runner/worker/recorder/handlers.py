@@ -7,6 +7,7 @@ import pandas as pd
 
 from pipegrade.runner.worker.absent_libraries import is_placeholder
 from pipegrade.runner.worker.recorder import (
+    arithmetic,
     containers,
     cross_validations,
     fits,
@@ -45,10 +46,10 @@ def handle(operation: Operation, context: Context, reader: Reader) -> Any:
         return subscripts.read_rows(operation, context, subscript)
     if operation.tables:
         return _other(operation, context, reader)
-    if swapping.is_sign_check(operation):
-        return swapping.same_sign(operation, context)
+    if operation.site.kind == "operator":
+        return arithmetic.operate(operation, context)
     if operation.site.kind == "attribute":
-        swapping.note_attribute(operation, context)
+        return swapping.attribute(operation, context)
     return operation.run()
 
 
@@ -141,6 +142,7 @@ def _note_pick(operation: Operation, context: Context, value: Any) -> None:
     if context.orders.audit and context.notes.has("predict"):
         event = context.notes.latest("pick", operation.key.partition("#")[0])
         event |= context.about(operation) | {"key": operation.key, "values": plain_values(value)}
+        event.setdefault("earlier_values", []).extend(event["values"])
 
 
 def _note_tables(operation: Operation, context: Context) -> None:

@@ -2,8 +2,8 @@
 
 import contextlib
 import weakref
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,8 +32,13 @@ class Rows:
     """For a model's predictions, and what is made of them: the key of its fit."""
     are_errors: bool = False
     """The predictions have been set against their labels."""
-    kept_by_errors: Any = None
-    """The place where these rows were picked by such errors."""
+    kept_by_predictions: Mapping[str, Any] = field(default_factory=dict)
+    """For the key of a fit: the place where these rows were picked by its predictions."""
+    predicted_columns: Mapping[Hashable, "Rows"] = field(default_factory=dict)
+    """For a DataFrame's columns that are predictions: the rows that these had on their own."""
+    applied: str = ""
+    """A digest of the numbers that were applied to the values, such as a threshold. Two thresholds
+    may well give the same classes in the few rows that a twin leaves alone."""
     guessed: bool = False
     """Only the table's length speaks for these ids."""
     unpinned_order: np.ndarray | None = None
@@ -42,7 +47,7 @@ class Rows:
     """For windows that a loop has cut out of a series: that series."""
 
     def without_predictions(self) -> "Rows":
-        return replace(self, fit="", are_errors=False) if self.fit else self
+        return replace(self, fit="", are_errors=False, applied="") if self.fit else self
 
 
 class Table(NamedTuple):
@@ -70,6 +75,8 @@ class Lineage:
         self._known: dict[int, tuple[Callable[[], Any], Rows | Holder]] = {}
         self._lists: dict[int, list[Any]] = {}
         self._latest_of_length: dict[int, Rows] = {}
+        self._gone_through: dict[int, Rows] = {}
+        """For each length, the latest table whose items a loop has taken one by one."""
 
     def remember(self, value: Any, about: Rows | Holder) -> None:
         key = id(value)
@@ -131,11 +138,18 @@ class Lineage:
         """Give those of the latest table with so many rows, if there is one."""
         return self._latest_of_length.get(count, Rows(np.zeros(0, int))).ids
 
+    def go_through(self, tables: list[Table]) -> None:
+        for _, rows in sorted(tables, key=lambda table: not table.rows.fit):
+            self._gone_through[len(rows.ids)] = rows
+
     def guess(self, table: Any, fewest: int = _FEWEST_GUESSED) -> Rows | None:
         """A list that a loop has filled most likely has an entry for each row."""
-        latest = self._latest_of_length.get(row_count(table))
-        if latest is None or row_count(table) < fewest:
+        count = row_count(table)
+        latest, looped = self._latest_of_length.get(count), self._gone_through.get(count)
+        if latest is None or count < fewest:
             return None
+        if looped and looped.fit and containers.width(table) == 1:  # it has rounded them, say
+            return replace(looped, guessed=True)
         return replace(latest.without_predictions(), guessed=True, series=None)
 
     def _of_windows(self, table: Any) -> Rows | None:

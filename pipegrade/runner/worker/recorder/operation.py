@@ -3,7 +3,7 @@
 import ast
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from types import CodeType, FrameType
 from typing import Any
@@ -56,6 +56,13 @@ class Operation:
     def is_method(self) -> bool:
         """Say whether it calls a method, which the code may hold under a name of its own."""
         return self.is_call and self.owner is not NO_OWNER
+
+    @property
+    def takes_items_one_by_one(self) -> bool:
+        if self.site.kind == "item":
+            return isinstance(self.arguments[1], int)
+        is_iterator = isinstance(self.function, type) and issubclass(self.function, Iterator)
+        return self.site.kind == "loop" or is_iterator  # such as `zip`
 
     @property
     def is_sklearns(self) -> bool:

@@ -12,6 +12,7 @@ COLUMN = "\n"
 """In the name of a value's part, it stands between the value and one of its columns."""
 FRACTION, FRACTIONS, ROWS = "f", "F", "t"
 """A part's digest begins with one of these if it is a float, many floats, or a column of rows."""
+COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 
 
 class Reach:
@@ -35,6 +36,8 @@ class Orders(NamedTuple):
     reach: int = Reach.NONE
     target: str | None = None
     """The column of the labels, if it is known."""
+    classes: bytes = b""
+    """For a classifier in an audit: the ids of its training rows, and then their classes."""
     relabelled: bytes = b""
     """The ids of kept rows that get other labels all the same, and keep only their features."""
     reverse: str = ""

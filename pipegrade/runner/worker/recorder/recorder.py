@@ -96,6 +96,8 @@ class Recorder:
         )
         if operation.site.kind == "loop" and is_grouping(operation.arguments[0]):
             self._in_groups = operation.tables
+        if operation.takes_items_one_by_one:
+            self.context.lineage.go_through(operation.tables)
 
     def _perform_whatever_happens(self, operation: Operation) -> Any:
         """If the recorder fails, the operation still does what it would have done."""

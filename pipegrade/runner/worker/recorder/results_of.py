@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pipegrade.runner.worker.recorder import containers, identifying, joins, lineage
+from pipegrade.runner.worker.recorder import containers, identifying, joins, lineage, predictions
 from pipegrade.runner.worker.recorder.containers import is_pandas, is_table, row_count
 from pipegrade.runner.worker.recorder.context import Context
 from pipegrade.runner.worker.recorder.lineage import Found, Holder, Rows, Table
@@ -15,9 +15,6 @@ from pipegrade.runner.worker.recorder.operation import NO_OWNER, Operation, para
 from pipegrade.runner.worker.recorder.orders import UNKNOWN
 from pipegrade.runner.worker.recorder.pinning import Picking, pinned
 from pipegrade.runner.worker.recorder.whole_groups import is_grouping
-
-_ERRORS = ("sub", "eq", "ne")
-"""The operators that say how wrong each prediction is."""
 
 
 def follow_rows(operation: Operation, context: Context) -> Any:
@@ -37,7 +34,9 @@ def follow_rows(operation: Operation, context: Context) -> Any:
         return result
     if operation.name == "duplicated":
         result = _same_duplicates(operation, context, result)
-    if is_table(result):
+    if _is_transposed(result, operation.tables[0]):
+        context.lineage.remember(result, Holder(operation.tables, operation))
+    elif is_table(result):
         result = _with_rows(operation, context, result, operation.key)
     elif type(result) in (list, tuple) and operation.is_call:
         result = _each_with_rows(operation, context, result)
@@ -45,6 +44,15 @@ def follow_rows(operation: Operation, context: Context) -> Any:
         context.lineage.remember(result, Holder(operation.tables, operation))
     operation.result = result
     return result
+
+
+def _is_transposed(result: Any, parent: Table) -> bool:
+    """As in `np.cov(table.T)`."""
+    if not isinstance(result, np.ndarray | pd.DataFrame) or result.ndim != 2:
+        return False
+    if result.shape != np.shape(parent.value)[::-1] or len(result) == len(parent.value):
+        return False
+    return np.array_equal(np.asarray(result).T[:1], np.asarray(parent.value[:1]))
 
 
 def _each_with_rows(operation: Operation, context: Context, results: Any) -> Any:
@@ -73,7 +81,7 @@ def _with_rows(operation: Operation, context: Context, result: Any, key: str) ->
     rows = found.parent.rows
     if found.positions is not None or _may_pick_fewer(operation, context, key):
         result, rows = _pinned_result(operation, context, result, found, key)
-    context.lineage.remember(result, _as_predictions(operation, result, rows))
+    context.lineage.remember(result, predictions.rows_made_by(operation, result, rows))
     if operation.is_call and key == operation.key:  # it is the call's only result
         joins.note_partners(operation, context, found.parent, Table(result, rows))
     return result
@@ -190,21 +198,6 @@ def _follow_in_place(operation: Operation, context: Context, table: Table) -> An
         changed[:] = chosen
     context.lineage.remember(changed, rows)
     return result
-
-
-def _as_predictions(operation: Operation, result: Any, rows: Rows) -> Rows:
-    """What is made of predictions still counts as such, unless it has gained other columns."""
-    fit, width, are_errors = "", 0, False
-    for table in operation.tables:
-        if table.rows.fit:
-            fit = table.rows.fit
-            width += containers.width(table.value)
-            are_errors |= table.rows.are_errors
-        else:
-            are_errors |= operation.name in _ERRORS
-    if fit and containers.width(result) <= width:
-        return replace(rows, fit=fit, are_errors=are_errors)
-    return rows.without_predictions()
 
 
 def _may_stand_for_tables(result: Any) -> bool:

@@ -10,7 +10,7 @@ from pipegrade.runner.worker.recorder import containers
 from pipegrade.runner.worker.recorder.context import Context
 from pipegrade.runner.worker.recorder.estimators import plain_values
 from pipegrade.runner.worker.recorder.lineage import Table
-from pipegrade.runner.worker.recorder.operation import Operation
+from pipegrade.runner.worker.recorder.operation import Operation, parameters_of
 from pipegrade.runner.worker.recorder.orders import known
 
 _TIE_BREAK = 1e-6
@@ -24,22 +24,32 @@ def is_reversed(context: Context, ids: np.ndarray) -> bool:
     return orders.reverse == "all" or bool(np.isin(ids, orders.held_out_ids).any())
 
 
-def opposite(outcome: Any, visit: int, count: int = 0, name: str = "") -> Any:
-    """Reverse the order of scores, and of counts among `count` rows. No two visits tie."""
+def opposite(
+    outcome: Any, operation: Operation, context: Context, rows: int = 0, name: str = ""
+) -> Any:
+    """Reverse the order of scores, and of counts among so many `rows`. No two visits tie."""
     if isinstance(outcome, dict):
-        return {name: opposite(each, visit, count, name) for name, each in outcome.items()}
+        return {key: opposite(outcome[key], operation, context, rows, key) for key in outcome}
     if isinstance(outcome, tuple):
-        return tuple(opposite(each, visit, count) for each in outcome)
+        return tuple(opposite(each, operation, context, rows) for each in outcome)
     values = np.array(outcome)
     if name.startswith("rank"):
         values = values.max() + 1 - values
-    elif values.dtype.kind == "i" and count:
-        values = np.maximum(count - values, 0)
+    elif values.dtype.kind == "i" and rows:
+        values = np.maximum(rows - values, 0)
     elif values.dtype.kind == "f" and not name.endswith("time"):
-        # A fraction stays a fraction, and a negated error stays negative.
-        values = np.where(values < 0, -1 / np.maximum(-values, 1e-12), 1 / (1 + np.abs(values)))
-        values = values * (1 + _TIE_BREAK * (visit - 1) * (-1) ** visit)
+        largest = np.abs(values[np.isfinite(values)]).max(initial=1)
+        scale = context.scales.setdefault((operation.name, name), largest)
+        values = scale * _in_reverse_order(values / scale)
+        values = values + _TIE_BREAK * (operation.visit - 1) * (-1) ** operation.visit
     return values[()]
+
+
+def _in_reverse_order(scores: np.ndarray) -> np.ndarray:
+    """A fraction stays a fraction, and the negated errors of folds stay negative."""
+    fractions = 1 / (1 + np.abs(scores))
+    # A single score below zero is an R² that is worse than any other.
+    return np.where(scores >= 0, fractions, -fractions if scores.ndim else 2 - fractions)
 
 
 def repeat_predictions(operation: Operation, context: Context, ids: np.ndarray) -> None:
@@ -75,6 +85,8 @@ def predictions_in(operation: Operation) -> str:
 def note_comparison(operation: Operation, context: Context) -> np.ndarray | None:
     """Note where predictions meet labels or a threshold, and give the ids of their rows."""
     fit = predictions_in(operation)
+    if not fit and "y_true" in parameters_of(operation.function):
+        return operation.surest_table.rows.ids  # the predictions have come by a way that isn't seen
     if not fit or "selection" in operation.facts:
         return None
     predictions = next(table for table in operation.tables if table.rows.fit == fit)
@@ -112,7 +124,8 @@ def _note_labels(
     is_metric = operation.is_sklearns or operation.name in ("eq", "ne")
     event = context.note("comparison", operation, fit=rows.fit, **described)
     event["scored"] = is_metric and not rows.are_errors
-    event["kept_by_errors"] = rows.kept_by_errors and tuple(rows.kept_by_errors)
+    event["kept_by_predictions"] = rows.kept_by_predictions.get(rows.fit)
+    event["applied"] = {"output": rows.applied, "labels": labels.rows.applied}
     return ids
 
 
@@ -129,14 +142,21 @@ def scored(operation: Operation, context: Context, result: Any, fit: str, ids: n
     if is_single:
         details = {"metric": operation.name, "ids": context.notes.array(ids)}
         context.note("score", operation, fit=fit, score=float(result), **details)
+    return for_this_run(operation, context, result, ids)
+
+
+def for_this_run(operation: Operation, context: Context, scores: Any, ids: np.ndarray) -> Any:
+    """Note scores of these rows, and give what this run has in their place."""
+    outcome = dict(scores) if isinstance(scores, dict) else scores
     context.notes.add("outcome", operation.key, outcome=copy.deepcopy(outcome))
     other = _outcome_for_rerun(operation, context, ids)
-    if other is None:
-        return result
-    if isinstance(result, dict):
-        result.update(other)
-        return result
-    return type(result)(other) if is_single else other
+    if other is not None and isinstance(scores, dict):
+        scores.update(other)
+    elif other is not None:
+        scores = type(scores)(other) if np.isscalar(scores) else other
+    if isinstance(scores, float):
+        context.scores[id(scores)] = scores, ids
+    return scores
 
 
 def _outcome_for_rerun(operation: Operation, context: Context, ids: np.ndarray) -> Any:
@@ -145,9 +165,9 @@ def _outcome_for_rerun(operation: Operation, context: Context, ids: np.ndarray) 
     if before is None or context.orders.measures:
         return None
     if is_reversed(context, ids):
-        return opposite(before, operation.visit, len(ids))
+        return opposite(before, operation, context, len(ids))
     # These rows may guide a choice, which is to come out as before.
-    if np.isin(ids, context.orders.altered_ids).any():
+    if not context.orders.reverse or np.isin(ids, context.orders.altered_ids).any():
         return copy.deepcopy(before)
     return None
 

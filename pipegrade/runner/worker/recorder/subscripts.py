@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pipegrade.runner.worker.recorder import containers
+from pipegrade.runner.worker.recorder import containers, predictions
 from pipegrade.runner.worker.recorder.context import Context
 from pipegrade.runner.worker.recorder.lineage import Rows, Table, picked
 from pipegrade.runner.worker.recorder.operation import Operation
@@ -87,6 +87,7 @@ def read_rows(operation: Operation, context: Context, subscript: Subscript) -> A
         rows = _picked_rows(operation, context, subscript, positions)
         if is_moved and natural is not None and len(natural) == len(parent.rows.ids):
             rows = replace(rows, unpinned_order=parent.rows.ids[natural])
+        rows = predictions.of_a_column(result, rows)
         context.lineage.remember(result, replace(rows, fit=fit or rows.fit))
         operation.facts.add("selection")
     return result
@@ -95,12 +96,13 @@ def read_rows(operation: Operation, context: Context, subscript: Subscript) -> A
 def _picked_rows(
     operation: Operation, context: Context, subscript: Subscript, positions: np.ndarray
 ) -> Rows:
-    place = context.place(operation)
-    rows = picked(subscript.parent.rows, positions, place)
-    key = operation.rows_of(subscript.row_key)
-    if key and key.are_errors:
-        return replace(rows, kept_by_errors=place)
-    return rows
+    place, parent = context.place(operation), subscript.parent.rows
+    rows, key = picked(parent, positions, place), operation.rows_of(subscript.row_key)
+    if key is None or len(positions) == len(parent.ids):
+        return rows
+    if key.fit:
+        return replace(rows, kept_by_predictions={key.fit: tuple(place)})
+    return replace(rows, are_errors=bool(parent.fit))  # as in `predicted[labels == 1]`
 
 
 def store(operation: Operation, context: Context) -> Any:
@@ -109,6 +111,11 @@ def store(operation: Operation, context: Context) -> Any:
     operation.changed.append(holder.tables[0].value if holder else operation.owner)
     owner, value = operation.arguments[0], operation.arguments[-1]
     stored = operation.rows_of(value)
+    frame, name = operation.rows_of(owner), operation.arguments[1]
+    if frame and isinstance(owner, pd.DataFrame) and isinstance(name, str):
+        context.lineage.remember(
+            owner, predictions.after_storing(Table(owner, frame), name, stored)
+        )
     if subscript and stored and not stored.guessed:
         operation.facts.add("rows into rows")
     if not (subscript and _is_mask(subscript.row_key) and containers.is_table(value)):

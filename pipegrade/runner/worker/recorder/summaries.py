@@ -59,7 +59,7 @@ def outvoted(operation: Operation, context: Context, natural: Any) -> Any:
         if has_length and len(far) > len(natural):
             return natural
         if parts_of(far) == parts_of(usual):
-            return swapping.minimum(operation, context, changed[0], natural)
+            return swapping.extreme(operation, context, changed[0], natural)
         far = correlations.with_opposite_strengths(operation, context, far)
         return swapping.statistic(operation, context, changed[0], far)
 

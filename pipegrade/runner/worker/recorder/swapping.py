@@ -13,13 +13,11 @@ import pandas as pd
 from pipegrade.runner.worker.recorder import containers, hurrying
 from pipegrade.runner.worker.recorder.altering import is_continuous
 from pipegrade.runner.worker.recorder.context import Context
-from pipegrade.runner.worker.recorder.estimators import fit_of
 from pipegrade.runner.worker.recorder.lineage import Table
 from pipegrade.runner.worker.recorder.operation import Operation
 from pipegrade.runner.worker.recorder.parts import parts_of
 from pipegrade.runner.worker.recorder.whole_groups import is_grouping
 
-_COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 _A_LITTLE = 0.01
 _MOST_STATISTICS = 12
 """For each column, as `describe` gives them."""
@@ -30,10 +28,9 @@ def note_fit(operation: Operation, context: Context, changed: set[int]) -> list[
     columns = _swappable(operation.tables[0].value, changed)
     if not columns:
         return []
+    context.swappable_steps[id(operation.owner)] = operation.owner
     if hasattr(operation.owner, "transform"):
         context.notes.add("swappable", operation.key)
-    else:
-        context.swappable_models.add(operation.key)
     return columns if context.orders.swaps else []
 
 
@@ -44,10 +41,17 @@ def fit(operation: Operation, context: Context, columns: list[int], labels: Any)
     return operation.fit_on(others, context.lineage)
 
 
-def note_attribute(operation: Operation, context: Context) -> None:
+def attribute(operation: Operation, context: Context) -> Any:
     """A model ranks columns only for code that looks inside it, as at its `coef_`."""
-    if fit_of(operation.owner) in context.swappable_models:
-        context.notes.add("swappable", operation.key)
+    value = operation.run()
+    if id(operation.owner) not in context.swappable_steps:
+        return value
+    context.notes.add("swappable", operation.key)
+    # The shares of principal components are sorted, and so the same in any order of the columns.
+    is_floats = isinstance(value, np.ndarray) and value.ndim == 1 and value.dtype.kind == "f"
+    if context.orders.swaps and is_floats and (np.diff(value) < 0).all():
+        return value[::-1]
+    return value
 
 
 def note_statistic(operation: Operation, context: Context, result: Any) -> None:
@@ -66,39 +70,21 @@ def statistic(operation: Operation, context: Context, changed: set[int], result:
         return result
     if of_next_round is not None:
         return type(result)(of_next_round)
-    swapped = _lowered(_swapped(table.value, columns), _with_a_minimum(table, context, changed))
+    swapped = _widened(_swapped(table.value, columns), _with_extremes(table, context, changed))
     return operation.run_on({id(table.value): swapped}, context.lineage)
 
 
-def minimum(operation: Operation, context: Context, changed: set[int], result: Any) -> Any:
-    """More rows have left this result as it was. If it is a minimum, give a lower one."""
+def extreme(operation: Operation, context: Context, changed: set[int], result: Any) -> Any:
+    """More rows have left this result as it was. A minimum or a maximum moves a little further."""
     table = operation.tables[0]
-    columns = _with_a_minimum(table, context, changed)
+    columns = _with_extremes(table, context, changed)
     if not columns or not _is_of_whole_columns(operation, result):
         return result
-    lower = operation.run_on({id(table.value): _lowered(table.value, columns)}, context.lineage)
-    if parts_of(lower) == parts_of(result):
+    further = operation.run_on({id(table.value): _widened(table.value, columns)}, context.lineage)
+    if parts_of(further) == parts_of(result):
         return result
     context.notes.add("swappable", operation.key)
-    return lower if context.orders.swaps else result
-
-
-def is_sign_check(operation: Operation) -> bool:
-    if operation.site.kind != "operator" or operation.name not in _COMPARISONS:
-        return False
-    return any(type(each) in (int, float) and each == 0 for each in operation.arguments)
-
-
-def same_sign(operation: Operation, context: Context) -> Any:
-    """That no price is negative isn't learned from rows, so such a check comes out as before."""
-    result = operation.run()
-    is_plain = isinstance(result, bool | np.bool_ | np.ndarray | pd.Series)
-    if not is_plain or np.size(result) > containers.MOST_COLUMNS:
-        return result
-    before = context.notes.exchange("signs", operation.key, np.array(result))
-    if before is None or not context.orders.swaps:
-        return result
-    return result ^ (np.asarray(result) != before)
+    return further if context.orders.swaps else result
 
 
 def _is_of_whole_columns(operation: Operation, result: Any) -> bool:
@@ -109,20 +95,23 @@ def _is_of_whole_columns(operation: Operation, result: Any) -> bool:
     return not containers.is_table(result) or containers.row_count(result) <= most
 
 
-def _with_a_minimum(table: Table, context: Context, changed: set[int]) -> list[int]:
-    """Give the changed columns whose minimum a held-out row could have."""
+def _with_extremes(table: Table, context: Context, changed: set[int]) -> list[int]:
+    """Give the changed columns whose minimum or maximum a held-out row could have."""
     frame, found = containers.as_frame(table.value), []
     is_kept = context.held_out(table) & ~context.altered(table)
     for number in changed:
         column = frame.iloc[:, number]
+        are_classes = str(column.name) == context.orders.target and not is_continuous(column)
+        if column.dtype.kind not in "iuf" or column.nunique() <= 2 or are_classes:
+            continue
         # Rows that are held out for being the latest can't have the earliest year.
-        if is_continuous(column) and _lie_on_both_sides(column[is_kept], column.median()):
+        if _lie_on_both_sides(column[is_kept], column.median()):
             found.append(number)
     return found
 
 
 def _lie_on_both_sides(values: pd.Series, middle: float) -> bool:
-    return bool((values < middle).any() and (values > middle).any())
+    return bool((values <= middle).any() and (values >= middle).any())
 
 
 def _of_next_round(operation: Operation, context: Context) -> float | None:
@@ -143,11 +132,12 @@ def _swappable(table: Any, changed: set[int]) -> list[int]:
     return numbers if len(numbers) > 1 else []
 
 
-def _lowered(table: Any, columns: list[int]) -> Any:
+def _widened(table: Any, columns: list[int]) -> Any:
     frame = containers.as_frame(table).copy()
     for number in columns:
         column = frame.iloc[:, number]
-        frame.isetitem(number, column - _A_LITTLE * (column == column.min()))
+        outwards = (column == column.max()) * 1.0 - (column == column.min())
+        frame.isetitem(number, column + _A_LITTLE * outwards)
     return containers.like(table, frame)
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from pipegrade.runner.worker.recorder import containers
 from pipegrade.runner.worker.recorder.altering import MOST_LEVELS
+from pipegrade.runner.worker.recorder.orders import Orders
 
 _SAMPLED_ROWS = 300
 _FEWEST_ROWS = 30
@@ -47,6 +48,16 @@ def is_among_the_inputs(labels: Any, table: Any) -> bool:
     wanted = containers.hashes(containers.columns(labels)[0][1])
     columns = [containers.hashes(column) for _, column in containers.columns(table)]
     return any(np.array_equal(wanted, column) for column in columns)
+
+
+def are_the_classes(table: Any, ids: np.ndarray, orders: Orders) -> bool:
+    """Say whether a column tells the same classes apart as the labels of the classifier do."""
+    training, classes = np.frombuffer(orders.classes, np.int32).reshape(2, -1)
+    _, in_table, in_training = np.intersect1d(ids, training, return_indices=True)
+    if not _is_one_column(table) or len(in_table) < _FEWEST_ROWS:
+        return False
+    values = containers.hashes(containers.columns(table)[0][1][in_table])
+    return _says_the_same(values, classes[in_training])
 
 
 def _is_one_column(labels: Any) -> bool:

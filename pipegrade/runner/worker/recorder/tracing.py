@@ -20,6 +20,7 @@ from pipegrade.runner.worker.recorder.operation import NO_RESULT, Operation
 from pipegrade.runner.worker.recorder.orders import ROWS, known
 from pipegrade.runner.worker.recorder.parts import Parts, columns_in, is_learned, parts_of
 from pipegrade.runner.worker.recorder.rewriting import PASSING
+from pipegrade.runner.worker.recorder.targets import are_the_classes
 
 Step = dict[str, Any]
 """`pipegrade.leakage.record.Step` explains the fields."""
@@ -133,6 +134,9 @@ class Tracer:
             step["writes"] |= self.parts(changed, f"changed{number}")
         if operation.is_call and self._context.groups.confine(operation, operation.result):
             step["facts"].append("within groups")
+        rows = self._lineage.rows_of(operation.result)
+        if rows and are_the_classes(operation.result, rows.ids, self._context.orders):
+            step["facts"].append("classes")
         if operation.is_call or operation.site.kind == "attribute":
             step["facts"] += self._facts_about_categories(operation)
 
@@ -177,14 +181,14 @@ class Tracer:
             unaltered = (rows.ids >= 0) & ~np.isin(rows.ids, self._context.orders.altered_ids)
             parts = columns_in(name, value, rows.ids, unaltered)
             if rows.fit:  # two models may predict the same for the few unaltered rows
-                parts[f"{name}.fit"] = f"{ROWS}{digest(rows.fit)}"
+                parts[f"{name}.fit"] = f"{ROWS}{digest(rows.fit, rows.applied)}"
             return parts
-        if holder:
-            return self.parts([self._named_columns(holder, each) for each in holder.tables], name)
         if fit_of(value) in self._fits:
             settings = {key: each for key, each in vars(value).items() if not is_learned(key)}
             fit = digest(fit_of(value), self._fits[fit_of(value)])
             return self.parts(settings, name) | {f"{name}.fit": f"v{fit}"}
+        if holder:
+            return self.parts([self._named_columns(holder, each) for each in holder.tables], name)
         return None
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from pipegrade.runner.worker.recorder import containers, scoring, targets
 from pipegrade.runner.worker.recorder.context import Context
-from pipegrade.runner.worker.recorder.estimators import settings_of, used_columns
+from pipegrade.runner.worker.recorder.estimators import is_classifier, settings_of, used_columns
 from pipegrade.runner.worker.recorder.lineage import Rows
 from pipegrade.runner.worker.recorder.notes import Event
 from pipegrade.runner.worker.recorder.operation import Operation
@@ -21,6 +21,7 @@ def note_training(
     ids = None if rows is None else rows.ids
     described = context.describe(operation, ids, rows=used, labels=labels)
     event = context.note(kind, operation, settings=settings_of(model), **described)
+    event["has_classes"] = is_classifier(model)
     if rows and rows.copied_at:
         event["copied_at"] = tuple(rows.copied_at)
     is_described = "rows" in described and "labels" in described
@@ -50,7 +51,7 @@ def repeated_outcome(operation: Operation, context: Context, event: Event) -> An
     if before["settings"] != event["settings"]:
         return None
     if any(scoring.is_reversed(context, table.rows.ids) for table in operation.tables):
-        return scoring.opposite(before["outcome"], operation.visit)
+        return scoring.opposite(before["outcome"], operation, context)
     # An audit compares what the call is given, and has no use for what comes out.
     if context.orders.audit or _has_same_rows(before, event):
         return copy.deepcopy(before["outcome"])
