@@ -119,7 +119,7 @@ def _of_first_run(
     if reason and lacks_part_of_a_library:
         environment_matters = True
     return AuditOutcome(
-        why_untested=reason or untested.before_summing_up(record, evaluations),
+        why_untested=reason or untested.beyond_any_twin(record, evaluations),
         environment_matters=environment_matters,
         stood_in=_replaced_tables(record, code.stand_in or ""),
         absent=absent,

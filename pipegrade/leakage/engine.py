@@ -9,6 +9,7 @@ from pipegrade.leakage.dependencies import needed_statements
 from pipegrade.leakage.kinds import leaks_at
 from pipegrade.leakage.locate import OF_THE_MODEL, Difference, Locator, Origin
 from pipegrade.leakage.record import Record, Statement, record_of
+from pipegrade.leakage.untested import filter_in_a_split
 from pipegrade.leakage.verdicts import Clean, Leaks, Untested, Verdict
 from pipegrade.runner.replies import StudentError
 from pipegrade.runner.work import Work
@@ -176,14 +177,9 @@ def _follows_a_failure(origin: Origin, control: Work, twin: Work) -> bool:
 
 
 def _unless_doubtful(twin: Work, orders: Orders) -> _Outcome:
-    """A twin keeps each split as it was, and with it any filter that is part of the split."""
-    doubts = record_of(twin).of("doubtful split")
-    if not doubts:
+    reason = filter_in_a_split(record_of(twin))
+    if not reason:
         return _CLEAN
-    reason = (
-        f"`{doubts[0].place.excerpt}` picks the training rows by a limit that moves with the "
-        "held-out rows. That is sound if it only splits, and a leak if it also filters."
-    )
     # A new year moves a split that takes the last years, and only a bold twin has one.
     return _Outcome(Untested(reason), is_final=orders.reach < Reach.NEW_COUNTS)
 

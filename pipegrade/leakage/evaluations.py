@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from pipegrade.leakage.dependencies import needed_statements
 from pipegrade.leakage.record import Event, Record, as_set, each_once
 
 
@@ -62,7 +63,18 @@ def _by_folds(record: Record, folded: list[Event], others: list[Evaluation]) -> 
     if not final:
         return []
     rows = each_once(np.concatenate(list(map(record.ids, final))))
-    return [Evaluation(rows, final, by_folds=True, may_choose=True)]
+    has_test_rows = any(not other.repeated for other in others)
+    may_choose = has_test_rows or not _may_score_a_winner(record, final)
+    return [Evaluation(rows, final, by_folds=True, may_choose=may_choose)]
+
+
+def _may_score_a_winner(record: Record, folded: list[Event]) -> bool:
+    """Folds may choose among models, but then can't also say how good the winner is."""
+    scores = record.of("score") + [fit for fit in record.of("fit") if fit.search]
+    for last in [event for event in folded if event.scored][-1:]:
+        needed = {each.key for each in needed_statements(record, [last.statement])}
+        return any(each.statement in needed and each.path != last.path for each in scores)
+    return False
 
 
 def _by_any_predictions(record: Record) -> list[Evaluation]:
@@ -200,7 +212,6 @@ def _mark_validation_rows(record: Record, evaluations: list[Evaluation]) -> None
 
 
 def _some_of_each_loop(record: Record, evaluations: list[Evaluation]) -> list[Evaluation]:
-    """The first fold stands for all. Another loop may vary its table, so the last round counts."""
     loops: list[list[Evaluation]] = []
     for evaluation in evaluations:
         for rounds in loops:
@@ -209,14 +220,19 @@ def _some_of_each_loop(record: Record, evaluations: list[Evaluation]) -> list[Ev
                 break
         else:
             loops.append([evaluation])
-    kept = []
-    for rounds in loops:
-        first, last = rounds[0], rounds[-1]
-        is_of_same_table = record.source_of(first.held_out) is record.source_of(last.held_out)
-        are_folds = is_of_same_table and not np.isin(first.held_out, last.held_out).any()
-        # A loop over the share of test rows is no cross-validation.
-        are_alike = abs(len(first.held_out) - len(last.held_out)) <= 1
-        is_nested = as_set(first.held_out) < as_set(last.held_out) and not are_alike
-        first.repeated = last.repeated = first is not last and not is_nested
-        kept += [first] if first is last or are_folds else [first, last]
-    return kept
+    return [each for rounds in loops for each in _that_stand_for_all(record, rounds)]
+
+
+def _that_stand_for_all(record: Record, rounds: list[Evaluation]) -> list[Evaluation]:
+    first, last = rounds[0], rounds[-1]
+    if first is last:
+        return rounds
+    # A loop over the share of test rows is no cross-validation.
+    are_alike = abs(len(first.held_out) - len(last.held_out)) <= 1
+    is_nested = as_set(first.held_out) < as_set(last.held_out) and not are_alike
+    for each in rounds:
+        each.repeated = not is_nested
+    is_of_same_table = record.source_of(first.held_out) is record.source_of(last.held_out)
+    if is_of_same_table and not np.isin(first.held_out, last.held_out).any():
+        return [rounds[1]]  # the second fold also shows what is left over from the first
+    return [first, last]  # another loop may vary its table

@@ -223,5 +223,5 @@ def _place_of_choice(origin: Origin, origins: list[Origin]) -> CodePlace:
         return score.in_code
     scoring = score.excerpt.split("\n")
     scoring = [line for line in scoring if origin.step.name in line][:1] or scoring[:1]
-    lines = [*choice.excerpt.split("\n")[:2], "# by this score:", scoring[0].strip()]
+    lines = [*choice.excerpt.split("\n")[:3], f"# by this score: {scoring[0].strip()}"]
     return CodePlace(choice.cell, choice.line, "\n".join(lines))

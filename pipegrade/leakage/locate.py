@@ -130,8 +130,8 @@ class Locator:
             return []
         step = self._steps[order]
         pairs = bearing_on("", step, differing_parts(step.reads, twin.reads))
-        if not pairs and difference.part == "output":  # the model learns from the rows it is given
-            return [Origin(step, order)]
+        if not pairs and "batch" in step.facts:
+            return [Origin(step.model_copy(update={"facts": {"predict"}}), order)]
         return self._of_parts(pairs, order)
 
     def _of_variable(self, difference: Difference) -> list[Origin]:

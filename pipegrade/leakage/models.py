@@ -189,11 +189,11 @@ def _latest_by_place(record: Record) -> dict[tuple[str, str], Event]:
 
 def _models_by_place(record: Record) -> dict[str, list[str]]:
     models = defaultdict(list)
-    for event in record.of("predict", "comparison"):
-        if fit := record.fit_of(event):
-            # A fit in the loop itself has the key of its round, whichever model it is.
-            key = "" if fit.statement == event.statement else fit.key
-            models[event.path].append(f"{key} {fit.settings} {fit.rows}")
+    for event in record.of("predict", "comparison", "cross-validation"):
+        fit = record.fit_of(event) or event
+        # A fit in the loop itself has the key of its round, whichever model it is.
+        key = "" if fit.statement == event.statement else fit.key
+        models[event.path].append(f"{key} {fit.settings} {fit.ids}")
     return models
 
 

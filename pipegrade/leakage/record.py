@@ -61,6 +61,8 @@ class Event(BaseModel):
     """For the "output" and the "labels": a digest of the numbers that were applied to them."""
     fit: str = ""
     """The key of the fit that made the model."""
+    continues: str = ""
+    """For a fit that doesn't start afresh: the key of the one before it."""
     settings: dict[str, str] = {}
     target: str = ""
     """For a fit: the column of a table that was read, whose values are its labels."""
@@ -174,7 +176,10 @@ class Record:
         return self._by_key.get((event.kind, event.key))
 
     def fit_of(self, event: Event) -> Event | None:
-        return self._by_key.get(("fit", event.fit))
+        return self.fit(event.fit)
+
+    def fit(self, key: str) -> Event | None:
+        return self._by_key.get(("fit", key))
 
     def array(self, name: str) -> np.ndarray:
         return self._arrays.get(name, _NO_ROWS)

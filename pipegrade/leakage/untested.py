@@ -22,6 +22,23 @@ def unfinished_table(needed: list[Statement]) -> str:
     return ""
 
 
+def filter_in_a_split(twin: Record) -> str:
+    """A twin keeps each split as it was, and with it any filter that is part of the split."""
+    for mask in twin.of("moved training side"):
+        return (
+            f"`{mask.place.excerpt}` picks the training rows by a limit that moves with the "
+            "held-out rows. That is sound if it only splits, and a leak if it also filters."
+        )
+    uses = twin.of("fit", "predict", "cross-validation", "table")
+    for mask in twin.of("moved test side"):
+        if uses and all(twin.row_set(mask).isdisjoint(twin.row_set(use)) for use in uses):
+            return (
+                f"`{mask.place.excerpt}` drops rows from the test rows, by a limit that moves with "
+                "them. A score without the hard rows is too good."
+            )
+    return ""
+
+
 def excuse_authors_failures(
     record: Record, errors: list[CodeError], authors_errors: dict[int, str]
 ) -> None:
@@ -90,17 +107,38 @@ def _untraced_use(record: Record, since: int) -> str:
     return ""
 
 
-def before_summing_up(record: Record, evaluations: list[Evaluation]) -> str:
-    """Where held-out rows are sums, as of a customer's orders, a twin leaves the orders alone."""
+def beyond_any_twin(record: Record, evaluations: list[Evaluation]) -> str:
+    """Give a way in which held-out rows may reach a model, and that no twin would show."""
     for evaluation in evaluations:
-        held_out = record.with_partners(evaluation.held_out)
-        for sums in record.of("summed up"):
-            are_held_out = np.isin(record.array(sums.sides[0]), held_out).any()
-            if are_held_out and (call := _learning_before(record, sums)):
-                return (
-                    f"`{call.place.excerpt}` works something out from rows that are later summed "
-                    "up into test rows. That is a leak if its result goes into the sums."
-                )
+        if reason := _trained_further(record, evaluation) or _before_summing_up(record, evaluation):
+            return reason
+    return ""
+
+
+def _trained_further(record: Record, evaluation: Evaluation) -> str:
+    last_uses = {event.path: event for event in evaluation.events if evaluation.scored}
+    for latest in filter(None, map(record.fit_of, last_uses.values())):
+        earlier = record.fit(latest.continues)
+        while earlier and not np.isin(record.ids(earlier), evaluation.held_out).any():
+            earlier = record.fit(earlier.continues)
+        if earlier:
+            return (
+                f"`{latest.place.excerpt}` goes on training a model that has seen the rows which "
+                "score it. Unless it is reset first, that is a leak: make a new model."
+            )
+    return ""
+
+
+def _before_summing_up(record: Record, evaluation: Evaluation) -> str:
+    """Where held-out rows are sums, as of a customer's orders, a twin leaves the orders alone."""
+    held_out = record.with_partners(evaluation.held_out)
+    for sums in record.of("summed up"):
+        are_held_out = np.isin(record.array(sums.sides[0]), held_out).any()
+        if are_held_out and (call := _learning_before(record, sums)):
+            return (
+                f"`{call.place.excerpt}` works something out from rows that are later summed "
+                "up into test rows. That is a leak if its result goes into the sums."
+            )
     return ""
 
 

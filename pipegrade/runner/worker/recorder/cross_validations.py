@@ -9,7 +9,14 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import check_cv
 
-from pipegrade.runner.worker.recorder import containers, hurrying, refusals, repairs, scoring
+from pipegrade.runner.worker.recorder import (
+    containers,
+    hurrying,
+    own_steps,
+    refusals,
+    repairs,
+    scoring,
+)
 from pipegrade.runner.worker.recorder.context import Context
 from pipegrade.runner.worker.recorder.notes import Event
 from pipegrade.runner.worker.recorder.operation import Operation, parameters_of
@@ -25,6 +32,9 @@ def cross_validate(operation: Operation, context: Context) -> Any:
     given = signature.bind(*operation.arguments, **operation.options).arguments
     trained = given["estimator"], given["X"], given.get("y")
     event = note_training("cross-validation", operation, context, *trained)
+    event["scored"] = operation.name.startswith("cross_val")  # and not a curve
+    if context.orders.audit:
+        own_steps.note_for_folds(operation, context, event, *trained)
     if given.get("groups") is not None:
         event["groups"] = context.notes.array(containers.hashes(np.ravel(given["groups"])))
     result = repeated_outcome(operation, context, event)

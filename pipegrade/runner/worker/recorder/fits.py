@@ -13,6 +13,7 @@ from pipegrade.runner.worker.recorder import (
     containers,
     hurrying,
     long_loops,
+    own_steps,
     refusals,
     repairs,
     scoring,
@@ -31,6 +32,7 @@ from pipegrade.runner.worker.recorder.training import note_training
 
 _MOST_OUTVOTED_VISITS = 3
 _FEWEST_GUESSED_TEST_ROWS = 10
+_LIBRARIES_OF_NETWORKS = ("keras", "tensorflow")
 
 
 def is_fit(operation: Operation) -> bool:
@@ -85,6 +87,8 @@ def predict(operation: Operation, context: Context) -> Any:
         is_score = labels is not None and not is_table(result)
         if is_score and context.orders.audit and rows:
             output = model.predict(taken)
+        if context.orders.trace and own_steps.depend_on_the_batch(model, taken):
+            operation.facts.add("batch")
     ids, used = None if rows is None else rows.ids, used_columns(model, table)
     described = context.describe(operation, ids, rows=used, labels=labels, output=output)
     event = context.note("predict", operation, fit=fit_of(model), scored=is_score, **described)
@@ -130,6 +134,8 @@ def _note_model(operation: Operation, context: Context) -> Event:
     event = note_training("fit", operation, context, model, table, labels)
     event |= {"search": is_search(model), "absent": is_placeholder(model)}
     event |= {"has_labels": _are_real_labels(operation, labels), "failed": True}
+    if _keeps_what_it_has_learned(operation):
+        event["continues"] = fit_of(model)
     if is_placeholder(table):
         event["reason"] = why_needed(library_of(table))
     # A fit may score itself as it goes, on rows such as its `validation_data`.
@@ -137,6 +143,12 @@ def _note_model(operation: Operation, context: Context) -> Event:
         described = context.describe(operation, other.rows.ids, rows=other.value)
         context.note("validation", operation, fit=operation.key, scored=True, **described)
     return event
+
+
+def _keeps_what_it_has_learned(operation: Operation) -> bool:
+    if is_placeholder(operation.owner):
+        return library_of(operation.owner) in _LIBRARIES_OF_NETWORKS
+    return operation.name == "partial_fit" or getattr(operation.owner, "warm_start", False) is True
 
 
 def _are_real_labels(operation: Operation, labels: Any) -> bool:

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import dis
 import functools
 import gc
 import importlib.machinery
@@ -43,7 +44,7 @@ def rewritten(tree: ast.Module, file: str, quick: bool = True) -> ast.Module:
 @contextlib.contextmanager
 def rewriting_functions_of(value: Any) -> Iterator[None]:
     """For a while, give rewritten code to each function of the student's that the value uses."""
-    originals = {function: function.__code__ for function in _functions_used_by(value)}
+    originals = {function: function.__code__ for function in functions_used_by(value)}
     for function, code in originals.items():
         other = _rewritten_code(code.co_filename).get(_place_of(code))
         if other and other.co_freevars == code.co_freevars:
@@ -56,12 +57,14 @@ def rewriting_functions_of(value: Any) -> Iterator[None]:
             function.__code__ = code
 
 
+@functools.lru_cache(maxsize=1024)
 def names_in(code: CodeType) -> set[str]:
-    """Give the global names that the code may use, among the names of its attributes."""
-    return {name for each in _nested(code) for name in each.co_names}
+    """Give the global names that the code uses."""
+    instructions = [each for nested in _nested(code) for each in dis.get_instructions(nested)]
+    return {each.argval for each in instructions if each.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
 
 
-def _functions_used_by(root: Any) -> list[FunctionType]:
+def functions_used_by(root: Any) -> list[FunctionType]:
     found, waiting, seen = [], [root], dict[int, Any]()
     while waiting and len(seen) < _MOST_OBJECTS:
         value = waiting.pop()

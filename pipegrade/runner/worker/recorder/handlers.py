@@ -137,7 +137,7 @@ def _has_new_rows(operation: Operation, context: Context, result: Any) -> bool:
 
 def _note_pick(operation: Operation, context: Context, value: Any) -> None:
     """Note the last plain value at each site, which may be the best of several settings."""
-    if operation.site.kind in ("decision", "loop") or operation.rows_of(value):
+    if operation.site.kind in ("decision", "loop", "operand") or operation.rows_of(value):
         return
     if context.orders.audit and context.notes.has("predict"):
         event = context.notes.latest("pick", operation.key.partition("#")[0])

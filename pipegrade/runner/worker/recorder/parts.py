@@ -4,9 +4,10 @@ A column has the same digest in a DataFrame and in an array, and in any order of
 """
 
 import contextlib
+import functools
 import numbers
 from collections.abc import Callable, Iterator
-from types import FunctionType
+from types import BuiltinMethodType, FunctionType
 from typing import Any
 
 import numpy as np
@@ -90,6 +91,10 @@ class _Walk:
             yield name, digest(str(state.state))
         elif isinstance(getattr(value, "__func__", value), FunctionType):
             yield from self._of_function(name, value, depth)
+        elif isinstance(value, functools.partial):
+            yield from self._of_items(name, [value.func, value.args, value.keywords], depth)
+        elif isinstance(value, BuiltinMethodType):  # such as a dict's `get`
+            yield from self.parts(name, value.__self__, depth)
         elif is_estimator(value) or type(value).__module__ == "__main__":
             yield from self._of_attributes(name, getattr(value, "__dict__", {}), depth)
         elif hasattr(type(value), "compute_feature_importances"):  # the nodes of a fitted tree

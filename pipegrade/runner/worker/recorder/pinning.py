@@ -48,8 +48,8 @@ def pinned(
     if chosen is None:
         chosen = natural
     elif natural is not None and len(natural) == 1 and picking is not Picking.BY_CHANCE:
-        if picking is Picking.BY_VALUE and _filters_too(context, parent, chosen[0], natural[0]):
-            context.note("doubtful split", operation)
+        if picking is Picking.BY_VALUE:
+            _note_doubts(operation, context, parent, chosen[0], natural[0])
         chosen = [_as_filtered(context, parent, chosen[0], natural[0], picking)]
     if chosen is not None:
         names = [notes.array(side) for side in chosen]
@@ -107,13 +107,21 @@ def _as_filtered(
     return before if np.array_equal(kept, np.sort(before)) else kept
 
 
-def _filters_too(context: Context, parent: Table, before: np.ndarray, natural: np.ndarray) -> bool:
-    """Say whether a mask gives only some of the training rows, and others in this run."""
+def _note_doubts(
+    operation: Operation, context: Context, parent: Table, before: np.ndarray, natural: np.ndarray
+) -> None:
+    """A mask that gives one side of a split is pinned, and so is any filter that is part of it."""
     held_out = context.held_out(parent)
-    if not _is_side_of_a_split(held_out, before) or held_out[before].any():
-        return False
-    leaves_some_out = len(before) < int(np.count_nonzero(~held_out))
-    return leaves_some_out and not np.array_equal(natural[~held_out[natural]], before)
+    if not _is_side_of_a_split(held_out, before):
+        return
+    others = natural[~held_out[natural]]
+    if held_out[before].any():
+        if len(others):
+            context.note(
+                "moved test side", operation, ids=context.notes.array(parent.rows.ids[others])
+            )
+    elif len(before) < np.count_nonzero(~held_out) and not np.array_equal(others, before):
+        context.note("moved training side", operation)
 
 
 def _is_side_of_a_split(held_out: np.ndarray, positions: np.ndarray) -> bool:

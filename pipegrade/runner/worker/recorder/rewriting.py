@@ -17,8 +17,9 @@ from pipegrade.runner.worker.statements import copy_of, is_guard
 from pipegrade.runner.worker.student_code import MOST_QUOTED_LINES, excerpt
 
 HOOK = "__recorder__"
-PASSING = ("value", "return", "decision", "loop")
-"""The kinds of site that only pass a value on: to a name, to a caller, to an `if` or to a `for`."""
+PASSING = ("value", "return", "decision", "loop", "operand")
+"""The kinds of site that only pass a value on: to a name, to a caller, to an `if`, to a `for`, or
+to a text or a chain of comparisons."""
 # Each as the `operator` module names it.
 _OPERATORS: dict[type, str] = {
     **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.MatMult: "matmul", ast.Pow: "pow"},
@@ -104,6 +105,10 @@ class Rewriter(ast.NodeTransformer):
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         self.generic_visit(node)
         if len(node.ops) > 1:
+            operands = [
+                self._hook("operand", each, each) for each in (node.left, *node.comparators)
+            ]
+            node.left, *node.comparators = operands
             return node
         return self._operator(node, node.ops[0], [node.left, *node.comparators])
 
@@ -118,6 +123,9 @@ class Rewriter(ast.NodeTransformer):
 
     def visit_Assign(self, node: ast.Assign) -> ast.AST:
         return self._with_hook_on(node, "value", "value")
+
+    def visit_FormattedValue(self, node: ast.FormattedValue) -> ast.AST:
+        return self._with_hook_on(node, "value", "operand")
 
     def visit_Return(self, node: ast.Return) -> ast.AST:
         return self._with_hook_on(node, "value", "return")
