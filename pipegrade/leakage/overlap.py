@@ -121,4 +121,7 @@ def _count_trained_on(record: Record, event: Event, fit: Event) -> int:
     ids, training = record.ids(event), record.ids(fit)
     if not fit.copied_at and len(each_once(training)) < len(known(training)):
         return 0  # a merge has repeated them, each time with other values
-    return int(np.count_nonzero(np.isin(known(ids), training)) + np.count_nonzero(ids == MADE_UP))
+    count = int(np.count_nonzero(np.isin(known(ids), training)))
+    if event.copied_at in (fit.copied_at, None):  # or else the test rows got blends of their own
+        count += int(np.count_nonzero(ids == MADE_UP))
+    return count

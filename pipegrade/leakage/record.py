@@ -63,6 +63,8 @@ class Event(BaseModel):
     """The key of the fit that made the model."""
     continues: str = ""
     """For a fit that doesn't start afresh: the key of the one before it."""
+    stopped_at: str = ""
+    """For a fit that watches other rows: after how many rounds it did best on them."""
     settings: dict[str, str] = {}
     target: str = ""
     """For a fit: the column of a table that was read, whose values are its labels."""

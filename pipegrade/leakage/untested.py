@@ -8,6 +8,7 @@ from pipegrade.leakage.dependencies import needed_statements
 from pipegrade.leakage.evaluations import Evaluation
 from pipegrade.leakage.record import Event, Record, Statement
 from pipegrade.runner.replies import CodeError
+from pipegrade.runner.worker.recorder.orders import MADE_UP
 
 _NO_TABLE = ("FileNotFoundError", "URLError", "ConnectionError")
 _OF_ANOTHER_TABLE = {"KeyError", "TypeError", "ValueError"}
@@ -110,8 +111,34 @@ def _untraced_use(record: Record, since: int) -> str:
 def beyond_any_twin(record: Record, evaluations: list[Evaluation]) -> str:
     """Give a way in which held-out rows may reach a model, and that no twin would show."""
     for evaluation in evaluations:
-        if reason := _trained_further(record, evaluation) or _before_summing_up(record, evaluation):
-            return reason
+        for find in (_made_up_test_rows, _unseen_callback, _trained_further, _before_summing_up):
+            if reason := find(record, evaluation):
+                return reason
+    return ""
+
+
+def _made_up_test_rows(record: Record, evaluation: Evaluation) -> str:
+    for event in evaluation.events:
+        if event.kind == "predict" and event.copied_at and MADE_UP in record.ids(event):
+            return (
+                f"`{event.copied_at.excerpt}` makes up test rows from the labels of the others. "
+                "Score the model on real rows only."
+            )
+    return ""
+
+
+def _unseen_callback(record: Record, evaluation: Evaluation) -> str:
+    for watched in record.of("validation"):
+        if (
+            watched.absent
+            and evaluation.is_final
+            and watched.ids in {each.ids for each in evaluation.events}
+        ):
+            return (
+                f"{_in_words(watched.place.cell, watched.place.line)} watches the test rows with a "
+                "callback of a library that isn't installed. That is a leak if it stops the "
+                "training or keeps the best weights. Watch validation rows instead."
+            )
     return ""
 
 

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from sklearn.base import OneToOneFeatureMixin
 
-from pipegrade.runner.worker.absent_libraries import is_placeholder, library_of, why_needed
 from pipegrade.runner.worker.recorder import (
     altering,
     containers,
@@ -20,6 +19,7 @@ from pipegrade.runner.worker.recorder import (
     searches,
     summaries,
     swapping,
+    training,
 )
 from pipegrade.runner.worker.recorder.containers import is_table, row_count
 from pipegrade.runner.worker.recorder.context import Context
@@ -28,11 +28,9 @@ from pipegrade.runner.worker.recorder.lineage import Rows
 from pipegrade.runner.worker.recorder.notes import Event
 from pipegrade.runner.worker.recorder.operation import Operation
 from pipegrade.runner.worker.recorder.orders import UNKNOWN, Reach
-from pipegrade.runner.worker.recorder.training import note_training
 
 _MOST_OUTVOTED_VISITS = 3
 _FEWEST_GUESSED_TEST_ROWS = 10
-_LIBRARIES_OF_NETWORKS = ("keras", "tensorflow")
 
 
 def is_fit(operation: Operation) -> bool:
@@ -52,7 +50,7 @@ def fit(operation: Operation, context: Context) -> Any:
     operation.facts.add("fit")
     operation.changed.append(model)
     if operation.name.endswith("fit") and (hasattr(model, "predict") or is_search(model)):
-        event = _note_model(operation, context)
+        event = training.note_model(operation, context, model, *_table_and_labels(operation))
     with context.paused():
         if repairs.is_wanted(operation, context):
             result = repairs.on_training_rows(operation, context)
@@ -63,11 +61,26 @@ def fit(operation: Operation, context: Context) -> Any:
         else:
             result = _run_fit(operation, context)
     if event:
-        event["failed"] = False
+        training.note_success(operation, context, event, model)
         for fitted in (model, result, vars(model).get("best_estimator_")):
             mark(fitted, operation.key)
     _hand_rows_on(operation, context, result, fit="")
     return result
+
+
+def is_trained_by(operation: Operation, result: Any) -> bool:
+    """A library may also train in a function, such as `xgboost.train`."""
+    is_model = hasattr(type(result), "predict") and not hasattr(type(result), "fit")
+    return operation.is_call and is_model and not fit_of(result)
+
+
+def note_trained(operation: Operation, context: Context, model: Any) -> None:
+    operation.facts.add("fit")
+    table, labels, *_ = *(each.value for each in operation.tables), None
+    event = training.note_model(operation, context, model, table, labels)
+    training.note_success(operation, context, event, model)
+    context.lineage.forget(model)
+    mark(model, operation.key)
 
 
 def transform(operation: Operation, context: Context) -> Any:
@@ -98,6 +111,8 @@ def predict(operation: Operation, context: Context) -> Any:
         return result
     if rows.picked_at:
         event["picked_at"] = tuple(rows.picked_at)
+    if rows.copied_at:
+        event["copied_at"] = tuple(rows.copied_at)
     event["kept_by_predictions"] = rows.kept_by_predictions.get(fit_of(model))
     if isinstance(result, Generator):
         return _each_stage(result, context, _rows_of_predictions(table, rows, fit_of(model)))
@@ -126,35 +141,6 @@ def _rows_of_predictions(predictions: Any, given: Rows | None, fit: str) -> Rows
     if given and len(given.ids) == row_count(predictions):
         return replace(given, fit=fit, are_errors=False, applied="")
     return Rows(np.full(row_count(predictions), UNKNOWN), fit=fit, guessed=True)
-
-
-def _note_model(operation: Operation, context: Context) -> Event:
-    model, (table, labels) = operation.owner, _table_and_labels(operation)
-    operation.facts.add("model")
-    event = note_training("fit", operation, context, model, table, labels)
-    event |= {"search": is_search(model), "absent": is_placeholder(model)}
-    event |= {"has_labels": _are_real_labels(operation, labels), "failed": True}
-    if _keeps_what_it_has_learned(operation):
-        event["continues"] = fit_of(model)
-    if is_placeholder(table):
-        event["reason"] = why_needed(library_of(table))
-    # A fit may score itself as it goes, on rows such as its `validation_data`.
-    for other in operation.tables[2:3]:
-        described = context.describe(operation, other.rows.ids, rows=other.value)
-        context.note("validation", operation, fit=operation.key, scored=True, **described)
-    return event
-
-
-def _keeps_what_it_has_learned(operation: Operation) -> bool:
-    if is_placeholder(operation.owner):
-        return library_of(operation.owner) in _LIBRARIES_OF_NETWORKS
-    return operation.name == "partial_fit" or getattr(operation.owner, "warm_start", False) is True
-
-
-def _are_real_labels(operation: Operation, labels: Any) -> bool:
-    """A model may also learn another's predictions, in order to explain them."""
-    rows = operation.rows_of(labels)
-    return labels is not None and not (rows and rows.fit)
 
 
 def _fit_model(operation: Operation, context: Context, event: Event) -> Any:
@@ -219,11 +205,11 @@ def _hand_rows_on(operation: Operation, context: Context, result: Any, fit: str)
 
 
 def _table_and_labels(operation: Operation) -> tuple[Any, Any]:
-    """A model of statsmodels got them when it was made, and its labels first."""
+    """They may be inside another object. A model of statsmodels got its labels first."""
     options = operation.options
     table, labels, *_ = *operation.arguments, None, None
     table, labels = options.get("X", options.get("x", table)), options.get("y", labels)
-    if table is None and operation.tables:
+    if not is_table(table) and operation.tables:
         values = [each.value for each in operation.tables]
         table, labels, *_ = *sorted(values, key=containers.width)[::-1], None
     return table, labels if is_table(labels) else None

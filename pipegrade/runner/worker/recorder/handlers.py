@@ -91,6 +91,9 @@ def _call(operation: Operation, context: Context, reader: Reader) -> Any:
 def _other(operation: Operation, context: Context, reader: Reader) -> Any:
     """Its result has rows, is a score, or sums its tables up."""
     result = follow_rows(operation, context)
+    if fits.is_trained_by(operation, result):
+        fits.note_trained(operation, context, result)
+        return result
     ids = scoring.note_comparison(operation, context)
     is_summary = summaries.is_summary(operation, context, result)
     if ids is not None and (is_summary or isinstance(result, tuple)):

@@ -74,9 +74,12 @@ class Operation:
 
     @property
     def given(self) -> list[Any]:
-        """Give the arguments, with what their short lists and dicts hold."""
+        """Give the arguments, with what their short lists, dicts and lists of pairs hold."""
         values = [*self.arguments, *self.options.values()]
-        return [item for value in values for item in items_of(value)]
+        items = [item for value in values for item in items_of(value)]
+        return [
+            each for item in items for each in (items_of(item) if type(item) is tuple else [item])
+        ]
 
     @property
     def inputs(self) -> list[Any]:

@@ -159,7 +159,9 @@ def _picking(operation: Operation) -> Picking:
 def _is_by_chance(operation: Operation) -> bool:
     is_seeded = "random_state" in parameters_of(operation.function)
     is_sampler = not is_table(operation.owner) and hasattr(type(operation.owner), "fit_resample")
-    return is_seeded or is_sampler or operation.name in ("drop_duplicates", "shuffle")
+    if is_sampler:  # one without a seed drops rows by their neighbours
+        return hasattr(operation.owner, "random_state")
+    return is_seeded or operation.name in ("drop_duplicates", "shuffle")
 
 
 def _same_duplicates(operation: Operation, context: Context, result: Any) -> Any:

@@ -34,6 +34,8 @@ class Tracer:
     def __init__(self, context: Context) -> None:
         self._context, self._lineage = context, context.lineage
         self._running: list[Step] = []
+        self._callers: dict[int, tuple[Any, str]] = {}
+        """By its `id`: an object that has called student code, and a digest of what it got."""
         self._fits: dict[str, str] = {}
         """For each fit, a digest of all that it was given. Not every model can be looked into."""
         self._used_predictions: set[tuple[str, int]] = set()
@@ -128,6 +130,9 @@ class Tracer:
         if "model" in operation.facts:
             given = [part for name, part in step["reads"].items() if not name.startswith("self")]
             self._fits[operation.key] = digest(*given, *step["held"].values())
+        if operation.is_method and operation.result is None and step["returned"]:  # as a tuner does
+            self._callers[id(operation.owner)] = operation.owner, digest(*step["returned"].values())
+            operation.changed.append(operation.owner)
         if operation.site.kind not in PASSING:
             step["writes"] = self.parts(operation.result, "result")
         for number, changed in enumerate(operation.changed):
@@ -187,6 +192,8 @@ class Tracer:
             settings = {key: each for key, each in vars(value).items() if not is_learned(key)}
             fit = digest(fit_of(value), self._fits[fit_of(value)])
             return self.parts(settings, name) | {f"{name}.fit": f"v{fit}"}
+        if id(value) in self._callers and not isinstance(value, list):
+            return {f"{name}.got": f"v{self._callers[id(value)][1]}"}
         if holder:
             return self.parts([self._named_columns(holder, each) for each in holder.tables], name)
         return None

@@ -3,12 +3,24 @@
 import copy
 from typing import Any
 
+import numpy as np
+
+from pipegrade.runner.worker.absent_libraries import is_placeholder, library_of, why_needed
 from pipegrade.runner.worker.recorder import containers, scoring, targets
 from pipegrade.runner.worker.recorder.context import Context
-from pipegrade.runner.worker.recorder.estimators import is_classifier, settings_of, used_columns
+from pipegrade.runner.worker.recorder.estimators import (
+    fit_of,
+    is_classifier,
+    is_search,
+    settings_of,
+    used_columns,
+)
 from pipegrade.runner.worker.recorder.lineage import Rows
 from pipegrade.runner.worker.recorder.notes import Event
 from pipegrade.runner.worker.recorder.operation import Operation
+
+_LIBRARIES_OF_NETWORKS = ("keras", "tensorflow")
+_NUMBERS_OF_ROUNDS = ("best_iteration", "best_iteration_", "n_iter_")
 
 
 def note_training(
@@ -28,6 +40,48 @@ def note_training(
     if rows and is_described and context.orders.audit and operation.visit == 1:
         event |= _about_the_target(operation, context, rows, used, labels)
     return event
+
+
+def note_model(
+    operation: Operation, context: Context, model: Any, table: Any, labels: Any
+) -> Event:
+    operation.facts.add("model")
+    event = note_training("fit", operation, context, model, table, labels)
+    event |= {"search": is_search(model), "absent": is_placeholder(model)}
+    event |= {"has_labels": _are_real_labels(operation, labels), "failed": True}
+    if _keeps_what_it_has_learned(operation, model):
+        event["continues"] = fit_of(model)
+    if is_placeholder(table):
+        event["reason"] = why_needed(library_of(table))
+    return event
+
+
+def note_success(operation: Operation, context: Context, event: Event, model: Any) -> None:
+    """A fit may score itself as it goes, on rows such as its `validation_data`, and stop early."""
+    event["failed"] = False
+    for table in operation.tables[2:]:
+        if np.isin(table.rows.ids, operation.tables[0].rows.ids).any():
+            continue
+        operation.facts.add("watches")
+        described = context.describe(operation, table.rows.ids, rows=table.value)
+        watched = context.note("validation", operation, fit=operation.key, scored=True, **described)
+        if not is_placeholder(model):
+            event["stopped_at"] = str([getattr(model, name, None) for name in _NUMBERS_OF_ROUNDS])
+        else:
+            watched["absent"] = any(map(is_placeholder, operation.given))  # such as a callback
+        return
+
+
+def _keeps_what_it_has_learned(operation: Operation, model: Any) -> bool:
+    if is_placeholder(model):
+        return library_of(model) in _LIBRARIES_OF_NETWORKS
+    return operation.name == "partial_fit" or getattr(model, "warm_start", False) is True
+
+
+def _are_real_labels(operation: Operation, labels: Any) -> bool:
+    """A model may also learn another's predictions, in order to explain them."""
+    rows = operation.rows_of(labels)
+    return labels is not None and not (rows and rows.fit)
 
 
 def _about_the_target(
