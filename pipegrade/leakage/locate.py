@@ -132,7 +132,7 @@ class Locator:
         pairs = bearing_on("", step, differing_parts(step.reads, twin.reads))
         if not pairs and "batch" in step.facts:
             return [Origin(step.model_copy(update={"facts": {"predict"}}), order)]
-        if not pairs and "watches" in step.facts and step.has_held_out_rows:
+        if not pairs and "stops early" in step.facts and step.has_held_out_rows:
             return [Origin(step.model_copy(update={"facts": {"score"}}), order)]
         return self._of_parts(pairs, order)
 

@@ -248,7 +248,7 @@ class _Runs:
         # A label may well be a later row's value, as in a forecast, but most labels may not.
         has_other_labels = 2 * len(self._changed(own, other, "labels")) > len(rows[0])
         has_other_rows = not np.array_equal(rows[0], rows[1]) or self._changed(own, other, "rows")
-        has_other_settings = (own.settings, own.stopped_at) != (other.settings, other.stopped_at)
+        has_other_settings = (own.settings, own.stopped_by) != (other.settings, other.stopped_by)
         if has_other_rows or has_other_labels or has_other_settings:
             return [Difference("training", (own.key, other.key))]
         return []

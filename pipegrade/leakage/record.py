@@ -63,8 +63,8 @@ class Event(BaseModel):
     """The key of the fit that made the model."""
     continues: str = ""
     """For a fit that doesn't start afresh: the key of the one before it."""
-    stopped_at: str = ""
-    """For a fit that watches other rows: after how many rounds it did best on them."""
+    stopped_by: str = ""
+    """For a fit that keeps the round that is best on other rows: a hash of each of those."""
     settings: dict[str, str] = {}
     target: str = ""
     """For a fit: the column of a table that was read, whose values are its labels."""

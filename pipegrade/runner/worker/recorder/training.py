@@ -15,12 +15,11 @@ from pipegrade.runner.worker.recorder.estimators import (
     settings_of,
     used_columns,
 )
-from pipegrade.runner.worker.recorder.lineage import Rows
+from pipegrade.runner.worker.recorder.lineage import Rows, Table
 from pipegrade.runner.worker.recorder.notes import Event
 from pipegrade.runner.worker.recorder.operation import Operation
 
 _LIBRARIES_OF_NETWORKS = ("keras", "tensorflow")
-_NUMBERS_OF_ROUNDS = ("best_iteration", "best_iteration_", "n_iter_")
 
 
 def note_training(
@@ -59,17 +58,24 @@ def note_model(
 def note_success(operation: Operation, context: Context, event: Event, model: Any) -> None:
     """A fit may score itself as it goes, on rows such as its `validation_data`, and stop early."""
     event["failed"] = False
-    for table in operation.tables[2:]:
-        if np.isin(table.rows.ids, operation.tables[0].rows.ids).any():
-            continue
-        operation.facts.add("watches")
-        described = context.describe(operation, table.rows.ids, rows=table.value)
-        watched = context.note("validation", operation, fit=operation.key, scored=True, **described)
-        if not is_placeholder(model):
-            event["stopped_at"] = str([getattr(model, name, None) for name in _NUMBERS_OF_ROUNDS])
-        else:
-            watched["absent"] = any(map(is_placeholder, operation.given))  # such as a callback
+    table = _last_watched(operation)
+    if table is None:
         return
+    described = context.describe(operation, table.rows.ids, rows=table.value)
+    watched = context.note("validation", operation, fit=operation.key, scored=True, **described)
+    if is_placeholder(model):
+        watched["absent"] = any(map(is_placeholder, operation.given))  # such as a callback
+    elif getattr(model, "best_iteration", 0) or getattr(model, "best_iteration_", 0):
+        operation.facts.add("stops early")
+        event["stopped_by"] = described.get("rows", "")
+
+
+def _last_watched(operation: Operation) -> Table | None:
+    """Give the features of the last rows that follow those of the training."""
+    others = operation.tables[2:]
+    if not others or np.isin(others[-1].rows.ids, operation.tables[0].rows.ids).any():
+        return None
+    return next(each for each in others if np.array_equal(each.rows.ids, others[-1].rows.ids))
 
 
 def _keeps_what_it_has_learned(operation: Operation, model: Any) -> bool:
