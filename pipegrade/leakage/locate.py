@@ -130,6 +130,7 @@ class Locator:
             return []
         step = self._steps[order]
         pairs = bearing_on("", step, differing_parts(step.reads, twin.reads))
+        pairs |= differing_parts(step.returned, twin.returned)
         if not pairs and "batch" in step.facts:
             return [Origin(step.model_copy(update={"facts": {"predict"}}), order)]
         if not pairs and "stops early" in step.facts and step.has_held_out_rows:

@@ -93,3 +93,15 @@ def test_validation_rows_that_a_mask_sets_aside_before_the_split(part):
         assert checks.no_leakage(TASK.answer(run, "it")) is None
     else:
         assert finding(checks.no_leakage, TASK.answer(run, "it")).kind == "chosen-by-test"
+
+
+@pytest.mark.parametrize("ks", [(1, 9), (9, 1)])
+def test_a_choice_by_the_sign_of_a_difference_between_scores(ks):
+    def run(table):
+        rows = split(table)
+        X_train, X_test, y_train, y_test = rows.values()
+        first, second = (knn(recipe(), k=k).fit(X_train, y_train) for k in ks)
+        lead = first.score(X_test, y_test) - second.score(X_test, y_test)
+        return rows | {"it": first if lead >= 0 else second}
+
+    assert finding(checks.no_leakage, TASK.answer(run, "it")).kind == "chosen-by-test"

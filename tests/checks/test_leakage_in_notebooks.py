@@ -126,3 +126,43 @@ def test_a_leak_in_the_students_own_module_is_shown_at_its_call():
     with answers(LOAD, cleaning, AT_RANDOM, FIT, others={"tools.py": module}) as ((filler, _), _):
         found = finding(checks.no_leakage, filler)
     assert (found.cell, found.line) == (2, 2)
+
+
+OWN_STEP = """\
+from sklearn.base import BaseEstimator
+from sklearn.compose import make_column_transformer
+USUAL = {constant}
+class Fill(BaseEstimator):
+    def __init__(self, table=None):
+        self.table = table
+    def fit(self, rows, y=None):
+        self.fitted_ = True
+        return self
+    def transform(self, rows):
+        return rows.fillna({value})
+filler = make_column_transformer((Fill(X), ["age", "rooms"])).fit(X_train)
+scaler = None"""
+
+
+@pytest.mark.parametrize(
+    ("constant", "value", "line"),
+    [
+        ("X.median()", "USUAL", 3),
+        ("0", 'flats["rooms"].mode()[0]', 11),
+        ("0", 'flats.loc[flats["rooms"] > 2, "age"].median()', 11),
+        ("0", "self.table.median()", 11),
+        ("0", 'pd.read_csv("flats.csv")["age"].median()', 11),
+    ],
+)
+def test_a_step_that_takes_a_statistic_from_outside(constant, value, line):
+    step = OWN_STEP.format(constant=constant, value=value)
+    with answers(LOAD, AT_RANDOM, step) as ((filler, _), _):
+        found = finding(checks.no_leakage, filler)
+    assert (found.kind, found.cell, found.line) == ("all-rows-statistic", 3, line)
+
+
+def test_a_step_may_use_the_training_rows_and_look_at_the_others():
+    step = OWN_STEP.format(constant="0", value="print(X.mean()) or X_train.median()")
+    with answers(LOAD, AT_RANDOM, step) as ((filler, _), _):
+        checks.no_leakage(filler)
+    assert filler.work.undecided == []

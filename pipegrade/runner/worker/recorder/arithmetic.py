@@ -24,10 +24,10 @@ def operate(operation: Operation, context: Context) -> Any:
                 operation, context, result, np.unique(np.hstack(scored_rows))
             )
         return result
-    if any(type(each) in (int, float) and each == 0 for each in operation.arguments):
-        return _as_before(operation, context, result)
     if len(scored_rows) == 1 and all(isinstance(each, Real) for each in operation.arguments):
         return _against_a_limit(operation, context, result, scored_rows[0])
+    if any(type(each) in (int, float) and each == 0 for each in operation.arguments):
+        return _as_before(operation, context, result)
     return result
 
 

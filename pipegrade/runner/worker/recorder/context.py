@@ -47,7 +47,7 @@ class Context:
 
     @contextlib.contextmanager
     def paused(self) -> Iterator[None]:
-        """What a model does inside its own methods is its own affair."""
+        """Student code that runs meanwhile isn't recorded, as when a call is made once more."""
         listener, hook.listener = hook.listener, None
         try:
             yield

@@ -51,7 +51,7 @@ def fit(operation: Operation, context: Context) -> Any:
     operation.changed.append(model)
     if operation.name.endswith("fit") and (hasattr(model, "predict") or is_search(model)):
         event = training.note_model(operation, context, model, *_table_and_labels(operation))
-    with context.paused():
+    with own_steps.watched(context, operation.given):
         if repairs.is_wanted(operation, context):
             result = repairs.on_training_rows(operation, context)
         elif event and is_search(model) and not hasattr(model, "factor"):  # it doesn't halve
@@ -84,7 +84,7 @@ def note_trained(operation: Operation, context: Context, model: Any) -> None:
 
 
 def transform(operation: Operation, context: Context) -> Any:
-    with context.paused():
+    with own_steps.watched(context, operation.given):
         result = operation.run()
     _hand_rows_on(operation, context, result, operation.tables[0].rows.fit)
     return result
@@ -94,10 +94,11 @@ def predict(operation: Operation, context: Context) -> Any:
     model, (table, labels) = operation.owner, _table_and_labels(operation)
     operation.facts.add("predict")
     rows = _rows_to_predict(operation, context)
-    with context.paused():
+    with own_steps.watched(context, operation.given):
         taken = refusals.predict_as_taken(operation, context, table)
         result = output = operation.result
         is_score = labels is not None and not is_table(result)
+    with context.paused():
         if is_score and context.orders.audit and rows:
             output = model.predict(taken)
         if context.orders.trace and own_steps.depend_on_the_batch(model, taken):

@@ -64,6 +64,12 @@ def names_in(code: CodeType) -> set[str]:
     return {each.argval for each in instructions if each.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
 
 
+def is_students(value: type | ModuleType) -> bool:
+    name = value.__module__ if isinstance(value, type) else value.__name__
+    file = getattr(sys.modules.get(name), "__file__", None)
+    return is_student_code(file) if file else name == "__main__"
+
+
 def functions_used_by(root: Any) -> list[FunctionType]:
     found, waiting, seen = [], [root], dict[int, Any]()
     while waiting and len(seen) < _MOST_OBJECTS:
@@ -77,8 +83,7 @@ def functions_used_by(root: Any) -> list[FunctionType]:
                 waiting += [value.__globals__.get(name) for name in names_in(value.__code__)]
             waiting += [value.__closure__, value.__defaults__, value.__kwdefaults__]
         elif isinstance(value, type | ModuleType):
-            module = sys.modules.get(value.__module__) if isinstance(value, type) else value
-            if is_student_code(getattr(module, "__file__", None) or "<frozen>"):
+            if is_students(value):
                 waiting += vars(value).values()
         else:
             waiting += gc.get_referents(value)

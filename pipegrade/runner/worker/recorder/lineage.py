@@ -134,6 +134,14 @@ class Lineage:
                 return replace(picked(candidate.rows, positions, None), guessed=True)
         return None
 
+    def adopt_copy(self, table: Any) -> bool:
+        """Say whether it equals a known DataFrame or Series, whose rows it then gets."""
+        for original, rows in self._latest_tables() if containers.is_pandas(table) else []:
+            if table.equals(original):
+                self.remember(table, rows)
+                return True
+        return False
+
     def ids_of_length(self, count: int) -> np.ndarray:
         """Give those of the latest table with so many rows, if there is one."""
         return self._latest_of_length.get(count, Rows(np.zeros(0, int))).ids

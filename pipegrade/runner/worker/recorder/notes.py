@@ -8,6 +8,8 @@ from pipegrade.runner.worker.recorder.containers import digest
 
 Event = dict[str, Any]
 """`pipegrade.leakage.record.Event` explains the fields."""
+CHECK = "check"
+"""In place of a statement's key, while a check calls an answer."""
 _MOST_BYTES = 20 * 2**20
 """The arrays and the steps of one cell must fit into one message."""
 
@@ -23,6 +25,10 @@ class Notes:
 
     def start_cell(self, original: list[Event]) -> None:
         self._original.update({(event["kind"], event["key"]): event for event in original})
+        # When a check calls a step, its operations are pinned as in the latest statement that did.
+        for event in original:
+            if event["kind"] == "selection":
+                self._original["selection", f"{CHECK}/{event['key'].partition('/')[2]}"] = event
 
     def end_cell(self) -> list[Event]:
         events, self._events, self._room = self._events, [], _MOST_BYTES

@@ -1,6 +1,10 @@
-"""The student's own code inside a model, which runs while the recorder is paused."""
+"""The student's own code inside a step or a model.
+
+What it does with the rows that it is given is its own affair. What it takes from elsewhere is not.
+"""
 
 import contextlib
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -10,9 +14,50 @@ from sklearn.pipeline import Pipeline
 from pipegrade.runner.worker.recorder import containers
 from pipegrade.runner.worker.recorder.context import Context
 from pipegrade.runner.worker.recorder.functions import functions_used_by
+from pipegrade.runner.worker.recorder.hook import Listener, hook
+from pipegrade.runner.worker.recorder.lineage import Lineage
 from pipegrade.runner.worker.recorder.notes import Event
 from pipegrade.runner.worker.recorder.operation import Operation
 from pipegrade.runner.worker.recorder.parts import Parts, parts_of
+from pipegrade.runner.worker.recorder.sources import is_reading
+
+
+@contextlib.contextmanager
+def watched(context: Context, arguments: Iterable[Any]) -> Iterator[None]:
+    """Record only what is done with other tables than the `arguments` of the step."""
+    recorder = hook.listener
+    given = list(filter(containers.is_table, arguments))
+    hook.listener = recorder and _OutsideTables(recorder, context.lineage, given)
+    try:
+        yield
+    finally:
+        hook.listener = recorder
+
+
+class _OutsideTables:
+    def __init__(self, recorder: Listener, lineage: Lineage, given: list[Any]) -> None:
+        self.statement, self._recorder, self._lineage = recorder.statement, recorder, lineage
+        self._given = set(map(id, given))
+        self._most_given_rows = max(map(containers.row_count, given), default=0)
+
+    def perform(self, operation: Operation) -> Any:
+        if not is_reading(operation) and not self._are_from_outside(operation.inputs):
+            return operation.run()
+        operation.facts.add("in a step")
+        return self._recorder.perform(operation)
+
+    def _are_from_outside(self, values: list[Any]) -> bool:
+        tables = list(filter(containers.is_table, values))
+        if not all(map(self._is_known, tables)):
+            return False
+        return any(map(self._lineage.holder_of, values)) or not self._given >= set(map(id, tables))
+
+    def _is_known(self, table: Any) -> bool:
+        if self._lineage.rows_of(table):
+            return True
+        # A pipeline copies a table that is one of a step's settings.
+        may_be_a_copy = containers.row_count(table) > self._most_given_rows
+        return may_be_a_copy and self._lineage.adopt_copy(table)
 
 
 def depend_on_the_batch(model: Any, table: Any) -> bool:

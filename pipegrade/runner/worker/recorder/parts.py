@@ -5,6 +5,7 @@ A column has the same digest in a DataFrame and in an array, and in any order of
 
 import contextlib
 import functools
+import inspect
 import numbers
 from collections.abc import Callable, Iterator
 from types import BuiltinMethodType, FunctionType
@@ -18,7 +19,7 @@ from scipy import sparse
 from pipegrade.runner.worker.recorder import containers
 from pipegrade.runner.worker.recorder.containers import digest
 from pipegrade.runner.worker.recorder.estimators import FIT_MARK, is_estimator
-from pipegrade.runner.worker.recorder.functions import names_in
+from pipegrade.runner.worker.recorder.functions import is_students, names_in
 from pipegrade.runner.worker.recorder.orders import COLUMN, FRACTION, FRACTIONS, ROWS
 from pipegrade.runner.worker.student_code import is_student_code
 
@@ -95,8 +96,8 @@ class _Walk:
             yield from self._of_items(name, [value.func, value.args, value.keywords], depth)
         elif isinstance(value, BuiltinMethodType):  # such as a dict's `get`
             yield from self.parts(name, value.__self__, depth)
-        elif is_estimator(value) or type(value).__module__ == "__main__":
-            yield from self._of_attributes(name, getattr(value, "__dict__", {}), depth)
+        elif is_estimator(value) or is_students(type(value)):
+            yield from self._of_attributes(name, _attributes_of(value), depth)
         elif hasattr(type(value), "compute_feature_importances"):  # the nodes of a fitted tree
             yield name, _of_table(value.threshold)
 
@@ -146,6 +147,16 @@ class _Walk:
                 learned += [short for _, short in parts]
         if learned:
             yield f"{name}.learned", "v" + digest(*learned)
+
+
+def _attributes_of(value: Any) -> dict[str, Any]:
+    """Those of the student's own classes count too, as their methods may use a statistic."""
+    attributes = {}
+    for kind in filter(is_students, reversed(type(value).__mro__)):
+        for name, each in vars(kind).items():
+            if not name.startswith("__"):
+                attributes[name] = inspect.unwrap(each)
+    return attributes | getattr(value, "__dict__", {})
 
 
 def _is_large(array: np.ndarray) -> bool:

@@ -25,7 +25,10 @@ def answer(
     if operation in _QUESTIONS:
         recorder = recorder or Recorder({}, Orders())
         return _QUESTIONS[operation](recorder, dict(namespace), **arguments)
-    return operations.perform(dict(namespace), operation, arguments)
+    if recorder is None or not recorder.context.orders.is_twin:
+        return operations.perform(dict(namespace), operation, arguments)
+    with recorder.outvoting_in_steps(arguments.values()):
+        return operations.perform(dict(namespace), operation, arguments)
 
 
 def _rows(recorder: Recorder, namespace: dict[str, Any], name: str) -> dict[str, Any] | None:
@@ -55,7 +58,7 @@ def _parts(recorder: Recorder, namespace: dict[str, Any], route: Any, orders: An
     context, value = recorder.context, operations.perform(namespace, "value", {"route": route})
     own, context.orders = context.orders, Orders(*orders)
     try:
-        return recorder.tracer.parts(value), fit_of(value)
+        return recorder.tracer.parts(value) | recorder.tracer.taken_by(value), fit_of(value)
     finally:
         context.orders = own
 

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from pipegrade.runner.worker import absent_libraries, statements
-from pipegrade.runner.worker.recorder import handlers
+from pipegrade.runner.worker.recorder import handlers, own_steps
 from pipegrade.runner.worker.recorder.context import Context
 from pipegrade.runner.worker.recorder.estimators import is_estimator
 from pipegrade.runner.worker.recorder.hook import hook
 from pipegrade.runner.worker.recorder.lineage import Table
 from pipegrade.runner.worker.recorder.long_loops import LongLoops
-from pipegrade.runner.worker.recorder.notes import Event
+from pipegrade.runner.worker.recorder.notes import CHECK, Event
 from pipegrade.runner.worker.recorder.operation import NO_RESULT, Operation
 from pipegrade.runner.worker.recorder.orders import Orders
 from pipegrade.runner.worker.recorder.short_training import ShortTraining
@@ -58,6 +58,18 @@ class Recorder:
                 yield
         finally:
             hook.listener, hook.visits = outer
+
+    @contextlib.contextmanager
+    def outvoting_in_steps(self, arguments: Iterable[Any]) -> Iterator[None]:
+        """When a check calls a twin's answer, a step may take a statistic of the whole table."""
+        self.statement, outer = CHECK, (hook.listener, hook.visits)
+        hook.listener, hook.visits = self, {}
+        try:
+            with own_steps.watched(self.context, arguments):
+                yield
+        finally:
+            hook.listener, hook.visits = outer
+            self.end_cell()  # its events belong to no cell
 
     def perform(self, operation: Operation) -> Any:
         self._running.append(operation)

@@ -71,6 +71,8 @@ def changed_columns(operation: Operation, context: Context) -> list[set[int]]:
     digests = [_digests(table.value) for table in operation.tables]
     context.notes.add("summary", operation.key, columns=list(map(" ".join, digests)))
     before = context.notes.original("summary", operation.key).get("columns", [])
+    if not before and "in a step" in operation.facts:  # only a check has called it
+        before = [""] * len(digests)
     if context.orders.reach < Reach.WITHIN_RANGE or len(before) != len(digests):
         return []
     changed = []

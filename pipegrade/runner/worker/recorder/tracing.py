@@ -4,8 +4,9 @@ import ast
 import contextlib
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from pipegrade.runner.worker.recorder import categories, containers
 from pipegrade.runner.worker.recorder.containers import digest, width
 from pipegrade.runner.worker.recorder.context import Context
 from pipegrade.runner.worker.recorder.estimators import fit_of, is_estimator, used_columns
+from pipegrade.runner.worker.recorder.functions import functions_used_by
 from pipegrade.runner.worker.recorder.lineage import Holder, Table
 from pipegrade.runner.worker.recorder.operation import NO_RESULT, Operation
 from pipegrade.runner.worker.recorder.orders import ROWS, known
@@ -36,6 +38,8 @@ class Tracer:
         self._running: list[Step] = []
         self._callers: dict[int, tuple[Any, str]] = {}
         """By its `id`: an object that has called student code, and a digest of what it got."""
+        self._taken: dict[CodeType, Parts] = defaultdict(dict)
+        """What each function has worked out from outside tables, while it ran inside a step."""
         self._fits: dict[str, str] = {}
         """For each fit, a digest of all that it was given. Not every model can be looked into."""
         self._used_predictions: set[tuple[str, int]] = set()
@@ -57,13 +61,24 @@ class Tracer:
         with contextlib.suppress(Exception):
             self._end(operation, step)
         for outer in filter(None, self._running[-1:]):
-            # A library has called the student's function, and goes on with what that returns.
-            if operation.site.kind == "return":
-                for name, part in step["reads"].items():
-                    outer["returned"][operation.key + name] = part
-            if "score" in operation.facts:
-                outer["facts"].append("calls a score")
+            self._hand_on(operation, step, outer)
         self._send(step)
+
+    def _hand_on(self, operation: Operation, step: Step, outer: Step) -> None:
+        """A library has called the student's code, and goes on with what that gives it."""
+        if operation.site.kind == "return":
+            outer["returned"] |= _with_key(operation, step["reads"])
+        elif "in a step" in operation.facts and operation.frame:
+            written = _with_key(operation, step["writes"])
+            outer["returned"] |= written
+            self._taken[operation.frame.f_code] |= written
+        if "score" in operation.facts:
+            outer["facts"].append("calls a score")
+
+    def taken_by(self, value: Any) -> Parts:
+        """A step may take a statistic anew in each call, and keep nothing of it."""
+        taken = [self._taken[function.__code__] for function in functions_used_by(value)]
+        return {name: part for parts in taken for name, part in parts.items()}
 
     def following_loop(self, operation: Operation) -> Iterator[Any]:
         """A loop with a round for each row sums those rows up in the numbers that it changes."""
@@ -129,7 +144,9 @@ class Tracer:
         step["facts"] += operation.facts
         if "model" in operation.facts:
             given = [part for name, part in step["reads"].items() if not name.startswith("self")]
-            self._fits[operation.key] = digest(*given, *step["held"].values())
+            self._fits[operation.key] = digest(
+                *given, *step["held"].values(), *step["returned"].values()
+            )
         if operation.is_method and operation.result is None and step["returned"]:  # as a tuner does
             self._callers[id(operation.owner)] = operation.owner, digest(*step["returned"].values())
             operation.changed.append(operation.owner)
@@ -197,6 +214,10 @@ class Tracer:
         if holder:
             return self.parts([self._named_columns(holder, each) for each in holder.tables], name)
         return None
+
+
+def _with_key(operation: Operation, parts: Parts) -> Parts:
+    return {operation.key + name: part for name, part in parts.items()}
 
 
 def _numbers_in(frame: FrameType | None) -> dict[str, float]:
