@@ -74,7 +74,7 @@ def find_leaks(original: Work, uses: Uses) -> Verdict:
                 verdict = _untested(original.rerun(orders), reason)
             continue
         if is_final and isinstance(verdict, Clean):
-            verdict = _with_swapped_columns(original, uses, orders)
+            verdict = _with_last_twin(original, uses, orders)
         is_unexplained |= verdict is _NO_LINE
         if is_final:
             break
@@ -96,16 +96,16 @@ def _try_twin(original: Work, uses: Uses, orders: Orders) -> _Outcome:
     return _unless_doubtful(twin, orders)
 
 
-def _with_swapped_columns(original: Work, uses: Uses, orders: Orders) -> Verdict:
-    """This twin has changed no use. But a call on the way to one may have learned from its rows."""
+def _with_last_twin(original: Work, uses: Uses, orders: Orders) -> Verdict:
+    """This twin has changed no use. But a call on the way to one may depend on its rows."""
     record = record_of(original.rerun(orders))
-    suspects = {event.statement for event in record.of("swappable")}
+    suspects = {event.statement for event in record.of("for the last twin")}
     if not any(each.key in suspects for each in uses.statements(record)):
         return Clean()
     try:
-        verdict = _try_twin(original, uses, orders._replace(swaps=True)).verdict
+        verdict = _try_twin(original, uses, orders._replace(is_last=True)).verdict
     except Incomparable:
-        return Clean()  # Sound code needn't run on swapped columns.
+        return Clean()  # Sound code needn't run on swapped columns, or with a score that fails.
     return verdict if isinstance(verdict, Leaks) or verdict is _NO_LINE else Clean()
 
 
@@ -113,7 +113,7 @@ def _trace(original: Work, uses: Uses, orders: Orders, suspected: list[Differenc
     """Make both runs again with a trace, which also rules out chance."""
     # A difference is easier to follow if the kept rows keep their labels too.
     traced = orders._replace(trace=True, relabelled=b"")
-    unchanged = traced._replace(reach=Reach.NONE, swaps=False)
+    unchanged = traced._replace(reach=Reach.NONE, is_last=False)
     control, twin = original.rerun(unchanged), original.rerun(traced)
     differences = uses.differences(control, twin)
     if not differences and any(each.part in OF_THE_MODEL for each in suspected):

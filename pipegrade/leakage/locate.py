@@ -7,6 +7,7 @@ another may have the same values by chance.
 
 import contextlib
 import sys
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -30,6 +31,8 @@ from pipegrade.runner.worker.recorder.orders import FRACTION
 OF_THE_MODEL = ("training", "model", "choice")
 """The parts of a difference that bear on a model itself, and not on the rows that score it."""
 _CALLS_FOR_A_STEP = 20
+_LONGEST_SEARCH = 30
+"""In CPU seconds. After that, the line isn't known."""
 _AFTER_THE_RUN = ""
 """In place of a statement's key, for a variable that a check has asked for."""
 
@@ -75,7 +78,8 @@ class Origin:
 
     @property
     def is_score(self) -> bool:
-        return "score" in self.step.facts
+        facts = self.step.facts
+        return "stops early" in facts or ("score" in facts and "batch" not in facts)
 
     @property
     def is_about_categories(self) -> bool:
@@ -95,29 +99,29 @@ class Locator:
         """For a statement's key, those of the statements that it depends on."""
         self._found: dict[tuple[int, str], list[Origin]] = {}
         self._follows_decisions = False
+        self._deadline = time.thread_time() + _LONGEST_SEARCH
 
     def origins_of(
         self, differences: list[Difference], is_leak: Callable[[Origin], bool]
     ) -> list[Origin]:
         """Give each origin once, in the order of the code. Decisions are followed if need be."""
         found: list[Origin] = []
-        for self._follows_decisions in (False, True):
-            self._found.clear()
-            for difference in differences:
-                with _room_to_follow(self._steps):
+        with _room_to_follow(self._steps), contextlib.suppress(TimeoutError):
+            for self._follows_decisions in (False, True):
+                self._found.clear()
+                for difference in differences:
                     origins = _without_listed(self._of_use(difference))
-                found += _marked(origins, part=difference.part)
-            if any(map(is_leak, found)):
-                break
-        return sorted(_each_once(found), key=lambda origin: origin.order)
+                    found += _marked(origins, part=difference.part)
+                if any(map(is_leak, found)):
+                    break
+            return sorted(_each_once(found), key=lambda origin: origin.order)
+        return []  # its time has run out
 
     def first_origin(self) -> Origin | None:
         """In the trace of one call, all that its functions return bears on its result."""
-        for order, step in reversed(list(enumerate(self._steps))):
-            if step.kind in ("return", "store"):
-                with _room_to_follow(self._steps):
-                    found = self._of_reads(order)
-                if found:
+        with _room_to_follow(self._steps), contextlib.suppress(TimeoutError):
+            for order, step in reversed(list(enumerate(self._steps))):
+                if step.kind in ("return", "store") and (found := self._of_reads(order)):
                     return min(found, key=lambda origin: origin.order)
         return None
 
@@ -130,12 +134,11 @@ class Locator:
             return []
         step = self._steps[order]
         pairs = bearing_on("", step, differing_parts(step.reads, twin.reads))
-        pairs |= differing_parts(step.returned, twin.returned)
-        if not pairs and "batch" in step.facts:
-            return [Origin(step.model_copy(update={"facts": {"predict"}}), order)]
-        if not pairs and "stops early" in step.facts and step.has_held_out_rows:
-            return [Origin(step.model_copy(update={"facts": {"score"}}), order)]
-        return self._of_parts(pairs, order)
+        if pairs := pairs | differing_parts(step.returned, twin.returned):
+            return self._of_parts(pairs, order)
+        # It was given the same for the other rows, so it has used the held-out ones itself.
+        uses_them = step.facts & {"batch", "stops early"} and step.has_held_out_rows
+        return [Origin(step, order)] if uses_them else []
 
     def _of_variable(self, difference: Difference) -> list[Origin]:
         """Follow a lab's answer back from the end of the run."""
@@ -184,6 +187,8 @@ class Locator:
 
     def _once(self, find: Callable[[int], list[Origin]], order: int, question: str) -> list[Origin]:
         """A question that comes up again while it is being answered leads nowhere new."""
+        if time.thread_time() > self._deadline:
+            raise TimeoutError
         if (order, question) not in self._found:
             self._found[order, question] = []
             self._found[order, question] = find(order)

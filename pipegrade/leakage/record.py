@@ -70,8 +70,8 @@ class Event(BaseModel):
     """For a fit: the column of a table that was read, whose values are its labels."""
     seed: str = ""
     values: list[str] = []
-    """For a pick: the plain values that were last assigned there."""
-    earlier_values: set[str] = set()
+    all_values: set[str] = set()
+    """For a pick: the plain values that were last assigned there, and those of every round."""
     metric: str = ""
     score: float = 0
     reason: str = ""

@@ -70,7 +70,7 @@ class Survey:
         uses = ModelUses(record_of(work), evaluation, orders)
         fits = {event.fit or event.key for event in evaluation.events}
         scores = worth.scores_of(self._record, fits, evaluation.held_out)
-        sliced = self._sliced([*evaluation.events, *uses.choices, *scores])
+        sliced = self._sliced([*evaluation.events, *uses.choices.events, *scores])
         verdict = self._verdict(work, uses, orders.leave_out or sliced.leave_out)
         self._add_notes(uses, evaluation)
         if isinstance(verdict, Untested) and not orders.repairs:

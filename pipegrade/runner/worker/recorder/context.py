@@ -28,6 +28,11 @@ class Place(NamedTuple):
     excerpt: str
 
 
+class Score(NamedTuple):
+    value: float
+    ids: np.ndarray
+
+
 class Context:
     def __init__(self, orders: Orders) -> None:
         self.orders, self.lineage, self.notes = orders, Lineage(), Notes()
@@ -39,8 +44,8 @@ class Context:
         """The results of the first few splits, by their keys."""
         self.swappable_steps: dict[int, Any] = {}
         """The steps and models that were fitted on altered rows, by their `id`."""
-        self.scores: dict[int, tuple[float, np.ndarray]] = {}
-        """Each single score that the code has got, with the ids of its rows, by its `id`."""
+        self.scores: dict[int, Score] = {}
+        """Each single score that the code has got, by its `id`."""
         self.scales: dict[tuple[str, str], float] = {}
         """The size of each metric's first score. Reversed ones keep it, as code may round them."""
         self._random_state: np.ndarray | None = None

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from pipegrade.runner.worker.absent_libraries import is_placeholder
 from pipegrade.runner.worker.recorder import (
@@ -19,6 +18,7 @@ from pipegrade.runner.worker.recorder import (
     splitting,
     subscripts,
     summaries,
+    sums,
     swapping,
 )
 from pipegrade.runner.worker.recorder.context import Context
@@ -27,9 +27,6 @@ from pipegrade.runner.worker.recorder.operation import Operation
 from pipegrade.runner.worker.recorder.results_of import follow_rows
 from pipegrade.runner.worker.recorder.rewriting import PASSING
 from pipegrade.runner.worker.recorder.sources import Reader, is_reading, is_writing
-from pipegrade.runner.worker.recorder.whole_groups import is_grouping
-
-_FEWEST_GROUPS = 50
 
 
 def handle(operation: Operation, context: Context, reader: Reader) -> Any:
@@ -73,7 +70,7 @@ def _call(operation: Operation, context: Context, reader: Reader) -> Any:
     if operation.tables and operation.name == "fit_resample":
         return splitting.resample(operation, context)
     if fits.is_fit(operation):
-        _note_rows("learned", operation, context)
+        sums.note_learning(operation, context)
         return fits.fit(operation, context)
     if fits.is_prediction(operation):
         return fits.predict(operation, context)
@@ -106,36 +103,7 @@ def _other(operation: Operation, context: Context, reader: Reader) -> Any:
     if repairs.is_wanted(operation, context):
         return repairs.on_training_rows(operation, context)
     result = summaries.outvoted(operation, context, result)
-    if not _has_new_rows(operation, context, result):
-        if _has_fractions(result):  # a count of rows, gaps or values is never a leak
-            _note_rows("learned", operation, context)
-        return result
-    result = reader.admit(result)
-    if rows := context.lineage.rows_of(result):
-        _note_rows("summed up", operation, context, sides=[context.notes.array(rows.ids)])
-    return result
-
-
-def _has_fractions(result: Any) -> bool:
-    is_plain = isinstance(result, float | np.ndarray) or containers.is_pandas(result)
-    return is_plain and np.asarray(result).dtype.kind == "f"
-
-
-def _note_rows(kind: str, operation: Operation, context: Context, **details: Any) -> None:
-    """No twin alters the rows that held-out rows sum up, so the record has to show their uses."""
-    is_first_run = context.orders.audit and not context.notes.has_original
-    if is_first_run and operation.tables and operation.visit == 1:
-        ids = context.notes.array(operation.tables[0].rows.ids)
-        context.note(kind, operation, ids=ids, **details)
-
-
-def _has_new_rows(operation: Operation, context: Context, result: Any) -> bool:
-    """Where each row sums up a group, as a customer's orders, those are the rows from now on."""
-    if not containers.is_pandas(result):
-        return False
-    if is_grouping(operation.owner):
-        return len(result) >= _FEWEST_GROUPS or context.orders.every_table
-    return isinstance(result, pd.DataFrame) and len(result) >= _FEWEST_GROUPS
+    return sums.follow(operation, context, reader, result)
 
 
 def _note_pick(operation: Operation, context: Context, value: Any) -> None:
@@ -145,7 +113,7 @@ def _note_pick(operation: Operation, context: Context, value: Any) -> None:
     if context.orders.audit and context.notes.has("predict"):
         event = context.notes.latest("pick", operation.key.partition("#")[0])
         event |= context.about(operation) | {"key": operation.key, "values": plain_values(value)}
-        event.setdefault("earlier_values", []).extend(event["values"])
+        event.setdefault("all_values", []).extend(event["values"])
 
 
 def _note_tables(operation: Operation, context: Context) -> None:

@@ -156,7 +156,8 @@ class Lineage:
         latest, looped = self._latest_of_length.get(count), self._gone_through.get(count)
         if latest is None or count < fewest:
             return None
-        if looped and looped.fit and containers.width(table) == 1:  # it has rounded them, say
+        is_plain_list = isinstance(table, list) and containers.width(table) == 1
+        if looped and looped.fit and is_plain_list:  # the loop has rounded predictions, say
             return replace(looped, guessed=True)
         return replace(latest.without_predictions(), guessed=True, series=None)
 

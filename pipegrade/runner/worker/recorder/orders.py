@@ -42,8 +42,8 @@ class Orders(NamedTuple):
     """The ids of kept rows that get other labels all the same, and keep only their features."""
     reverse: str = ""
     """Which scores come out reversed in a twin: those of "held-out" rows, "all", or none."""
-    swaps: bool = False
-    """Calls that learn from altered rows find their columns swapped. See `swapping`."""
+    is_last: bool = False
+    """This twin turns what the others have left as it was. See `swapping` and `arithmetic`."""
     trace: bool = False
     """Note what each operation reads and writes."""
     repairs: tuple[tuple[str, bytes], ...] = ()

@@ -7,7 +7,7 @@ import numpy as np
 
 from pipegrade.runner.worker.absent_libraries import is_placeholder, library_of
 from pipegrade.runner.worker.recorder import containers
-from pipegrade.runner.worker.recorder.context import Context
+from pipegrade.runner.worker.recorder.context import Context, Score
 from pipegrade.runner.worker.recorder.estimators import plain_values
 from pipegrade.runner.worker.recorder.lineage import Table
 from pipegrade.runner.worker.recorder.operation import Operation, parameters_of
@@ -155,7 +155,7 @@ def for_this_run(operation: Operation, context: Context, scores: Any, ids: np.nd
     elif other is not None:
         scores = type(scores)(other) if np.isscalar(scores) else other
     if isinstance(scores, float):
-        context.scores[id(scores)] = scores, ids
+        context.scores[id(scores)] = Score(scores, ids)
     return scores
 
 

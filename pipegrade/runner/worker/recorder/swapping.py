@@ -30,8 +30,8 @@ def note_fit(operation: Operation, context: Context, changed: set[int]) -> list[
         return []
     context.swappable_steps[id(operation.owner)] = operation.owner
     if hasattr(operation.owner, "transform"):
-        context.notes.add("swappable", operation.key)
-    return columns if context.orders.swaps else []
+        context.notes.add("for the last twin", operation.key)
+    return columns if context.orders.is_last else []
 
 
 def fit(operation: Operation, context: Context, columns: list[int], labels: Any) -> Any:
@@ -46,10 +46,10 @@ def attribute(operation: Operation, context: Context) -> Any:
     value = operation.run()
     if id(operation.owner) not in context.swappable_steps:
         return value
-    context.notes.add("swappable", operation.key)
+    context.notes.add("for the last twin", operation.key)
     # The shares of principal components are sorted, and so the same in any order of the columns.
     is_floats = isinstance(value, np.ndarray) and value.ndim == 1 and value.dtype.kind == "f"
-    if context.orders.swaps and is_floats and (np.diff(value) < 0).all():
+    if context.orders.is_last and is_floats and (np.diff(value) < 0).all():
         return value[::-1]
     return value
 
@@ -65,8 +65,8 @@ def statistic(operation: Operation, context: Context, changed: set[int], result:
     columns, of_next_round = _swappable(table.value, changed), _of_next_round(operation, context)
     if not _is_of_whole_columns(operation, result) or (not columns and of_next_round is None):
         return result
-    context.notes.add("swappable", operation.key)
-    if not context.orders.swaps:
+    context.notes.add("for the last twin", operation.key)
+    if not context.orders.is_last:
         return result
     if of_next_round is not None:
         return type(result)(of_next_round)
@@ -83,8 +83,8 @@ def extreme(operation: Operation, context: Context, changed: set[int], result: A
     further = operation.run_on({id(table.value): _widened(table.value, columns)}, context.lineage)
     if parts_of(further) == parts_of(result):
         return result
-    context.notes.add("swappable", operation.key)
-    return further if context.orders.swaps else result
+    context.notes.add("for the last twin", operation.key)
+    return further if context.orders.is_last else result
 
 
 def _is_of_whole_columns(operation: Operation, result: Any) -> bool:
