@@ -121,7 +121,7 @@ def kind_of(origin: Origin, target: str | None = None, by_folds: bool = False) -
         return "own-label"
     if _adjusts_predictions(origin):
         return "adjusted-predictions"
-    if origin.is_score:
+    if origin.is_score and not _only_sums_predictions_up(origin):
         return "chosen-by-test"
     if "predict" in step.facts:
         return "batch-statistic"
@@ -145,6 +145,14 @@ def _adjusts_predictions(origin: Origin) -> bool:
     if origin.choice or origin.is_about_categories:
         return False
     return bool(origin.step.facts & {"summary", "fit", "of errors"})
+
+
+def _only_sums_predictions_up(origin: Origin) -> bool:
+    """One model's predictions may be another's input, and their mean is then a statistic."""
+    step = origin.step
+    if origin.choice or "of errors" in step.facts:
+        return False
+    return step.is_call and len(step.counts) == 1
 
 
 def _kind_of_fit(step: Step) -> str:

@@ -209,6 +209,8 @@ class Locator:
             found = [_summed_up_at(step, each) for each in found]
         elif step.kind not in ("value", "return"):
             found = _without_listed(found)
+        if "of scores" in step.facts:  # such as the spread of the test labels, in an R²
+            found = [each for each in found if each.is_score]
         if self._traces.only_counts_values(step):
             found = _marked(found, is_counted=True)
         if "predict" in step.facts:

@@ -30,7 +30,7 @@ def altered(table: Any, ids: np.ndarray, orders: Orders) -> Any:
     if not is_changed.any():
         return table
     is_held_out = np.isin(ids, orders.held_out_ids)
-    frame = containers.as_frame(table).copy()
+    frame = containers.as_named_frame(table).copy()
     for position, (name, column) in enumerate(frame.items()):
         # A column of lists, say, stays as it is.
         with contextlib.suppress(TypeError, ValueError), warnings.catch_warnings(action="ignore"):

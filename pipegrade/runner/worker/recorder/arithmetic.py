@@ -1,4 +1,4 @@
-"""The operators that are given no rows, but perhaps a score or a statistic."""
+"""The operations that are given no rows, but perhaps a score or a statistic."""
 
 from numbers import Real
 from typing import Any
@@ -13,18 +13,33 @@ from pipegrade.runner.worker.recorder.orders import COMPARISONS
 
 
 def operate(operation: Operation, context: Context) -> Any:
-    result, operands = operation.run(), operation.arguments
-    scores = [context.scores[id(each)] for each in operands if id(each) in context.scores]
-    if operation.name in COMPARISONS:
-        if len(scores) == 1 and all(isinstance(each, Real) for each in operands):
-            return _against_a_limit(operation, context, result, scores[0])
-        if any(type(each) in (int, float) and each == 0 for each in operands):
-            return _as_before(operation, context, result)
-    elif scores and type(result) in (float, np.float64):
-        # What is worked out from a score, such as its gap to the training score, is one too.
-        ids = np.unique(np.hstack([score.ids for score in scores]))
-        return scoring.for_this_run(operation, context, result, ids)
+    result, scores = operation.run(), _scores_given_to(operation, context)
+    if operation.name not in COMPARISONS:
+        return _as_a_score(operation, context, result, scores)
+    if len(scores) == 1 and all(isinstance(each, Real) for each in operation.arguments):
+        return _against_a_limit(operation, context, result, scores[0])
+    if any(type(each) in (int, float) and each == 0 for each in operation.arguments):
+        return _as_before(operation, context, result)
     return result
+
+
+def call(operation: Operation, context: Context) -> Any:
+    """It may sum up the points of a curve, as `auc` does, or the scores of each class."""
+    scores = [each for each in _scores_given_to(operation, context) if np.ndim(each.value)]
+    return _as_a_score(operation, context, operation.run(), scores)
+
+
+def _scores_given_to(operation: Operation, context: Context) -> list[Score]:
+    return [context.scores[id(each)] for each in operation.arguments if id(each) in context.scores]
+
+
+def _as_a_score(operation: Operation, context: Context, result: Any, scores: list[Score]) -> Any:
+    """A number that is worked out from a score, such as its gap to another, is one too."""
+    if not scores or type(result) not in (float, np.float64):
+        return result
+    operation.facts.add("of scores")
+    ids = np.unique(np.hstack([score.ids for score in scores]))
+    return scoring.for_this_run(operation, context, result, ids)
 
 
 def _as_before(operation: Operation, context: Context, result: Any) -> Any:

@@ -73,6 +73,13 @@ def as_frame(table: Any) -> pd.DataFrame:
     return pd.DataFrame(table)
 
 
+def as_named_frame(table: Any) -> pd.DataFrame:
+    """An array that is read as one column, as a loader's labels are, has no name of its own."""
+    frame = as_frame(table)
+    is_one_array = isinstance(table, np.ndarray) and table.ndim == 1
+    return frame.set_axis(["the target"], axis=1) if is_one_array else frame
+
+
 def like(original: Any, frame: pd.DataFrame) -> Any:
     """Undo `as_frame`."""
     if isinstance(original, np.ndarray):

@@ -29,7 +29,8 @@ class Place(NamedTuple):
 
 
 class Score(NamedTuple):
-    value: float
+    value: Any
+    """A number, or an array such as the points of a curve."""
     ids: np.ndarray
 
 
@@ -45,7 +46,7 @@ class Context:
         self.swappable_steps: dict[int, Any] = {}
         """The steps and models that were fitted on altered rows, by their `id`."""
         self.scores: dict[int, Score] = {}
-        """Each single score that the code has got, by its `id`."""
+        """Each score that the code has got, by its `id`."""
         self.scales: dict[tuple[str, str], float] = {}
         """The size of each metric's first score. Reversed ones keep it, as code may round them."""
         self._random_state: np.ndarray | None = None

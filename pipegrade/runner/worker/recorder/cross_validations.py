@@ -18,6 +18,7 @@ from pipegrade.runner.worker.recorder import (
     scoring,
 )
 from pipegrade.runner.worker.recorder.context import Context
+from pipegrade.runner.worker.recorder.estimators import plain_values
 from pipegrade.runner.worker.recorder.notes import Event
 from pipegrade.runner.worker.recorder.operation import Operation, parameters_of
 from pipegrade.runner.worker.recorder.training import note_training, repeated_outcome
@@ -33,6 +34,8 @@ def cross_validate(operation: Operation, context: Context) -> Any:
     trained = given["estimator"], given["X"], given.get("y")
     event = note_training("cross-validation", operation, context, *trained)
     event["scored"] = operation.name.startswith("cross_val")  # and not a curve
+    seed = getattr(given.get("cv"), "random_state", None)
+    event["settings"]["seed of the folds"] = "".join(plain_values(seed))
     if context.orders.audit:
         own_steps.note_for_folds(operation, context, event, *trained)
     if given.get("groups") is not None:

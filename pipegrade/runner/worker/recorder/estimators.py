@@ -31,6 +31,10 @@ def is_estimator(value: Any) -> bool:
     return hasattr(type(value), "fit") or bool(fit_of(value))
 
 
+def is_splitter(value: Any) -> bool:
+    return hasattr(type(value), "get_n_splits")
+
+
 def is_students_model(model: Any) -> bool:
     code = getattr(getattr(type(model), "fit", None), "__code__", None)
     return code is not None and is_student_code(code.co_filename)

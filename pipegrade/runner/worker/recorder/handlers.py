@@ -75,7 +75,7 @@ def _call(operation: Operation, context: Context, reader: Reader) -> Any:
     if fits.is_prediction(operation):
         return fits.predict(operation, context)
     if not operation.tables:
-        return reader.admit_if_new(operation, operation.run())
+        return reader.admit_if_new(operation, arithmetic.call(operation, context))
     if is_estimator(operation.owner) and operation.name.endswith("transform"):
         return fits.transform(operation, context)
     if splitting.divides_arrays(operation):

@@ -18,7 +18,7 @@ from scipy import sparse
 
 from pipegrade.runner.worker.recorder import containers
 from pipegrade.runner.worker.recorder.containers import digest
-from pipegrade.runner.worker.recorder.estimators import FIT_MARK, is_estimator
+from pipegrade.runner.worker.recorder.estimators import FIT_MARK, is_estimator, is_splitter
 from pipegrade.runner.worker.recorder.functions import is_students, names_in
 from pipegrade.runner.worker.recorder.orders import COLUMN, FRACTION, FRACTIONS, ROWS
 from pipegrade.runner.worker.student_code import is_student_code
@@ -96,7 +96,7 @@ class _Walk:
             yield from self._of_items(name, [value.func, value.args, value.keywords], depth)
         elif isinstance(value, BuiltinMethodType):  # such as a dict's `get`
             yield from self.parts(name, value.__self__, depth)
-        elif is_estimator(value) or is_students(type(value)):
+        elif is_estimator(value) or is_splitter(value) or is_students(type(value)):
             yield from self._of_attributes(name, _attributes_of(value), depth)
         elif hasattr(type(value), "compute_feature_importances"):  # the nodes of a fitted tree
             yield name, _of_table(value.threshold)

@@ -145,5 +145,7 @@ def _positions_of(wanted: np.ndarray, ids: np.ndarray) -> np.ndarray:
 
 
 def _seed_of(operation: Operation) -> str:
-    seed = operation.options.get("random_state")
-    return str(seed) if isinstance(seed, int | np.integer) else ""
+    """A count may follow the altered labels. But a seed or a share of test rows has been chosen."""
+    seed, share = operation.options.get("random_state"), operation.options.get("test_size")
+    seed_text = str(seed) if isinstance(seed, int | np.integer) else ""
+    return f"{seed_text} {share}" if isinstance(share, float) else seed_text

@@ -154,7 +154,7 @@ def for_this_run(operation: Operation, context: Context, scores: Any, ids: np.nd
         scores.update(other)
     elif other is not None:
         scores = type(scores)(other) if np.isscalar(scores) else other
-    if isinstance(scores, float):
+    if isinstance(scores, float | np.ndarray):
         context.scores[id(scores)] = Score(scores, ids)
     return scores
 
@@ -181,4 +181,5 @@ def _curve(operation: Operation, context: Context, curve: Any, ids: np.ndarray) 
         curve = operation.run_on(others, context.lineage)
     for points in curve:  # there may be as many as there are rows
         context.lineage.forget(points)
+        context.scores[id(points)] = Score(points, ids)
     return curve

@@ -8,6 +8,7 @@ import numpy as np
 
 from pipegrade.runner.worker.recorder import containers, identifying, repairs
 from pipegrade.runner.worker.recorder.context import Context, Place
+from pipegrade.runner.worker.recorder.estimators import is_splitter
 from pipegrade.runner.worker.recorder.lineage import Rows, Table, picked
 from pipegrade.runner.worker.recorder.operation import Operation, parameters_of
 from pipegrade.runner.worker.recorder.orders import MADE_UP, UNKNOWN
@@ -23,7 +24,7 @@ def divides_arrays(operation: Operation) -> bool:
 
 
 def yields_folds(operation: Operation) -> bool:
-    return operation.name == "split" and hasattr(operation.owner, "get_n_splits")
+    return operation.name == "split" and is_splitter(operation.owner)
 
 
 def divide(operation: Operation, context: Context) -> Any:

@@ -20,9 +20,10 @@ class Targets:
         """Some rows of each table as it was read, by their ids."""
 
     def remember(self, table: Any, ids: np.ndarray) -> None:
-        if isinstance(table, pd.DataFrame):
+        if containers.is_pandas(table) or (isinstance(table, np.ndarray) and table.ndim == 1):
             step = len(table) // _SAMPLED_ROWS + 1
-            self._samples.append(table.iloc[::step].copy().set_axis(ids[::step]))
+            sample = containers.as_named_frame(table).iloc[::step]
+            self._samples.append(sample.copy().set_axis(ids[::step]))
 
     def column_of(self, labels: Any, ids: np.ndarray) -> str:
         """Give the name of the only column that has these labels, or the same classes."""
@@ -38,7 +39,8 @@ class Targets:
                 for name, column in containers.columns(sample)
                 if _says_the_same(containers.hashes(column[in_sample]), wanted)
             ]
-            return names[0] if len(names) == 1 else ""
+            if names:
+                return names[0] if len(names) == 1 else ""
         return ""
 
 
