@@ -32,7 +32,8 @@ def only_lists_values(given: Any, result: Any) -> bool:
 def _adds_only_codes(table: Any, given: list[np.ndarray]) -> bool:
     kept = {column.tobytes() for column in given}
     new = [each for each in _columns_of(table) if containers.hashes(each).tobytes() not in kept]
-    return bool(new) and all(_is_code(column, given) for column in new)
+    varies = any(len(pd.unique(column)) > 1 for column in new)
+    return varies and all(_is_code(column, given) for column in new)
 
 
 def only_counts_values(given: Any, result: Any) -> bool:

@@ -96,7 +96,7 @@ def _other(operation: Operation, context: Context, reader: Reader) -> Any:
     if ids is not None and (is_summary or isinstance(result, tuple)):
         return scoring.scored(operation, context, result, scoring.predictions_in(operation), ids)
     if not is_summary:
-        return result
+        return summaries.outvoted_in_each_row(operation, context, result)
     for fit in filter(None, map(fit_of, operation.given)):  # such as a scorer
         return scoring.scored(operation, context, result, fit, operation.surest_table.rows.ids)
     operation.facts.add("summary")

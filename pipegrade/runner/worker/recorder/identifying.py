@@ -124,6 +124,15 @@ def is_sorted_column(table: Any) -> bool:
     return bool(values.is_monotonic_increasing or values.is_monotonic_decreasing)
 
 
+def is_padded(table: Any, parent: Any) -> bool:
+    """`mode` gives as many rows as a column of keys has modes, and fills the others with gaps."""
+    if not (isinstance(table, pd.DataFrame) and isinstance(parent, pd.DataFrame)):
+        return False
+    if has_same_index(table, parent) or not table.columns.equals(parent.columns):
+        return False
+    return bool((table.count() < parent.count() / 2).any()) and len(table) == len(parent)
+
+
 def _pair_in_order(own: np.ndarray, theirs: np.ndarray) -> np.ndarray:
     """Among rows with the same values, the first goes with the first, and so on."""
     order = np.argsort(theirs, kind="stable")

@@ -238,6 +238,8 @@ def find(result: Any, parents: list[Table], may_reorder: bool) -> Found | None:
         positions = identifying.by_labels(result, parent.value)
         if positions is not None:
             return _found_at(result, parent, positions)
+    if identifying.is_padded(result, parents[0].value):
+        return None
     equally_long = [parent for parent in parents if len(parent.rows.ids) == row_count(result)]
     if equally_long:
         parent = min(equally_long, key=lambda each: each.rows.guessed)

@@ -204,4 +204,4 @@ def _follow_in_place(operation: Operation, context: Context, table: Table) -> An
 
 def _may_stand_for_tables(result: Any) -> bool:
     is_plain = isinstance(result, dict) or type(result).__module__ in ("builtins", "numpy")
-    return not is_plain
+    return callable(result) or not is_plain

@@ -4,6 +4,7 @@ The held-out rows are too few to move a mode, or a median with many ties. So suc
 more of them, as it would have if the table had more.
 """
 
+import contextlib
 from collections.abc import Callable
 from typing import Any
 
@@ -13,10 +14,12 @@ from scipy import sparse
 
 from pipegrade.runner.worker.recorder import altering, containers, correlations, swapping
 from pipegrade.runner.worker.recorder.context import Context
-from pipegrade.runner.worker.recorder.lineage import Table
+from pipegrade.runner.worker.recorder.identifying import is_padded
+from pipegrade.runner.worker.recorder.lineage import Rows, Table
 from pipegrade.runner.worker.recorder.operation import Operation
 from pipegrade.runner.worker.recorder.orders import Reach
 from pipegrade.runner.worker.recorder.parts import parts_of
+from pipegrade.runner.worker.recorder.whole_groups import is_grouping
 
 _SAMPLED_ROWS = 500
 _MOST_VISITS = 40
@@ -34,6 +37,8 @@ def is_summary(operation: Operation, context: Context, result: Any) -> bool:
     if isinstance(result, dict | tuple) and len(result) == count:
         return False
     for table in filter(containers.is_table, containers.items_of(result)):
+        if is_padded(table, operation.tables[0].value):
+            return True
         if context.lineage.rows_of(table) or count in np.shape(table):
             return False
     return True
@@ -62,6 +67,42 @@ def outvoted(operation: Operation, context: Context, natural: Any) -> Any:
             return swapping.extreme(operation, context, changed[0], natural)
         far = correlations.with_opposite_strengths(operation, context, far)
         return swapping.statistic(operation, context, changed[0], far)
+
+
+def outvoted_in_each_row(operation: Operation, context: Context, natural: Any) -> Any:
+    """A call may also apply a statistic at once, as `qcut` and a group's `transform` do."""
+    rows = context.lineage.rows_of(natural)
+    if rows is None or not _may_apply_a_statistic(operation, rows):
+        return natural
+    changed = changed_columns(operation, context)
+    if not any(changed) or context.groups.confine(operation, natural):
+        return natural
+    is_bold = context.orders.reach >= Reach.NEW_COUNTS and not is_grouping(operation.owner)
+    values = altering.beyond_range if is_bold else altering.far_off
+    longer = with_more_rows(operation, context, changed, values)
+    with context.paused(), contextlib.suppress(TypeError, ValueError):
+        far = _in_place_of(natural, operation.run_on(longer, context.lineage))
+        if parts_of(far) != parts_of(natural) == parts_of(operation.run_on({}, context.lineage)):
+            context.lineage.remember(far, rows)
+            return far
+    return natural  # it treats each row by itself, or draws at random
+
+
+def _in_place_of(natural: Any, longer: Any) -> Any:
+    """Give the first rows. A gap stays, such as that of a last row which has no next one."""
+    own = containers.as_frame(natural)
+    others = containers.as_frame(longer).iloc[: len(own)]
+    return containers.like(natural, own.where(own.isna(), others.to_numpy()))
+
+
+def _may_apply_a_statistic(operation: Operation, rows: Rows) -> bool:
+    """A table's own methods don't. Nor does a call that picks rows, or is given no numbers."""
+    if not operation.is_call or containers.is_table(operation.owner) or rows.fit:
+        return False
+    (table, own), *others = operation.tables
+    if others or operation.visit > _MOST_VISITS or not np.array_equal(own.ids, rows.ids):
+        return False
+    return is_grouping(operation.owner) or np.asarray(table[:1]).dtype.kind in "iuf"
 
 
 def changed_columns(operation: Operation, context: Context) -> list[set[int]]:
@@ -105,7 +146,9 @@ def _extended(table: Table, extra: np.ndarray, columns: set[int], values: Values
     for number in columns & set(range(containers.MOST_COLUMNS)):
         column = frame.iloc[:, number].infer_objects()
         more.isetitem(number, values(column.iloc[extra], column).array)
-    return containers.like(table.value, pd.concat([frame, more]))
+    is_numbered = frame.index.dtype.kind == "i" and not frame.index.name
+    longer = pd.concat([frame, more], ignore_index=is_numbered)
+    return containers.like(table.value, longer)
 
 
 def _digests(table: Any) -> list[str]:
