@@ -5,8 +5,8 @@ import time
 from dataclasses import dataclass, field
 from pathlib import PureWindowsPath
 
-from pipegrade.leakage import untested
-from pipegrade.leakage.dependencies import needed_statements
+from pipegrade.leakage import blind_spots, untested
+from pipegrade.leakage.dependencies import statements_of
 from pipegrade.leakage.engine import DISTURBED, UNREADABLE
 from pipegrade.leakage.evaluations import (
     Evaluation,
@@ -110,20 +110,18 @@ def _of_first_run(
     record = record_of(work)
     errors = [error for cell, error in work.run.errors() if cell >= since]
     untested.excuse_authors_failures(record, errors, code.authors_errors)
-    needed = needed_statements(record, [event.statement for event in events_of(evaluations)])
-    reason, environment_matters = untested.why_incomplete(
+    needed = statements_of(record, events_of(evaluations))
+    reason, versions_may_help = untested.why_incomplete(
         record, errors, needed, since, code.stand_in
     )
-    absent = [event.key for event in record.of("absent")]
-    lacks_part_of_a_library = any(name.endswith(OTHER_VERSION) for name in absent)
-    if reason and lacks_part_of_a_library:
-        environment_matters = True
-    return AuditOutcome(
-        why_untested=reason or untested.beyond_any_twin(record, evaluations),
-        environment_matters=environment_matters,
-        stood_in=_replaced_tables(record, code.stand_in or ""),
-        absent=absent,
-    )
+    outcome = AuditOutcome(environment_matters=versions_may_help)
+    outcome.stood_in = _replaced_tables(record, code.stand_in or "")
+    for library in record.of("absent"):
+        outcome.absent.append(library.key)
+        if reason and library.key.endswith(OTHER_VERSION):
+            outcome.environment_matters = True
+    outcome.why_untested = reason or blind_spots.reason_for(record, evaluations)
+    return outcome
 
 
 def _add_results(outcome: AuditOutcome, survey: Survey, work: PipedWork) -> None:

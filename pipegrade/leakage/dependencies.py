@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from pipegrade.leakage.record import Record, Statement
+from pipegrade.leakage.record import Event, Record, Statement
 from pipegrade.runner.worker.names import Piece, slice_for
 
 _SLOW = 0.05
@@ -26,6 +26,10 @@ def needed_statements(
         is_asked_for = statement.key in keys
         pieces.append(Piece(statement, reads, writes, statement.binds, is_asked_for))
     return [piece.code for piece in slice_for(wanted, pieces)]
+
+
+def statements_of(record: Record, events: Iterable[Event]) -> list[Statement]:
+    return needed_statements(record, [event.statement for event in events])
 
 
 def statements_behind(record: Record, names: list[str]) -> list[Statement]:

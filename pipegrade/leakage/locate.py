@@ -19,10 +19,10 @@ from pipegrade.leakage.traces import (
     Pairs,
     Traces,
     Writer,
+    apart_from_filters,
     bearing_on,
     column_of,
     differing_parts,
-    filters_among,
     takes_in,
 )
 from pipegrade.runner.work import Work
@@ -204,23 +204,24 @@ class Locator:
     def _passed_through(self, order: int, written: str, digest: str) -> list[Origin]:
         """Give those origins, with what this step has made of them: a sum, a count or a choice."""
         step, found = self._steps[order], self._explain(order, written)
-        is_number = digest.startswith(FRACTION) or any(each.is_score for each in found)
-        if step.is_call and is_number:
+        scores = [each for each in found if each.is_score]
+        if step.is_call and (scores or digest.startswith(FRACTION)):
             found = [_summed_up_at(step, each) for each in found]
+        elif scores and step.kind == "operator" and not step.counts:
+            found = _without_listed(scores)  # the rest is a part of the score, as in an R² by hand
         elif step.kind not in ("value", "return"):
             found = _without_listed(found)
-        if "of scores" in step.facts:  # such as the spread of the test labels, in an R²
-            found = [each for each in found if each.is_score]
-        if self._traces.only_counts_values(step):
-            found = _marked(found, is_counted=True)
-        if "predict" in step.facts:
-            found = _marked(found, is_predicted_from=True)
-        elif "classes" in step.facts:
-            found = [
-                each if each.is_filter else replace(each, is_in_classes=True) for each in found
-            ]
         if self._traces.may_choose(step, written):
             found = _chosen_at(step, order, found)
+        return self._with_marks_of(step, found)
+
+    def _with_marks_of(self, step: Step, found: list[Origin]) -> list[Origin]:
+        if self._traces.only_counts_values(step):
+            return _marked(found, is_counted=True)
+        if "predict" in step.facts:
+            return _marked(found, is_predicted_from=True)
+        if "classes" in step.facts:
+            return [each if each.is_filter else replace(each, is_in_classes=True) for each in found]
         return found
 
     def _explain(self, order: int, written: str) -> list[Origin]:
@@ -232,11 +233,9 @@ class Locator:
         if self._label and takes_in(self._label, step, reads):
             return [Origin(step, order, is_own_label=True)]
         returned = self._of_parts(traces.differing(step, "returned"), order)
-        filters = filters_among(step, reads)
-        earlier = self._of_parts(
-            {name: reads[name] for name in reads if name not in filters}, order
-        )
-        earlier += _marked(self._of_parts(filters, order), is_filter=True) + returned
+        values, filters = apart_from_filters(step, reads)
+        earlier = self._of_parts(values, order) + returned
+        earlier += _marked(self._of_parts(filters, order), is_filter=True)
         if traces.only_counts_rows(step) and not earlier:
             return [Origin(step, order, is_counted=True)]
         if traces.learns_from_held_out_rows(step) and not returned:

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from pipegrade.leakage.choices import Choices
-from pipegrade.leakage.dependencies import needed_statements
+from pipegrade.leakage.dependencies import statements_of
 from pipegrade.leakage.engine import Incomparable, Uses
 from pipegrade.leakage.evaluations import Evaluation
 from pipegrade.leakage.kinds import kind_of, may_join_test_rows
@@ -53,7 +53,7 @@ class ModelUses(Uses):
         return all(event.kind == "fit" and not event.search for event in self._evaluation.events)
 
     def statements(self, record: Record) -> list[Statement]:
-        return needed_statements(record, [event.statement for event in self._evaluation.events])
+        return statements_of(record, self._evaluation.events)
 
     def is_leak(self, origin: Origin) -> bool:
         if self._counts(origin):

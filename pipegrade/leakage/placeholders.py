@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pipegrade.leakage.dependencies import needed_statements
+from pipegrade.leakage.dependencies import statements_of
 from pipegrade.leakage.evaluations import Evaluation, events_of
 from pipegrade.leakage.record import Event, Record, record_of
 from pipegrade.runner.work import PipedWork, Work
@@ -23,7 +23,7 @@ def why_unproven(work: PipedWork, orders: Orders, evaluations: list[Evaluation])
         return why_needed(suspects[0].reason)
 
     uses = _uses(record, evaluations)
-    needed = {each.key for each in needed_statements(record, [use.statement for use in uses])}
+    needed = {each.key for each in statements_of(record, uses)}
     for kind in ("value", "truth"):
         guesses = [event for event in record.of(f"guessed-{kind}") if event.statement in needed]
         if guesses and _gets_other_rows(work, work.rerun(orders._replace(other_guess=kind)), uses):

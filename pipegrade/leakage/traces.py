@@ -124,12 +124,13 @@ def bearing_on(column: str, step: Step, reads: Pairs) -> Pairs:
     return relevant
 
 
-def filters_among(step: Step, reads: Pairs) -> Pairs:
-    """Give what a step has read to pick a table's rows by, such as a mask."""
+def apart_from_filters(step: Step, reads: Pairs) -> tuple[Pairs, Pairs]:
+    """Tell the values that a step reads from what it picks their rows by, such as a mask."""
     table = {"item": "0", "method": "self"}.get(step.kind)
     if "selection" not in step.facts or table is None:
-        return {}
-    return {name: pair for name, pair in reads.items() if not name.startswith(table)}
+        return reads, {}
+    values = {name: pair for name, pair in reads.items() if name.startswith(table)}
+    return values, {name: pair for name, pair in reads.items() if name not in values}
 
 
 def takes_in(label: str, step: Step, reads: Pairs) -> bool:

@@ -2,13 +2,8 @@
 
 import textwrap
 
-import numpy as np
-
-from pipegrade.leakage.dependencies import needed_statements
-from pipegrade.leakage.evaluations import Evaluation
 from pipegrade.leakage.record import Event, Record, Statement
 from pipegrade.runner.replies import CodeError
-from pipegrade.runner.worker.recorder.orders import MADE_UP
 
 _NO_TABLE = ("FileNotFoundError", "URLError", "ConnectionError")
 _OF_ANOTHER_TABLE = {"KeyError", "TypeError", "ValueError"}
@@ -85,7 +80,7 @@ def why_incomplete(
 
 
 def _ignored_chain(statement: Statement) -> str:
-    where = _in_words(statement.cell, statement.position // 1000)
+    where = in_words(statement.cell, statement.position // 1000)
     chain = "through a chain, such as `df[column].fillna(0, inplace=True)`"
     return f"{where} changes a table {chain}. This pandas ignores that."
 
@@ -103,83 +98,9 @@ def _untraced_use(record: Record, since: int) -> str:
         if event.reason:
             return event.reason
         if event.lost:
-            where = _in_words(event.place.cell, event.place.line)
+            where = in_words(event.place.cell, event.place.line)
             return f"{where} gives a model rows that can't be traced to a table that was read."
     return ""
-
-
-def beyond_any_twin(record: Record, evaluations: list[Evaluation]) -> str:
-    """Give a way in which held-out rows may reach a model, and that no twin would show."""
-    for evaluation in evaluations:
-        for find in (_made_up_test_rows, _unseen_callback, _trained_further, _before_summing_up):
-            if reason := find(record, evaluation):
-                return reason
-    return ""
-
-
-def _made_up_test_rows(record: Record, evaluation: Evaluation) -> str:
-    for event in evaluation.events:
-        if event.kind == "predict" and event.copied_at and MADE_UP in record.ids(event):
-            return (
-                f"`{event.copied_at.excerpt}` makes up test rows from the labels of the others. "
-                "Score the model on real rows only."
-            )
-    return ""
-
-
-def _unseen_callback(record: Record, evaluation: Evaluation) -> str:
-    for watched in record.of("validation"):
-        if (
-            watched.absent
-            and evaluation.is_final
-            and watched.ids in {each.ids for each in evaluation.events}
-        ):
-            return (
-                f"{_in_words(watched.place.cell, watched.place.line)} watches the test rows with a "
-                "callback of a library that isn't installed. That is a leak if it stops the "
-                "training or keeps the best weights. Watch validation rows instead."
-            )
-    return ""
-
-
-def _trained_further(record: Record, evaluation: Evaluation) -> str:
-    last_uses = {event.path: event for event in evaluation.events if evaluation.scored}
-    for latest in filter(None, map(record.fit_of, last_uses.values())):
-        earlier = record.fit(latest.continues)
-        while earlier and not np.isin(record.ids(earlier), evaluation.held_out).any():
-            earlier = record.fit(earlier.continues)
-        if earlier:
-            return (
-                f"`{latest.place.excerpt}` goes on training a model that has seen the rows which "
-                "score it. Unless it is reset first, that is a leak: make a new model."
-            )
-    return ""
-
-
-def _before_summing_up(record: Record, evaluation: Evaluation) -> str:
-    """Where held-out rows are sums, as of a customer's orders, a twin leaves the orders alone."""
-    held_out = record.with_partners(evaluation.held_out)
-    for sums in record.of("summed up"):
-        are_held_out = np.isin(record.array(sums.sides[0]), held_out).any()
-        if are_held_out and (call := _learning_before(record, sums)):
-            return (
-                f"`{call.place.excerpt}` works something out from rows that are later summed "
-                "up into test rows. That is a leak if its result goes into the sums."
-            )
-    return ""
-
-
-def _learning_before(record: Record, sums: Event) -> Event | None:
-    needed = {statement.key for statement in needed_statements(record, [sums.statement])}
-    for event in record.of("learned", "summed up"):
-        if event is sums:
-            break
-        if event.kind != "learned" or event.statement not in needed:
-            continue
-        shared = record.row_set(event) & record.row_set(sums)
-        if 2 * len(shared) > len(record.row_set(sums)):  # or else it may be of one group
-            return event
-    return None
 
 
 def _only_easy_rows(record: Record, since: int) -> str:
@@ -188,7 +109,7 @@ def _only_easy_rows(record: Record, since: int) -> str:
     for fit in dict.fromkeys(score.fit for score in scores if score.cell >= since):
         places = [score.kept_by_predictions for score in scores if score.fit == fit]
         if places[0] and all(places):
-            where = _in_words(places[0].cell, places[0].line)
+            where = in_words(places[0].cell, places[0].line)
             return (
                 f"{where} picks test rows by the model's predictions, and only those are scored. "
                 "A score without the hard rows is too good."
@@ -236,8 +157,8 @@ def _failure(error: CodeError, stand_in: str | None = None) -> str:
             f" If {stand_in} from --data stands in for its table, see that it is saved as the code "
             "expects, with the same separator, header and columns."
         )
-    return f"{_in_words(error.cell, error.line)} fails here: {summary}.{advice}"
+    return f"{in_words(error.cell, error.line)} fails here: {summary}.{advice}"
 
 
-def _in_words(cell: int | None, line: int | None) -> str:
+def in_words(cell: int | None, line: int | None) -> str:
     return f"Cell {cell}, line {line}" if line else f"Cell {cell}"

@@ -37,7 +37,6 @@ def _as_a_score(operation: Operation, context: Context, result: Any, scores: lis
     """A number that is worked out from a score, such as its gap to another, is one too."""
     if not scores or type(result) not in (float, np.float64):
         return result
-    operation.facts.add("of scores")
     ids = np.unique(np.hstack([score.ids for score in scores]))
     return scoring.for_this_run(operation, context, result, ids)
 
