@@ -189,7 +189,8 @@ class Lineage:
     def _of_new_table(self, table: Any) -> Rows | None:
         """A loop has made it."""
         rows = self.guess(table)
-        if rows and isinstance(table, pd.DataFrame):  # it may have been put together by groups
+        # It may have been put together by groups, or from shuffled pairs.
+        if rows and isinstance(table, pd.DataFrame | np.ndarray) and containers.width(table) > 1:
             found = self.search(table)
             return found if found and set(found.ids) == set(rows.ids) else rows
         if rows is None and containers.width(table) > 1:

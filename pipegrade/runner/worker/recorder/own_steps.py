@@ -21,30 +21,40 @@ from pipegrade.runner.worker.recorder.operation import Operation
 from pipegrade.runner.worker.recorder.parts import Parts, parts_of
 from pipegrade.runner.worker.recorder.sources import is_reading
 
+_MOST_TRIED_ROWS = 500
+
 
 @contextlib.contextmanager
-def watched(context: Context, arguments: Iterable[Any]) -> Iterator[None]:
-    """Record only what is done with other tables than the `arguments` of the step."""
-    recorder = hook.listener
+def watched(context: Context, arguments: Iterable[Any]) -> Iterator[list[Any]]:
+    """Record only what is done with other tables than the step's `arguments`.
+
+    The list gets all that is learned from them.
+    """
+    recorder, learned = hook.listener, list[Any]()
     given = list(filter(containers.is_table, arguments))
-    hook.listener = recorder and _OutsideTables(recorder, context.lineage, given)
+    hook.listener = recorder and _OutsideTables(recorder, context.lineage, given, learned)
     try:
-        yield
+        yield learned
     finally:
         hook.listener = recorder
 
 
 class _OutsideTables:
-    def __init__(self, recorder: Listener, lineage: Lineage, given: list[Any]) -> None:
+    def __init__(
+        self, recorder: Listener, lineage: Lineage, given: list[Any], learned: list[Any]
+    ) -> None:
         self.statement, self._recorder, self._lineage = recorder.statement, recorder, lineage
-        self._given = set(map(id, given))
+        self._given, self._learned = set(map(id, given)), learned
         self._most_given_rows = max(map(containers.row_count, given), default=0)
 
     def perform(self, operation: Operation) -> Any:
         if not is_reading(operation) and not self._are_from_outside(operation.inputs):
             return operation.run()
         operation.facts.add("in a step")
-        return self._recorder.perform(operation)
+        result = self._recorder.perform(operation)
+        if operation.facts & {"summary", "fit"}:
+            self._learned.append(result)
+        return result
 
     def _are_from_outside(self, values: list[Any]) -> bool:
         tables = list(filter(containers.is_table, values))
@@ -76,28 +86,22 @@ def note_for_folds(
     operation: Operation, context: Context, event: Event, model: Any, table: Any, labels: Any
 ) -> None:
     """A rerun skips the folds. So whatever the steps take from outside counts as a setting."""
-    functions, rows = functions_used_by(model), operation.rows_of(table)
-    if not functions or rows is None:
+    functions = functions_used_by(model)
+    if not functions or not isinstance(model, Pipeline):
         return
-    step = f"A step in `{context.place(operation).excerpt}`"
+    some = np.arange(min(containers.row_count(table) - 1, _MOST_TRIED_ROWS))
+    given = [containers.take(each, some) for each in (table, labels) if each is not None]
+    with watched(context, given) as learned, contextlib.suppress(Exception):
+        trial = clone(model)
+        trial[:-1].fit_transform(*given)
+        with context.paused():
+            if depend_on_the_batch(trial, given[0]):
+                event["reason"] = (
+                    f"A step in `{context.place(operation).excerpt}` treats a test row in another "
+                    "way among other rows. Have it learn its statistics in `fit`."
+                )
 
-    def without_tables(name: str, value: Any) -> Parts | None:
-        own = context.lineage.rows_of(value)
-        if own and np.isin(own.ids, rows.ids).any():
-            event["reason"] = (
-                f"{step} uses the table `{name.rpartition('.')[2]}`, beside the rows that it is "
-                "given. That is a leak if it learns from that table."
-            )
-        return {} if own else None
+    def without_tables(_: str, value: Any) -> Parts | None:
+        return {} if context.lineage.rows_of(value) else None
 
-    event["settings"] |= parts_of(functions, "own code", without_tables)
-    if context.notes.has_original or operation.visit > 1 or not isinstance(model, Pipeline):
-        return
-    with context.paused(), contextlib.suppress(Exception):
-        copy = clone(model)
-        copy[:-1].fit(table, labels)
-        if depend_on_the_batch(copy, table):
-            event["reason"] = (
-                f"{step} prepares each fold's test rows with their own statistics. Have it learn "
-                "them in `fit`."
-            )
+    event["settings"] |= parts_of([functions, learned], "own code", without_tables)
