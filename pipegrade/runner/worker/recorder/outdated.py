@@ -109,7 +109,7 @@ def _by_present_names(function: Any, arguments: Any, options: Any) -> dict[str, 
 
 def _set_params(model: Any, **settings: Any) -> Any:
     """A search may try settings that are gone."""
-    names = model.get_params(deep=False)
+    names = model.get_params()  # with those of a pipeline's steps
     kept = {name: settings[name] for name in settings if name.partition("__")[0] in names}
     return _strict_set_params(model, **_with_present_values(kept))
 
