@@ -19,7 +19,8 @@ def reason_for(record: Record, evaluations: list[Evaluation]) -> str:
 
 def _made_up_test_rows(record: Record, evaluation: Evaluation) -> str:
     for event in evaluation.events:
-        if event.kind == "predict" and event.copied_at and MADE_UP in record.ids(event):
+        fit = record.fit_of(event) or event
+        if event.copied_at and event.copied_at != fit.copied_at and MADE_UP in record.ids(event):
             return (
                 f"`{event.copied_at.excerpt}` makes up test rows from the labels of the others. "
                 "Score the model on real rows only."

@@ -166,3 +166,12 @@ def test_a_step_may_use_the_training_rows_and_look_at_the_others():
     with answers(LOAD, AT_RANDOM, step) as ((filler, _), _):
         checks.no_leakage(filler)
     assert filler.work.undecided == []
+
+
+def test_a_search_for_the_line_that_runs_out_of_time_names_none(monkeypatch):
+    monkeypatch.setattr("pipegrade.leakage.locate._LONGEST_SEARCH", -1)
+    leak = 'flats["age"] = flats["age"] / flats["age"].mean()'
+    with answers(LOAD, leak, AT_RANDOM, FIT) as ((_, scaler), _):
+        checks.no_leakage(scaler)
+    [(_, reason)] = scaler.work.undecided
+    assert "the line that causes it isn't known" in reason

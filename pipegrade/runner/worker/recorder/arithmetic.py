@@ -37,7 +37,10 @@ def _as_a_score(operation: Operation, context: Context, result: Any, scores: lis
     """A number that is worked out from a score, such as its gap to another, is one too."""
     if not scores or type(result) not in (float, np.float64):
         return result
-    ids = np.unique(np.hstack([score.ids for score in scores]))
+    ids = scores[0].ids
+    for other in scores[1:]:
+        if not np.array_equal(ids, other.ids):
+            ids = np.union1d(ids, other.ids)
     return scoring.for_this_run(operation, context, result, ids)
 
 

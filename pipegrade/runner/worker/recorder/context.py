@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -43,7 +44,7 @@ class Context:
         """By their sites: those that a repair has put off until the rows are split."""
         self.first_splits: dict[str, list[Any]] = {}
         """The results of the first few splits, by their keys."""
-        self.swappable_steps: dict[int, Any] = {}
+        self.swappable_steps = WeakValueDictionary[int, Any]()
         """The steps and models that were fitted on altered rows, by their `id`."""
         self.scores: dict[int, Score] = {}
         """Each score that the code has got, by its `id`."""

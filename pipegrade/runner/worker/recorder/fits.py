@@ -91,36 +91,44 @@ def transform(operation: Operation, context: Context) -> Any:
 
 
 def predict(operation: Operation, context: Context) -> Any:
-    model, (table, labels) = operation.owner, _table_and_labels(operation)
     operation.facts.add("predict")
+    fit, (table, labels) = fit_of(operation.owner), _table_and_labels(operation)
     rows = _rows_to_predict(operation, context)
     with own_steps.watched(context, operation.given):
         taken = refusals.predict_as_taken(operation, context, table)
-        result = output = operation.result
-        is_score = labels is not None and not is_table(result)
+    result = operation.result
+    is_score = labels is not None and not is_table(result)
     with context.paused():
-        if is_score and context.orders.audit and rows:
-            output = model.predict(taken)
-        if context.orders.trace and own_steps.depend_on_the_batch(model, taken):
-            operation.facts.add("batch")
+        _note_prediction(operation, context, rows, taken, is_score)
+    if is_table(result):
+        context.lineage.remember(result, _rows_of_predictions(result, rows, fit))
+    if rows is None:
+        return result
+    if isinstance(result, Generator):
+        return _each_stage(result, context, _rows_of_predictions(table, rows, fit))
+    if is_score:
+        return scoring.scored(operation, context, result, fit, rows.ids)
+    scoring.repeat_predictions(operation, context, rows.ids)
+    return result
+
+
+def _note_prediction(
+    operation: Operation, context: Context, rows: Rows | None, taken: Any, is_score: bool
+) -> None:
+    """`taken` is the table in the form that the model took."""
+    model, (table, labels) = operation.owner, _table_and_labels(operation)
+    output = operation.result
+    if is_score and context.orders.audit and rows:
+        output = model.predict(taken)
+    if context.orders.trace and own_steps.depend_on_the_batch(model, taken):
+        operation.facts.add("batch")
     ids, used = None if rows is None else rows.ids, used_columns(model, table)
     described = context.describe(operation, ids, rows=used, labels=labels, output=output)
     event = context.note("predict", operation, fit=fit_of(model), scored=is_score, **described)
-    if is_table(result):
-        context.lineage.remember(result, _rows_of_predictions(result, rows, fit_of(model)))
-    if rows is None:
-        return result
-    if rows.picked_at:
-        event["picked_at"] = tuple(rows.picked_at)
-    if rows.copied_at:
-        event["copied_at"] = tuple(rows.copied_at)
-    event["kept_by_predictions"] = rows.kept_by_predictions.get(fit_of(model))
-    if isinstance(result, Generator):
-        return _each_stage(result, context, _rows_of_predictions(table, rows, fit_of(model)))
-    if is_score:
-        return scoring.scored(operation, context, result, fit_of(model), rows.ids)
-    scoring.repeat_predictions(operation, context, rows.ids)
-    return result
+    if rows:
+        event["picked_at"] = rows.picked_at and tuple(rows.picked_at)
+        event["copied_at"] = rows.copied_at and tuple(rows.copied_at)
+        event["kept_by_predictions"] = rows.kept_by_predictions.get(fit_of(model))
 
 
 def _each_stage(stages: Iterator[Any], context: Context, rows: Rows) -> Iterator[Any]:

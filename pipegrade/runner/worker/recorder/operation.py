@@ -75,11 +75,11 @@ class Operation:
     @property
     def given(self) -> list[Any]:
         """Give the arguments, with what their short lists, dicts and lists of pairs hold."""
-        values = [*self.arguments, *self.options.values()]
-        items = [item for value in values for item in items_of(value)]
-        return [
-            each for item in items for each in (items_of(item) if type(item) is tuple else [item])
-        ]
+        given = []
+        for value in (*self.arguments, *self.options.values()):
+            for item in items_of(value):
+                given += items_of(item) if type(item) is tuple else [item]
+        return given
 
     @property
     def inputs(self) -> list[Any]:

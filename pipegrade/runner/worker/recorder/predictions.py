@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pipegrade.runner.worker.recorder import containers
-from pipegrade.runner.worker.recorder.lineage import Rows, Table
+from pipegrade.runner.worker.recorder.lineage import Lineage, Rows, Table
 from pipegrade.runner.worker.recorder.operation import Operation
 from pipegrade.runner.worker.recorder.parts import parts_of
 
@@ -20,15 +20,15 @@ _MOST_LIMITS = 20
 def rows_made_by(operation: Operation, result: Any, rows: Rows) -> Rows:
     """What is made of predictions still counts as such. Beside other columns, its name does."""
     predicted = [table for table in operation.tables if table.rows.fit]
-    if containers.width(result) > max(sum(containers.width(each.value) for each in predicted), 1):
+    predicted_width = sum(containers.width(table.value) for table in predicted)
+    if containers.width(result) > max(predicted_width, 1):
         return _beside_other_columns(result, rows.without_predictions(), predicted)
+    rows = replace(rows, applied=_numbers_applied(operation))
     if not predicted:
-        rows = replace(rows, applied=_numbers_applied(operation))
         return of_a_column(result, rows)
     meets_labels = len(predicted) < len(operation.tables) and operation.name in _ERRORS
     are_errors = meets_labels or any(table.rows.are_errors for table in predicted)
-    applied = _numbers_applied(operation)
-    return replace(rows, fit=predicted[-1].rows.fit, are_errors=are_errors, applied=applied)
+    return replace(rows, fit=predicted[-1].rows.fit, are_errors=are_errors)
 
 
 def of_a_column(result: Any, rows: Rows) -> Rows:
@@ -41,11 +41,17 @@ def of_a_column(result: Any, rows: Rows) -> Rows:
     )
 
 
-def after_storing(frame: Table, name: str, stored: Rows | None) -> Rows:
-    columns = {key: rows for key, rows in frame.rows.predicted_columns.items() if key != name}
+def note_stored_column(operation: Operation, lineage: Lineage) -> None:
+    """As in `results["predicted"] = predictions`, or where other values take their place."""
+    frame, name, column = operation.arguments[0], operation.arguments[1], operation.arguments[-1]
+    rows, stored = operation.rows_of(frame), operation.rows_of(column)
+    if rows is None or not isinstance(frame, pd.DataFrame) or not isinstance(name, str | int):
+        return
+    columns = dict(rows.predicted_columns)
+    columns.pop(name, None)
     if stored and stored.fit:
         columns[name] = stored
-    return replace(frame.rows, predicted_columns=columns)
+    lineage.remember(frame, replace(rows, predicted_columns=columns))
 
 
 def _beside_other_columns(result: Any, rows: Rows, predicted: list[Table]) -> Rows:

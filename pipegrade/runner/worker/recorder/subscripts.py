@@ -111,11 +111,7 @@ def store(operation: Operation, context: Context) -> Any:
     operation.changed.append(holder.tables[0].value if holder else operation.owner)
     owner, value = operation.arguments[0], operation.arguments[-1]
     stored = operation.rows_of(value)
-    frame, name = operation.rows_of(owner), operation.arguments[1]
-    if frame and isinstance(owner, pd.DataFrame) and isinstance(name, str):
-        context.lineage.remember(
-            owner, predictions.after_storing(Table(owner, frame), name, stored)
-        )
+    predictions.note_stored_column(operation, context.lineage)
     if subscript and stored and not stored.guessed:
         operation.facts.add("rows into rows")
     if not (subscript and _is_mask(subscript.row_key) and containers.is_table(value)):

@@ -1,8 +1,8 @@
 """A last twin, for what was learned from held-out rows and has changed no use so far.
 
 Other rows seldom change which column is the best, and none lowers a minimum of zero. So a call that
-is given altered rows finds its columns in each other's places, and their minimums a little lower.
-An earlier twin notes each call to which that would make a difference.
+is given altered rows finds its columns in each other's places, and their extremes a little further
+out. An earlier twin notes each call to which that would make a difference.
 """
 
 from typing import Any
@@ -47,11 +47,14 @@ def attribute(operation: Operation, context: Context) -> Any:
     if id(operation.owner) not in context.swappable_steps:
         return value
     context.notes.add("for the last twin", operation.key)
-    # The shares of principal components are sorted, and so the same in any order of the columns.
-    is_floats = isinstance(value, np.ndarray) and value.ndim == 1 and value.dtype.kind == "f"
-    if context.orders.is_last and is_floats and (np.diff(value) < 0).all():
-        return value[::-1]
-    return value
+    return value[::-1] if context.orders.is_last and _is_falling(value) else value
+
+
+def _is_falling(value: Any) -> bool:
+    """Such as the shares of principal components, which are the same in any order of columns."""
+    if not isinstance(value, np.ndarray) or value.ndim != 1:
+        return False
+    return value.dtype.kind == "f" and bool((np.diff(value) < 0).all())
 
 
 def note_statistic(operation: Operation, context: Context, result: Any) -> None:
