@@ -110,9 +110,24 @@ def test_a_table_that_is_no_csv_file():
     assert (found.kind, found.cell, found.line) == ("fit-on-test", 3, 2)
 
 
+FILLED_BY_A_METHOD = """\
+class Data:
+    def fill(self):
+        self.table.fillna(self.table.mean(), inplace=True)
+data = Data()
+data.table = flats
+data.fill()"""
+
+
 @pytest.mark.parametrize(
     ("failing", "needs_a_person"),
-    [("flats.fillna(flats.mean(), inplace=True)", True), ("flats.plot.absent()", False)],
+    [
+        ("flats.fillna(flats.mean(), inplace=True)", True),
+        ("flats.update(flats.groupby('rooms').transform('mean'), overwrite=False)", True),
+        (FILLED_BY_A_METHOD, True),
+        ("flats.plot.absent()", False),
+        ("flats.info(null_counts=True)", False),
+    ],
 )
 def test_a_statement_that_fails_may_take_its_leak_with_it(failing, needs_a_person):
     with answers(LOAD, failing, AT_RANDOM, FIT) as ((filler, _), _):

@@ -7,6 +7,7 @@ from typing import Any
 
 from pipegrade.runner.worker import absent_libraries, statements
 from pipegrade.runner.worker.recorder import handlers, own_steps
+from pipegrade.runner.worker.recorder.containers import is_table
 from pipegrade.runner.worker.recorder.context import Context
 from pipegrade.runner.worker.recorder.estimators import is_estimator
 from pipegrade.runner.worker.recorder.hook import hook
@@ -124,13 +125,16 @@ class Recorder:
                 raise
             self.context.notes.add("fault", operation.key, reason=repr(error)[:200])
         result = operation.run() if operation.result is NO_RESULT else operation.result
-        # A method that returns nothing, such as `append`, is there to change its object.
-        if operation.is_call and result is None and _is_changeable(operation.owner):
-            operation.changed.append(operation.owner)
+        if operation.is_call:
+            operation.changed += _changed_by(operation, result)
         if operation.site.kind == "loop" and self.context.orders.trace:
             return self.tracer.following_loop(operation)
         return result
 
 
-def _is_changeable(value: Any) -> bool:
-    return isinstance(value, list | dict | set) or is_estimator(value)
+def _changed_by(call: Operation, result: Any) -> list[Any]:
+    """A method that returns nothing is there to change its object, as `append` and `insert` are."""
+    if result is not None:  # it may have written its result into the table that it was given
+        return [table.value for table in call.tables if table.value is result]
+    is_changeable = isinstance(call.owner, list | dict | set) or is_table(call.owner)
+    return [call.owner] if is_changeable or is_estimator(call.owner) else []

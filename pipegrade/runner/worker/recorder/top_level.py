@@ -19,8 +19,9 @@ from pipegrade.runner.worker.names import (
 )
 from pipegrade.runner.worker.recorder import containers
 from pipegrade.runner.worker.recorder.context import Context
+from pipegrade.runner.worker.recorder.functions import is_students
 from pipegrade.runner.worker.recorder.notes import Event
-from pipegrade.runner.worker.recorder.operation import Operation
+from pipegrade.runner.worker.recorder.operation import Operation, parameters_of
 
 _CHAINS_FAIL = int(pd.__version__.split(".")[0]) >= 3
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Lambda)
@@ -83,11 +84,10 @@ class TopLevel:
             event.setdefault("lost_fit", error)
         if not error.get("environment_error"):
             return  # it failed for its author too
-        for name in changed_names(statement):
-            for value in containers.items_of(variables.get(name)):
-                if self._context.lineage.rows_of(value):
-                    event.setdefault("unfinished", error)
-                    self._changed.add(id(value))
+        for value in _to_be_changed(statement, variables):
+            if self._context.lineage.rows_of(value):
+                event.setdefault("unfinished", error)
+                self._changed.add(id(value))
 
     def _names_of_changed_objects(self) -> set[str]:
         names: set[str] = set()
@@ -101,3 +101,21 @@ class TopLevel:
         """Since pandas 3, `table[column].fillna(0, inplace=True)` leaves the table as it was."""
         names = changed_through_a_chain(statement)
         return any(isinstance(self._namespace.get(name), pd.DataFrame) for name in names)
+
+
+def _to_be_changed(statement: ast.stmt, variables: Mapping[str, Any]) -> Iterator[Any]:
+    """Give the values that the statement would have changed, with what each of them holds."""
+    for value in map(variables.get, changed_names(statement)):
+        is_own = is_students(type(value))
+        yield from containers.items_of(getattr(value, "__dict__", value) if is_own else value)
+    match statement:
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), method))):
+            if _takes_values_in(variables.get(name), method):
+                yield variables[name]
+
+
+def _takes_values_in(table: Any, name: str) -> bool:
+    """Such as `update` and `insert`, which return nothing, and unlike `info` and `to_excel`."""
+    method = getattr(type(table), name, None)
+    returns_nothing = getattr(method, "__annotations__", {}).get("return") == "None"
+    return returns_nothing and bool({"other", "value"} & parameters_of(method))
