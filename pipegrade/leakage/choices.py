@@ -14,6 +14,7 @@ class Choices:
     def __init__(self, record: Record, evaluation: Evaluation) -> None:
         self.events: list[Event] = []
         """The places that hold a candidate after it was scored, and thresholds for these rows."""
+        self._candidates: set[str] = set()
         if evaluation.may_choose:
             return
         self._candidates = _candidates(record, evaluation)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pipegrade.leakage.dependencies import needed_statements
+from pipegrade.leakage.dependencies import statements_of
 from pipegrade.leakage.record import Event, Record, as_set, each_once
 
 
@@ -70,11 +70,16 @@ def _by_folds(record: Record, folded: list[Event], others: list[Evaluation]) -> 
 
 def _may_score_a_winner(record: Record, folded: list[Event]) -> bool:
     """Folds may choose among models, but then can't also say how good the winner is."""
-    scores = record.of("score") + [fit for fit in record.of("fit") if fit.search]
-    for last in [event for event in folded if event.scored][-1:]:
-        needed = {each.key for each in needed_statements(record, [last.statement])}
-        return any(each.statement in needed and each.path != last.path for each in scores)
-    return False
+    scored = [event for event in folded if event.scored]
+    if not scored:
+        return False
+    needed = {each.key for each in statements_of(record, scored[-1:])}
+    scores = record.of("score") + _searches(record)
+    return any(each.statement in needed and each.path != scored[-1].path for each in scores)
+
+
+def _searches(record: Record) -> list[Event]:
+    return [fit for fit in record.of("fit") if fit.search]
 
 
 def _by_any_predictions(record: Record) -> list[Evaluation]:
@@ -94,7 +99,7 @@ def cross_validations(record: Record, others: list[Evaluation]) -> list[Event]:
         for fit in map(record.fit_of, evaluation.events):
             if fit and evaluation.scored:
                 tested.add(record.row_set(fit))
-    searches = [fit for fit in record.of("fit") if fit.search and record.row_set(fit) not in tested]
+    searches = [fit for fit in _searches(record) if record.row_set(fit) not in tested]
     return [event for event in record.of("cross-validation") + searches if event.ids]
 
 
@@ -112,8 +117,7 @@ def _only_validates(record: Record, folds: Event, others: list[Evaluation]) -> b
 
 
 def last_cell_with_a_use(record: Record) -> int:
-    searches = [fit for fit in record.of("fit") if fit.search]
-    uses = record.of("predict", "cross-validation", "table") + searches
+    uses = record.of("predict", "cross-validation", "table") + _searches(record)
     return max((event.cell for event in uses), default=0)
 
 

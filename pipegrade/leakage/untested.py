@@ -20,10 +20,10 @@ def unfinished_table(needed: list[Statement]) -> str:
 
 def filter_in_a_split(twin: Record) -> str:
     """A twin keeps each split as it was, and with it any filter that is part of the split."""
-    for mask in twin.of("moved training side"):
+    if masks := twin.of("moved training side"):
         return (
-            f"`{mask.place.excerpt}` picks the training rows by a limit that moves with the "
-            "held-out rows. That is sound if it only splits, and a leak if it also filters."
+            f"`{masks[0].place.excerpt}` picks the training rows by a limit that moves with "
+            "the held-out rows. That is sound if it only splits, and a leak if it also filters."
         )
     uses = twin.of("fit", "predict", "cross-validation", "table")
     for mask in twin.of("moved test side"):

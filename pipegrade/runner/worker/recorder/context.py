@@ -1,7 +1,6 @@
 """What the parts of the recorder share during one run."""
 
 import contextlib
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
@@ -52,14 +51,9 @@ class Context:
         """The size of each metric's first score. Reversed ones keep it, as code may round them."""
         self._random_state: np.ndarray | None = None
 
-    @contextlib.contextmanager
-    def paused(self) -> Iterator[None]:
+    def paused(self) -> contextlib.AbstractContextManager[None]:
         """Student code that runs meanwhile isn't recorded, as when a call is made once more."""
-        listener, hook.listener = hook.listener, None
-        try:
-            yield
-        finally:
-            hook.listener = listener
+        return hook.heard_by(None, hook.visits)
 
     def held_out(self, table: Table) -> np.ndarray:
         return np.isin(table.rows.ids, self.orders.held_out_ids)

@@ -1,11 +1,12 @@
 """What rewritten code calls. It hands each operation to the recorder, if one is at work."""
 
 import builtins
+import contextlib
 import functools
 import operator
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import FunctionType, MethodType
 from typing import Any, Protocol
 
@@ -37,6 +38,15 @@ class Hook:
             if visit <= _MOST_VISITS and threading.current_thread() is threading.main_thread():
                 return _Visit(self.listener, SITES[site], visit).stand_for(subject)
         return _OPERATORS[subject] if site.endswith("operator") else subject
+
+    @contextlib.contextmanager
+    def heard_by(self, listener: Listener | None, visits: dict[str, int]) -> Iterator[None]:
+        outer = self.listener, self.visits
+        self.listener, self.visits = listener, visits
+        try:
+            yield
+        finally:
+            self.listener, self.visits = outer
 
     def __reduce__(self) -> Any:
         """Parallel jobs send the student's functions to processes that have no recorder."""

@@ -128,9 +128,10 @@ def is_padded(table: Any, parent: Any) -> bool:
     """`mode` gives as many rows as a column of keys has modes, and fills the others with gaps."""
     if not (isinstance(table, pd.DataFrame) and isinstance(parent, pd.DataFrame)):
         return False
-    if has_same_index(table, parent) or not table.columns.equals(parent.columns):
+    has_same_shape = len(table) == len(parent) and table.columns.equals(parent.columns)
+    if not has_same_shape or has_same_index(table, parent):
         return False
-    return bool((table.count() < parent.count() / 2).any()) and len(table) == len(parent)
+    return bool((table.count() < parent.count() / 2).any())
 
 
 def _pair_in_order(own: np.ndarray, theirs: np.ndarray) -> np.ndarray:
@@ -157,12 +158,16 @@ def _equal_shares(table: Any, parent: Any, positions: np.ndarray) -> list[float]
 
 def _shared_columns(table: Any, parent: Any, most: int = 30) -> tuple[list[Column], list[Column]]:
     """Pair columns by their names, or by their positions where a table has no names."""
-    if is_pandas(table) and is_pandas(parent):
-        own, theirs = dict(containers.columns(table)), dict(containers.columns(parent))
-        names = [name for name in own if name in theirs][:most]
-        return [(name, own[name]) for name in names], [(name, theirs[name]) for name in names]
-    if containers.width(table) != containers.width(parent):
+    have_names = is_pandas(table) and is_pandas(parent)
+    if not have_names and containers.width(table) != containers.width(parent):
         return [], []
-    first, second = ([column for _, column in containers.columns(each)] for each in (table, parent))
-    count = min(len(first), len(second), most)
-    return list(enumerate(first[:count])), list(enumerate(second[:count]))
+    own, theirs = _columns_by_key(table, have_names), _columns_by_key(parent, have_names)
+    keys = [key for key in own if key in theirs][:most]
+    return [(key, own[key]) for key in keys], [(key, theirs[key]) for key in keys]
+
+
+def _columns_by_key(table: Any, by_name: bool) -> dict[Any, np.ndarray]:
+    columns = containers.columns(table)
+    if by_name:
+        return dict(columns)
+    return dict(enumerate(values for _, values in columns))

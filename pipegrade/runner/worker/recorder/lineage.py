@@ -136,7 +136,9 @@ class Lineage:
 
     def adopt_copy(self, table: Any) -> bool:
         """Say whether it equals a known DataFrame or Series, whose rows it then gets."""
-        for original, rows in self._latest_tables() if containers.is_pandas(table) else []:
+        if not containers.is_pandas(table):
+            return False
+        for original, rows in self._latest_tables():
             if table.equals(original):
                 self.remember(table, rows)
                 return True

@@ -83,16 +83,11 @@ class LongLoops:
         return will_take_too_long and (count >= _FEWEST_ROUNDS or seconds > patience / 2)
 
 
-@contextlib.contextmanager
-def also_inside(fit: Operation, context: Context) -> Iterator[None]:
+def also_inside(fit: Operation, context: Context) -> contextlib.AbstractContextManager[None]:
     """The recorder doesn't look into a fit. But a student's own model has epochs too."""
-    outer = hook.listener, hook.visits
     if context.orders.hurries and is_students_model(fit.owner):
-        hook.listener, hook.visits = _OnlyLoops(fit.key, LongLoops(context)), {}
-    try:
-        yield
-    finally:
-        hook.listener, hook.visits = outer
+        return hook.heard_by(_OnlyLoops(fit.key, LongLoops(context)), {})
+    return contextlib.nullcontext()
 
 
 @dataclass

@@ -32,11 +32,9 @@ def watched(context: Context, arguments: Iterable[Any]) -> Iterator[list[Any]]:
     """
     recorder, learned = hook.listener, list[Any]()
     given = list(filter(containers.is_table, arguments))
-    hook.listener = recorder and _OutsideTables(recorder, context.lineage, given, learned)
-    try:
+    listener = recorder and _OutsideTables(recorder, context.lineage, given, learned)
+    with hook.heard_by(listener, hook.visits):
         yield learned
-    finally:
-        hook.listener = recorder
 
 
 class _OutsideTables:
@@ -86,8 +84,7 @@ def note_for_folds(
     operation: Operation, context: Context, event: Event, model: Any, table: Any, labels: Any
 ) -> None:
     """A rerun skips the folds. So whatever the steps take from outside counts as a setting."""
-    functions = functions_used_by(model)
-    if not functions or not isinstance(model, Pipeline):
+    if not isinstance(model, Pipeline) or not (functions := functions_used_by(model)):
         return
     some = np.arange(min(containers.row_count(table) - 1, _MOST_TRIED_ROWS))
     given = [containers.take(each, some) for each in (table, labels) if each is not None]

@@ -74,32 +74,27 @@ class _Walk:
             yield from self._of_labelled(name, value, depth)
         elif sparse.issparse(value) or (isinstance(value, np.ndarray) and _is_large(value)):
             yield name, _of_table(value)
-        elif isinstance(value, np.ndarray | pd.Index | pd.api.extensions.ExtensionArray | range):
-            yield from self._of_items(name, list(np.ravel(value)), depth)
-        elif isinstance(value, list | tuple):
-            yield from self._of_items(name, value, depth)
-        elif isinstance(value, set | frozenset):
-            yield from self._of_items(name, sorted(value, key=str), depth)
+        elif (items := _items_in(value)) is not None:
+            yield from self._of_items(name, items, depth)
         elif isinstance(value, dict):
-            # A search also notes how long its fits took, which differs in any two runs.
-            keys = [key for key in value if not str(key).endswith(("fit_time", "score_time"))]
-            yield from self._of_items(f"{name}.keys", keys, depth)
-            yield from self._of_items(name, [value[key] for key in keys], depth)
-        elif isinstance(value, slice):
-            yield from self._of_items(name, [value.start, value.stop], depth)
+            yield from self._of_dict(name, value, depth)
         elif isinstance(value, np.random.Generator | np.random.RandomState):
             state = getattr(value, "bit_generator", None) or value._bit_generator  # type: ignore[union-attr]
             yield name, digest(str(state.state))
         elif isinstance(getattr(value, "__func__", value), FunctionType):
             yield from self._of_function(name, value, depth)
-        elif isinstance(value, functools.partial):
-            yield from self._of_items(name, [value.func, value.args, value.keywords], depth)
         elif isinstance(value, BuiltinMethodType):  # such as a dict's `get`
             yield from self.parts(name, value.__self__, depth)
         elif is_estimator(value) or is_splitter(value) or is_students(type(value)):
             yield from self._of_attributes(name, _attributes_of(value), depth)
         elif hasattr(type(value), "compute_feature_importances"):  # the nodes of a fitted tree
             yield name, _of_table(value.threshold)
+
+    def _of_dict(self, name: str, values: dict[Any, Any], depth: int) -> Iterator[Part]:
+        # A search also notes how long its fits took, which differs in any two runs.
+        keys = [key for key in values if not str(key).endswith(("fit_time", "score_time"))]
+        yield from self._of_items(f"{name}.keys", keys, depth)
+        yield from self._of_items(name, [values[key] for key in keys], depth)
 
     def _of_items(self, name: str, items: Any, depth: int) -> Iterator[Part]:
         most = _MOST_MEMBERS if len(items) and is_estimator(items[0]) else _MOST_ITEMS
@@ -147,6 +142,19 @@ class _Walk:
                 learned += [short for _, short in parts]
         if learned:
             yield f"{name}.learned", "v" + digest(*learned)
+
+
+def _items_in(value: Any) -> Any:
+    """Give them in a fixed order, or None if the value is more than its items."""
+    if isinstance(value, np.ndarray | pd.Index | pd.api.extensions.ExtensionArray | range):
+        return list(np.ravel(value))
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=str)
+    if isinstance(value, slice):
+        return [value.start, value.stop]
+    if isinstance(value, functools.partial):
+        return [value.func, value.args, value.keywords]
+    return value if isinstance(value, list | tuple) else None
 
 
 def _attributes_of(value: Any) -> dict[str, Any]:

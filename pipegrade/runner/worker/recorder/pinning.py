@@ -115,12 +115,11 @@ def _note_doubts(
     if not _is_side_of_a_split(held_out, before):
         return
     others = natural[~held_out[natural]]
-    if held_out[before].any():
-        if len(others):
-            context.note(
-                "moved test side", operation, ids=context.notes.array(parent.rows.ids[others])
-            )
-    elif len(before) < np.count_nonzero(~held_out) and not np.array_equal(others, before):
+    is_test_side = held_out[before].any()
+    if is_test_side and len(others):
+        context.note("moved test side", operation, ids=context.notes.array(parent.rows.ids[others]))
+    leaves_some_out = len(before) < np.count_nonzero(~held_out)
+    if not is_test_side and leaves_some_out and not np.array_equal(others, before):
         context.note("moved training side", operation)
 
 

@@ -52,24 +52,17 @@ class Recorder:
         self.statement = f"{self.context.cell}:{statements.position(statement)}"
         self.context.start_statement()
         self._in_groups = []
-        outer = hook.listener, hook.visits
-        hook.listener, hook.visits = self, {}
-        try:
-            with self.top_level.running(statement, self.statement):
-                yield
-        finally:
-            hook.listener, hook.visits = outer
+        with hook.heard_by(self, {}), self.top_level.running(statement, self.statement):
+            yield
 
     @contextlib.contextmanager
     def outvoting_in_steps(self, arguments: Iterable[Any]) -> Iterator[None]:
         """When a check calls a twin's answer, a step may take a statistic of the whole table."""
-        self.statement, outer = CHECK, (hook.listener, hook.visits)
-        hook.listener, hook.visits = self, {}
+        self.statement = CHECK
         try:
-            with own_steps.watched(self.context, arguments):
+            with hook.heard_by(self, {}), own_steps.watched(self.context, arguments):
                 yield
         finally:
-            hook.listener, hook.visits = outer
             self.end_cell()  # its events belong to no cell
 
     def perform(self, operation: Operation) -> Any:

@@ -56,17 +56,25 @@ def outvoted(operation: Operation, context: Context, natural: Any) -> Any:
     if not any(changed) or context.groups.confine(operation, natural):
         return natural
     with context.paused():
-        far, usual = (
-            operation.run_on(with_more_rows(operation, context, changed, values), context.lineage)
-            for values in (altering.far_off, altering.commonest)
-        )
-        has_length = hasattr(natural, "__len__") and not isinstance(natural, str)
-        if has_length and len(far) > len(natural):
+        far = _on_more_rows(operation, context, changed, altering.far_off)
+        usual = _on_more_rows(operation, context, changed, altering.commonest)
+        if _has_grown(natural, far):
             return natural
         if parts_of(far) == parts_of(usual):
             return swapping.extreme(operation, context, changed[0], natural)
         far = correlations.with_opposite_strengths(operation, context, far)
         return swapping.statistic(operation, context, changed[0], far)
+
+
+def _on_more_rows(
+    operation: Operation, context: Context, changed: list[set[int]], values: Values
+) -> Any:
+    return operation.run_on(with_more_rows(operation, context, changed, values), context.lineage)
+
+
+def _has_grown(natural: Any, far: Any) -> bool:
+    has_length = hasattr(natural, "__len__") and not isinstance(natural, str)
+    return has_length and len(far) > len(natural)
 
 
 def outvoted_in_each_row(operation: Operation, context: Context, natural: Any) -> Any:

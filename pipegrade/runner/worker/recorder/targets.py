@@ -54,9 +54,11 @@ def is_among_the_inputs(labels: Any, table: Any) -> bool:
 
 def are_the_classes(table: Any, ids: np.ndarray, orders: Orders) -> bool:
     """Say whether a column tells the same classes apart as the labels of the classifier do."""
+    if not orders.classes or not _is_one_column(table):
+        return False
     training, classes = np.frombuffer(orders.classes, np.int32).reshape(2, -1)
     _, in_table, in_training = np.intersect1d(ids, training, return_indices=True)
-    if not _is_one_column(table) or len(in_table) < _FEWEST_ROWS:
+    if len(in_table) < _FEWEST_ROWS:
         return False
     values = containers.hashes(containers.columns(table)[0][1][in_table])
     return _says_the_same(values, classes[in_training])

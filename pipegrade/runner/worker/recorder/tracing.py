@@ -142,14 +142,7 @@ class Tracer:
 
     def _end(self, operation: Operation, step: Step) -> None:
         step["facts"] += operation.facts
-        if "model" in operation.facts:
-            given = [part for name, part in step["reads"].items() if not name.startswith("self")]
-            self._fits[operation.key] = digest(
-                *given, *step["held"].values(), *step["returned"].values()
-            )
-        if operation.is_method and operation.result is None and step["returned"]:  # as a tuner does
-            self._callers[id(operation.owner)] = operation.owner, digest(*step["returned"].values())
-            operation.changed.append(operation.owner)
+        self._remember_what_it_got(operation, step)
         if operation.site.kind not in PASSING:
             step["writes"] = self.parts(operation.result, "result")
         for number, changed in enumerate(operation.changed):
@@ -161,6 +154,17 @@ class Tracer:
             step["facts"].append("classes")
         if operation.is_call or operation.site.kind == "attribute":
             step["facts"] += self._facts_about_categories(operation)
+
+    def _remember_what_it_got(self, operation: Operation, step: Step) -> None:
+        """A model or a tuner can't be looked into, and so is known by what it was given."""
+        returned = step["returned"].values()
+        if "model" in operation.facts:
+            given = [part for name, part in step["reads"].items() if not name.startswith("self")]
+            self._fits[operation.key] = digest(*given, *step["held"].values(), *returned)
+        keeps_them = operation.is_method and operation.result is None
+        if returned and keeps_them:
+            self._callers[id(operation.owner)] = operation.owner, digest(*returned)
+            operation.changed.append(operation.owner)
 
     def _facts_about_categories(self, operation: Operation) -> list[str]:
         given = operation.tables[0].value if operation.tables else operation.arguments[0]

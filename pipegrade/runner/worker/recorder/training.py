@@ -36,7 +36,8 @@ def note_training(
     if rows and rows.copied_at:
         event["copied_at"] = tuple(rows.copied_at)
     is_described = "rows" in described and "labels" in described
-    if rows and is_described and context.orders.audit and operation.visit == 1:
+    needs_the_target = context.orders.audit and operation.visit == 1
+    if rows and is_described and needs_the_target:
         event |= _about_the_target(operation, context, rows, used, labels)
     return event
 
