@@ -117,6 +117,13 @@ class Data:
 data = Data()
 data.table = flats
 data.fill()"""
+TRY = "try:\n    {}\nexcept Exception:\n    {}"
+EACH_COLUMN_IS_TRIED = """\
+for name in flats:
+    try:
+        flats[name] = pd.to_numeric(flats[name])
+    except ValueError:
+        pass"""
 
 
 @pytest.mark.parametrize(
@@ -125,6 +132,15 @@ data.fill()"""
         ("flats.fillna(flats.mean(), inplace=True)", True),
         ("flats.update(flats.groupby('rooms').transform('mean'), overwrite=False)", True),
         (FILLED_BY_A_METHOD, True),
+        ("import absent\nabsent.complete(flats, inplace=True)", True),
+        ("flats.fillna(flats.mean()).to_csv('flats.csv')\nflats = pd.read_csv('flats.csv')", True),
+        ("flats.corr().to_csv('other.csv')\nflats = pd.read_csv('flats.csv')", False),
+        (TRY.format("flats = flats.fillna(flats.mean())", "pass"), True),
+        (TRY.format("import absent; flats['age'] = absent.fill(flats)", "pass"), True),
+        (TRY.format("import absent; flats = absent.load()", "pass"), False),
+        (TRY.format("flats = flats.drop('absent', axis=1)", "pass"), False),
+        (TRY.format("flats = flats.copy(old=True)", "flats = flats.copy()"), False),
+        (EACH_COLUMN_IS_TRIED, False),
         ("flats.plot.absent()", False),
         ("flats.info(null_counts=True)", False),
     ],

@@ -23,7 +23,7 @@ _MOST_PASSES = 200
 
 _guarded: list[ast.stmt] = []
 """Every statement inside a block or a function, in all cells so far."""
-_lines_with_a_handler: dict[str, set[int]] = {}
+_lines_with_a_handler: dict[str, dict[int, list[ast.stmt]]] = {}
 
 
 @dataclass
@@ -87,7 +87,10 @@ class RunningCell:
         """Say whether to go on after the error of a statement inside a block or a function."""
         error = sys.exc_info()[1]
         self._passes += 1
-        if error is None or self._passes > _MOST_PASSES or _may_be_handled(frame):
+        if error is None or self._passes > _MOST_PASSES:
+            return False
+        if _may_be_handled(frame):
+            self._note_caught(error, frame)
             return False
         return self.record(error, _guarded[number], frame)
 
@@ -138,6 +141,16 @@ class RunningCell:
         if self.shell.recorder:
             variables = self.shell.user_ns | (dict(frame.f_locals) if frame else {})
             self.shell.recorder.top_level.note_failure(statement, variables, error)
+
+    def _note_caught(self, error: BaseException, frame: FrameType) -> None:
+        left_out = _lines_with_a_handler.get(frame.f_code.co_filename, {}).get(frame.f_lineno)
+        if not left_out or not self.shell.recorder:
+            return
+        described = tracebacks.describe_error(error)
+        # A column that is missing here was missing for its author too.
+        if described["environment_error"] or (self.ran and not isinstance(error, LookupError)):
+            variables = self.shell.user_ns | dict(frame.f_locals)
+            self.shell.recorder.top_level.note_caught(left_out, variables, described)
 
     def _parse(self) -> ast.Module:
         code = code_to_run(self.source, self.shell.transform_cell)

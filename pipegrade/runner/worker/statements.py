@@ -4,9 +4,9 @@ import ast
 import contextlib
 import pickle
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
-from pipegrade.runner.worker.names import SCOPES, own_nodes
+from pipegrade.runner.worker.names import SCOPES, changed_names, own_nodes
 
 STARTS, PASSES_OVER = "__pipegrade_starts__", "__pipegrade_passes_over__"
 """The built-in names through which guarded code calls the shell."""
@@ -75,17 +75,34 @@ def may_fit(statement: ast.stmt) -> bool:
     return False
 
 
-def lines_with_a_handler(tree: ast.AST) -> set[int]:
-    """Give the lines whose errors the code itself expects."""
-    lines: set[int] = set()
+def lines_with_a_handler(tree: ast.AST) -> dict[int, list[ast.stmt]]:
+    """Give the lines whose errors the code itself expects, and what an error there leaves undone.
+
+    Nothing is left undone if a handler changes the same variables, or if a loop tries each column.
+    """
+    lines: dict[int, list[ast.stmt]] = {}
+    in_loops = {id(each) for loop in ast.walk(tree) for each in _inside_a_loop(loop)}
     for node in ast.walk(tree):
-        if isinstance(node, ast.With):
-            expects = re.search(r"suppress|[Rr]aises", ast.unparse(node.items[0]))
-        else:
-            expects = getattr(node, "handlers", None)
-        if expects and isinstance(node, ast.With | ast.Try | ast.TryStar):
-            lines.update(range(node.body[0].lineno, (node.body[-1].end_lineno or 0) + 1))
+        if not isinstance(node, ast.With | ast.Try | ast.TryStar) or not _expects_errors(node):
+            continue
+        handled = set[str]().union(*map(changed_names, getattr(node, "handlers", [])))
+        for index, statement in enumerate(node.body):
+            for line in range(statement.lineno, (statement.end_lineno or 0) + 1):
+                lines[line] = []
+            if id(node) not in in_loops:
+                rest = [each for each in node.body[index:] if not handled & changed_names(each)]
+                lines[statement.lineno] = rest
     return lines
+
+
+def _inside_a_loop(node: ast.AST) -> Iterable[ast.AST]:
+    return ast.walk(node) if isinstance(node, _LOOPS) else ()
+
+
+def _expects_errors(node: ast.With | ast.Try | ast.TryStar) -> bool:
+    if isinstance(node, ast.With):
+        return bool(re.search(r"suppress|[Rr]aises", ast.unparse(node.items[0])))
+    return bool(node.handlers)
 
 
 def guard_inside(

@@ -54,9 +54,9 @@ class Reader:
         """The top-level statement in which the code last opened a file itself."""
 
     def read(self, operation: Operation) -> Any:
-        if _path_of(operation) in self._moved:
-            operation.arguments = (self._moved[_path_of(operation)], *operation.arguments[1:])
-        path = _path_of(operation)
+        if path_of(operation) in self._moved:
+            operation.arguments = (self._moved[path_of(operation)], *operation.arguments[1:])
+        path = path_of(operation)
         try:
             if self._orders.audit and _DOWNLOADER.match(_full_name(operation.function)):
                 operation.error = ConnectionError(f"{operation.name} needs the network")
@@ -80,7 +80,7 @@ class Reader:
         """A table that is saved may be read again, and its rows are then looked for in it."""
         self._written = [operation.owner, *self._written[:3]]
         operation.facts.add("effect")
-        path = _path_of(operation)
+        path = path_of(operation)
         try:
             return operation.run()
         except OSError:
@@ -93,7 +93,7 @@ class Reader:
 
     def admit_if_new(self, operation: Operation, result: Any) -> Any:
         """Take what any other reader gives, and a first table that is typed in or made up."""
-        if self._is_given_file(_path_of(operation)):
+        if self._is_given_file(path_of(operation)):
             if hasattr(result, "readline"):
                 self._opened_in = operation.statement
             return self.admit(result)
@@ -172,6 +172,6 @@ def _full_name(function: Any) -> str:
     return f"{getattr(function, '__module__', '')} {getattr(function, '__name__', '')}"
 
 
-def _path_of(operation: Operation) -> str | None:
+def path_of(operation: Operation) -> str | None:
     first = next(iter([*operation.arguments, *operation.options.values()]), None)
     return os.fspath(first) if isinstance(first, str | os.PathLike) else None

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import os
 import time
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -17,11 +18,11 @@ from pipegrade.runner.worker.names import (
     identities_in,
     read_names,
 )
-from pipegrade.runner.worker.recorder import containers
+from pipegrade.runner.worker.recorder import containers, undone
 from pipegrade.runner.worker.recorder.context import Context
-from pipegrade.runner.worker.recorder.functions import is_students
 from pipegrade.runner.worker.recorder.notes import Event
-from pipegrade.runner.worker.recorder.operation import Operation, parameters_of
+from pipegrade.runner.worker.recorder.operation import Operation
+from pipegrade.runner.worker.recorder.sources import is_reading, path_of
 
 _CHAINS_FAIL = int(pd.__version__.split(".")[0]) >= 3
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Lambda)
@@ -33,6 +34,8 @@ class TopLevel:
         self._read_when_called: dict[str, set[str]] = {}
         self._event: Event = {}
         self._changed: set[int] = set()
+        self._unsaved: dict[str, dict[str, Any]] = {}
+        """By a file's name: the error of a statement that may have saved a table in it."""
 
     @contextlib.contextmanager
     def running(self, statement: ast.stmt, key: str) -> Iterator[None]:
@@ -73,21 +76,40 @@ class TopLevel:
         self._changed.update(map(id, operation.changed))
         if "effect" in operation.facts:
             self._event["effect"] = True
+        if self._unsaved and is_reading(operation):
+            error = self._unsaved.get(os.path.basename(path_of(operation) or ""))
+            self._event["unfinished"] = self._event.get("unfinished") or error
 
     def note_failure(
         self, statement: ast.stmt, variables: Mapping[str, Any], error: dict[str, Any]
     ) -> None:
         """Note that the running statement, or one inside it, has failed or was left out."""
-        event = self._event
-        event["binds"] = []
+        self._event["binds"] = []
         if statements.may_fit(statement):
-            event.setdefault("lost_fit", error)
-        if not error.get("environment_error"):
-            return  # it failed for its author too
-        for value in _to_be_changed(statement, variables):
+            self._event.setdefault("lost_fit", error)
+        if error.get("environment_error"):  # or else it failed for its author too
+            self._note_undone(statement, variables, error)
+
+    def note_caught(
+        self, left_out: list[ast.stmt], variables: Mapping[str, Any], error: dict[str, Any]
+    ) -> None:
+        """The code's own `try` has left these statements out, perhaps only here."""
+        for statement in left_out:
+            if self._reads_a_table(statement, variables):
+                self._note_undone(statement, variables, error)
+
+    def _note_undone(
+        self, statement: ast.stmt, variables: Mapping[str, Any], error: dict[str, Any]
+    ) -> None:
+        for value in undone.values_changed_by(statement, variables):
             if self._context.lineage.rows_of(value):
-                event.setdefault("unfinished", error)
+                self._event["unfinished"] = self._event.get("unfinished") or error
                 self._changed.add(id(value))
+        if isinstance(statement, ast.Expr) and self._reads_a_table(statement, variables):
+            self._unsaved |= dict.fromkeys(undone.files_named_by(statement, variables), error)
+
+    def _reads_a_table(self, statement: ast.stmt, variables: Mapping[str, Any]) -> bool:
+        return any(map(self._context.lineage.rows_of, undone.values_read_by(statement, variables)))
 
     def _names_of_changed_objects(self) -> set[str]:
         names: set[str] = set()
@@ -101,21 +123,3 @@ class TopLevel:
         """Since pandas 3, `table[column].fillna(0, inplace=True)` leaves the table as it was."""
         names = changed_through_a_chain(statement)
         return any(isinstance(self._namespace.get(name), pd.DataFrame) for name in names)
-
-
-def _to_be_changed(statement: ast.stmt, variables: Mapping[str, Any]) -> Iterator[Any]:
-    """Give the values that the statement would have changed, with what each of them holds."""
-    for value in map(variables.get, changed_names(statement)):
-        is_own = is_students(type(value))
-        yield from containers.items_of(getattr(value, "__dict__", value) if is_own else value)
-    match statement:
-        case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), method))):
-            if _takes_values_in(variables.get(name), method):
-                yield variables[name]
-
-
-def _takes_values_in(table: Any, name: str) -> bool:
-    """Such as `update` and `insert`, which return nothing, and unlike `info` and `to_excel`."""
-    method = getattr(type(table), name, None)
-    returns_nothing = getattr(method, "__annotations__", {}).get("return") == "None"
-    return returns_nothing and bool({"other", "value"} & parameters_of(method))
