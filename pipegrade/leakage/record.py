@@ -11,7 +11,7 @@ from pipegrade.runner.work import CodePlace, Work
 from pipegrade.runner.worker.recorder.orders import known
 
 _ONLY_FOR_RERUNS = {
-    *("random", "late", "summary", "outcome", "groups of one"),
+    *("random", "late", "summary", "outcome", "groups of one", "count"),
     *("correlations", "duplicates", "predictions", "compared", "statistic"),
 }
 _NO_ROWS = np.zeros(0, int)
@@ -94,6 +94,11 @@ class Event(BaseModel):
     @property
     def statement(self) -> str:
         return self.key.partition("/")[0]
+
+    @property
+    def step(self) -> str:
+        """The key of its operation, which may have made several events."""
+        return self.key.partition("@")[0]
 
 
 class Statement(BaseModel):

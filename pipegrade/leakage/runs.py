@@ -17,7 +17,7 @@ class Runs:
         """The places where a loop goes through the same models in the order of their scores."""
 
     def compare(self, own: Event, other: Event) -> list[Difference]:
-        steps = (own.key.partition("@")[0], other.key.partition("@")[0])
+        steps = (own.step, other.step)
         if own.kind == "table":
             return [Difference("training", steps)] if self._changed(own, other, "rows") else []
         if own.kind in ("fit", "cross-validation"):
@@ -56,7 +56,7 @@ class Runs:
         has_other_rows = not np.array_equal(rows[0], rows[1]) or self._changed(own, other, "rows")
         has_other_settings = (own.settings, own.stopped_by) != (other.settings, other.stopped_by)
         if has_other_rows or has_other_labels or has_other_settings:
-            return [Difference("training", (own.key, other.key))]
+            return [Difference("training", (own.step, other.step))]
         return []
 
     def _has_other(self, own: Event, other: Event, table: str) -> bool:

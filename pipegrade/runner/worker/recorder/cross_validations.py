@@ -16,9 +16,12 @@ from pipegrade.runner.worker.recorder import (
     refusals,
     repairs,
     scoring,
+    splitting,
 )
 from pipegrade.runner.worker.recorder.context import Context
-from pipegrade.runner.worker.recorder.estimators import plain_values
+from pipegrade.runner.worker.recorder.estimators import is_classifier, plain_values
+from pipegrade.runner.worker.recorder.fits import note_trained
+from pipegrade.runner.worker.recorder.lineage import Table, picked
 from pipegrade.runner.worker.recorder.notes import Event
 from pipegrade.runner.worker.recorder.operation import Operation, parameters_of
 from pipegrade.runner.worker.recorder.training import note_training, repeated_outcome
@@ -62,6 +65,8 @@ def cross_validate(operation: Operation, context: Context) -> Any:
 
 def _run_folds(operation: Operation, context: Context, event: Event, given: dict[str, Any]) -> Any:
     try:
+        if given.get("return_estimator"):
+            return _with_known_models(operation, context, given)
         if repairs.fold_before_copying(operation, context, given):
             return operation.run_with(operation.function, (), given)
         if operation.name in ("cross_val_score", "cross_validate"):
@@ -73,6 +78,23 @@ def _run_folds(operation: Operation, context: Context, event: Event, given: dict
         if tree is None:
             raise
     return operation.run_with(operation.function, (), given | {"estimator": tree})
+
+
+def _with_known_models(operation: Operation, context: Context, given: dict[str, Any]) -> Any:
+    """The code gets the model of each fold, and may score it on any rows."""
+    model, table, labels = given["estimator"], given["X"], given.get("y")
+    splitter = check_cv(given.get("cv"), labels, classifier=is_classifier(model))
+    natural = splitter.split(table, labels, given.get("groups"))
+    folds = list(splitting.pinned_folds(operation, context, natural, context.about(operation)))
+    result = operation.run_with(operation.function, (), given | {"cv": folds})
+    for number, (fitted, (training, _)) in enumerate(zip(result["estimator"], folds, strict=True)):
+        tables = [
+            Table(containers.take(value, training), picked(rows, training, None))
+            for value, rows in operation.tables
+        ]
+        key = f"{operation.key}@{number}"
+        note_trained(replace(operation, key=key, tables=tables, facts=set()), context, fitted)
+    return result
 
 
 def _score_in_a_hurry(operation: Operation, context: Context, given: dict[str, Any]) -> Any:

@@ -1,5 +1,6 @@
 """Which part of the recorder an operation goes to."""
 
+import ast
 from typing import Any
 
 import numpy as np
@@ -110,10 +111,17 @@ def _note_pick(operation: Operation, context: Context, value: Any) -> None:
     """Note the last plain value at each site, which may be the best of several settings."""
     if operation.site.kind in ("decision", "loop", "operand") or operation.rows_of(value):
         return
-    if context.orders.audit and context.notes.has("predict"):
+    if context.orders.audit and context.notes.has("predict") and not _is_typed(operation.site.node):
         event = context.notes.latest("pick", operation.key.partition("#")[0])
         event |= context.about(operation) | {"key": operation.key, "values": plain_values(value)}
         event.setdefault("all_values", []).extend(event["values"])
+
+
+def _is_typed(node: ast.AST) -> bool:
+    """A grade such as `3 if score > 0.8 else 1` may equal a setting by chance."""
+    if isinstance(node, ast.IfExp):
+        return _is_typed(node.body) and _is_typed(node.orelse)
+    return isinstance(node, ast.Constant)
 
 
 def _note_tables(operation: Operation, context: Context) -> None:

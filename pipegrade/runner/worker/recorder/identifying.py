@@ -98,6 +98,13 @@ def _has_labels_of(table: Any, parent: Any) -> bool:
     return table.index.nlevels == parent.index.nlevels and table.index.isin(parent.index).all()
 
 
+def by_kept_values(kept: list[Any], column: Any) -> np.ndarray | None:
+    """If the list is the column without some of its values, give the positions of the others."""
+    own, theirs = (containers.hashes(containers.columns(each)[0][1]) for each in (kept, column))
+    positions = np.flatnonzero(np.isin(theirs, own))
+    return positions if np.array_equal(theirs[positions], own) else None
+
+
 def by_windows(table: Any, parent: Any) -> np.ndarray | None:
     """If each row is a run of the parent's rows, one further on, give the positions after them."""
     try:

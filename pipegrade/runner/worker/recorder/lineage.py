@@ -77,6 +77,7 @@ class Lineage:
         self._latest_of_length: dict[int, Rows] = {}
         self._gone_through: dict[int, Rows] = {}
         """For each length, the latest table whose items a loop has taken one by one."""
+        self._looped_column: Table | None = None
 
     def remember(self, value: Any, about: Rows | Holder) -> None:
         key = id(value)
@@ -149,8 +150,10 @@ class Lineage:
         return self._latest_of_length.get(count, Rows(np.zeros(0, int))).ids
 
     def go_through(self, tables: list[Table]) -> None:
-        for _, rows in sorted(tables, key=lambda table: not table.rows.fit):
-            self._gone_through[len(rows.ids)] = rows
+        for table in sorted(tables, key=lambda table: not table.rows.fit):
+            self._gone_through[len(table.rows.ids)] = table.rows
+            if containers.width(table.value) == 1 and not table.rows.fit:
+                self._looped_column = table
 
     def guess(self, table: Any, fewest: int = _FEWEST_GUESSED) -> Rows | None:
         """A list that a loop has filled most likely has an entry for each row."""
@@ -173,6 +176,14 @@ class Lineage:
                     rows = picked(parent.rows, positions, None)
                     return replace(rows, guessed=True, series=parent.value)
         return None
+
+    def _of_kept_values(self, kept: list[Any]) -> Rows | None:
+        """A loop may leave some of a column's values out, such as its gaps."""
+        column = self._looped_column
+        if column is None or not _still_has(*column) or 4 * len(kept) < len(column.rows.ids):
+            return None
+        positions = identifying.by_kept_values(kept, column.value)
+        return None if positions is None else picked(column.rows, positions, None)
 
     def _latest_tables(self) -> list[Table]:
         tables = []
@@ -197,9 +208,11 @@ class Lineage:
             return found if found and set(found.ids) == set(rows.ids) else rows
         if rows is None and containers.width(table) > 1:
             rows = self._of_windows(table)
-        if rows is None and isinstance(table, list) and isinstance(table[0], list):
-            rows = self.search(table)  # it has picked some rows
-        return rows
+        if rows or not isinstance(table, list):
+            return rows
+        if isinstance(table[0], list):
+            return self.search(table)  # it has picked some rows
+        return self._of_kept_values(table)
 
 
 def _among(parents: list[Table], table: Any) -> Rows | None:

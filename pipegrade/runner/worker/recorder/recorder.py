@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from pipegrade.runner.worker import absent_libraries, statements
-from pipegrade.runner.worker.recorder import handlers, own_steps
+from pipegrade.runner.worker.recorder import handlers, own_steps, row_loops
 from pipegrade.runner.worker.recorder.containers import is_table
 from pipegrade.runner.worker.recorder.context import Context
 from pipegrade.runner.worker.recorder.estimators import is_estimator
@@ -120,8 +120,8 @@ class Recorder:
         result = operation.run() if operation.result is NO_RESULT else operation.result
         if operation.is_call:
             operation.changed += _changed_by(operation, result)
-        if operation.site.kind == "loop" and self.context.orders.trace:
-            return self.tracer.following_loop(operation)
+        if operation.site.kind == "loop":
+            return row_loops.rounds(operation, self.context, self.tracer)
         return result
 
 

@@ -11,7 +11,7 @@ from pipegrade.runner.worker.recorder import containers, identifying, joins, lin
 from pipegrade.runner.worker.recorder.containers import is_pandas, is_table, row_count
 from pipegrade.runner.worker.recorder.context import Context
 from pipegrade.runner.worker.recorder.lineage import Found, Holder, Rows, Table
-from pipegrade.runner.worker.recorder.operation import NO_OWNER, Operation, parameters_of
+from pipegrade.runner.worker.recorder.operation import Operation, parameters_of
 from pipegrade.runner.worker.recorder.orders import UNKNOWN
 from pipegrade.runner.worker.recorder.pinning import Picking, pinned
 from pipegrade.runner.worker.recorder.whole_groups import is_grouping
@@ -175,7 +175,7 @@ def _same_duplicates(operation: Operation, context: Context, result: Any) -> Any
 def _changed_in_place(operation: Operation) -> Table | None:
     is_in_place = operation.options.get("inplace") is True and is_pandas(operation.owner)
     is_shuffle = operation.name == "shuffle" and len(operation.arguments) == 1
-    is_sort = operation.name in ("sort", "reverse") and operation.owner is not NO_OWNER
+    is_sort = operation.name in ("sort", "reverse") and is_table(operation.owner)
     return operation.tables[0] if is_in_place or is_shuffle or is_sort else None
 
 

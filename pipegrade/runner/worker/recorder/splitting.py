@@ -1,6 +1,6 @@
 """scikit-learn's calls that divide or draw rows, which tell exactly where each row goes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +10,7 @@ from pipegrade.runner.worker.recorder import containers, identifying, repairs
 from pipegrade.runner.worker.recorder.context import Context, Place
 from pipegrade.runner.worker.recorder.estimators import is_splitter
 from pipegrade.runner.worker.recorder.lineage import Rows, Table, picked
+from pipegrade.runner.worker.recorder.notes import Event
 from pipegrade.runner.worker.recorder.operation import Operation, parameters_of
 from pipegrade.runner.worker.recorder.orders import MADE_UP, UNKNOWN
 from pipegrade.runner.worker.recorder.pinning import Picking, Sides, pinned
@@ -51,20 +52,21 @@ def divide(operation: Operation, context: Context) -> Any:
 
 
 def folds(operation: Operation, context: Context) -> Iterator[Any]:
-    parent, natural = operation.surest_table, operation.run()
-    about = context.about(operation)
     operation.facts.add("folds")
+    return pinned_folds(operation, context, operation.run(), context.about(operation))
 
-    def pinned_folds() -> Iterator[Any]:
-        for number, fold in enumerate(natural):
-            if number < _MOST_FOLDS:
-                key = f"{operation.key}.{number}"
-                fold = tuple(pinned(operation, context, parent, list(fold), Picking.BY_CHANCE, key))  # type: ignore[arg-type]
-                names = [context.notes.array(parent.rows.ids[side]) for side in fold]
-                context.notes.add("split", key, sides=names, **about)
-            yield fold
 
-    return pinned_folds()
+def pinned_folds(
+    operation: Operation, context: Context, natural: Iterable[Any], about: Event
+) -> Iterator[Any]:
+    parent = operation.surest_table
+    for number, fold in enumerate(natural):
+        if number < _MOST_FOLDS:
+            key = f"{operation.key}.{number}"
+            fold = tuple(pinned(operation, context, parent, list(fold), Picking.BY_CHANCE, key))  # type: ignore[arg-type]
+            names = [context.notes.array(parent.rows.ids[side]) for side in fold]
+            context.notes.add("split", key, sides=names, **about)
+        yield fold
 
 
 def resample(operation: Operation, context: Context) -> Any:

@@ -14,10 +14,10 @@ from scipy import sparse
 
 from pipegrade.runner.worker.recorder import altering, containers, correlations, swapping
 from pipegrade.runner.worker.recorder.context import Context
-from pipegrade.runner.worker.recorder.identifying import is_padded
+from pipegrade.runner.worker.recorder.identifying import is_padded, is_sorted_column
 from pipegrade.runner.worker.recorder.lineage import Rows, Table
 from pipegrade.runner.worker.recorder.operation import Operation
-from pipegrade.runner.worker.recorder.orders import Reach
+from pipegrade.runner.worker.recorder.orders import UNKNOWN, Reach
 from pipegrade.runner.worker.recorder.parts import parts_of
 from pipegrade.runner.worker.recorder.whole_groups import is_grouping
 
@@ -62,6 +62,8 @@ def outvoted(operation: Operation, context: Context, natural: Any) -> Any:
             return natural
         if parts_of(far) == parts_of(usual):
             return swapping.extreme(operation, context, changed[0], natural)
+        if is_grouping(operation.owner):
+            return swapping.of_other_groups(operation, context, far, usual)
         far = correlations.with_opposite_strengths(operation, context, far)
         return swapping.statistic(operation, context, changed[0], far)
 
@@ -80,6 +82,8 @@ def _has_grown(natural: Any, far: Any) -> bool:
 def outvoted_in_each_row(operation: Operation, context: Context, natural: Any) -> Any:
     """A call may also apply a statistic at once, as `qcut` and a group's `transform` do."""
     rows = context.lineage.rows_of(natural)
+    if rows is None:
+        _outvote_in_ranks(operation, context, [*operation.changed, natural][0])
     if rows is None or not _may_apply_a_statistic(operation, rows):
         return natural
     changed = changed_columns(operation, context)
@@ -94,6 +98,21 @@ def outvoted_in_each_row(operation: Operation, context: Context, natural: Any) -
             context.lineage.remember(far, rows)
             return far
     return natural  # it treats each row by itself, or draws at random
+
+
+def _outvote_in_ranks(operation: Operation, context: Context, ranks: Any) -> None:
+    """A sorted column holds all of its quantiles. With many ties, few rows don't move them."""
+    if not isinstance(ranks, list | np.ndarray | pd.Series) or context.lineage.rows_of(ranks):
+        return
+    if np.shape(ranks) != operation.tables[0].rows.ids.shape or not is_sorted_column(ranks):
+        return
+    column = pd.Series(ranks)
+    context.lineage.remember(ranks, Rows(np.full(len(column), UNKNOWN), guessed=True))
+    has_many_ties = column.dtype.kind in "iuf" and 1 < column.nunique() < len(column) / 2
+    if has_many_ties and any(changed_columns(operation, context)):
+        longer = pd.concat([column, altering.far_off(column, column)])
+        is_rising = column.dropna().is_monotonic_increasing
+        ranks[:] = longer.sort_values(ascending=is_rising).tolist()[1::2]
 
 
 def _in_place_of(natural: Any, longer: Any) -> Any:

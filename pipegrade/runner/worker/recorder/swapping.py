@@ -77,6 +77,18 @@ def statistic(operation: Operation, context: Context, changed: set[int], result:
     return operation.run_on({id(table.value): swapped}, context.lineage)
 
 
+def of_other_groups(operation: Operation, context: Context, far: Any, usual: Any) -> Any:
+    """Groups whose statistic depends on the added rows take each other's, and so change places."""
+    if not isinstance(far, pd.Series) or not far.index.equals(usual.index):
+        return far
+    moved = np.flatnonzero(far.notna() & (far != usual))
+    if len(moved) > 1:
+        context.notes.add("for the last twin", operation.key)
+    if context.orders.is_last:
+        far.iloc[moved] = far.iloc[np.roll(moved, 1)].array
+    return far
+
+
 def extreme(operation: Operation, context: Context, changed: set[int], result: Any) -> Any:
     """More rows have left this result as it was. A minimum or a maximum moves a little further."""
     table = operation.tables[0]

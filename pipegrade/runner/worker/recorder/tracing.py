@@ -5,8 +5,7 @@ import contextlib
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from types import CodeType, FrameType
+from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -28,6 +27,7 @@ Step = dict[str, Any]
 """`pipegrade.leakage.record.Step` explains the fields."""
 _MOST_VALUES = 10_000_000
 """A loop is traced until its operation has been given so many values in all."""
+_SMALL_NUMBER = 50
 _MOST_VISITS_OF_A_LIST = 10
 """A list of rows that a loop fills would be digested anew in each round."""
 
@@ -80,33 +80,19 @@ class Tracer:
         taken = [self._taken[function.__code__] for function in functions_used_by(value)]
         return {name: part for parts in taken for name, part in parts.items()}
 
-    def following_loop(self, operation: Operation) -> Iterator[Any]:
-        """A loop with a round for each row sums those rows up in the numbers that it changes."""
-        step = self._new_step(operation)
-        step.update(key=f"{operation.key} end", kind="loop end")
-        frame, items = operation.frame, operation.arguments[0]
-        before = _numbers_in(frame)
-
-        def rounds() -> Iterator[Any]:
-            count = 0
-            for item in items:
-                count += 1
-                yield item
-            changed = dict(_numbers_in(frame).items() - before.items())
-            self._end_loop(step, operation.statement, count, changed)
-
-        return rounds()
-
-    def _end_loop(self, step: Step, statement: str, count: int, changed: dict[str, float]) -> None:
-        held_out = np.isin(self._lineage.ids_of_length(count), self._context.orders.held_out_ids)
-        is_score = held_out.all() and (statement, count) in self._used_predictions
-        if not held_out.any() or (held_out.all() and not is_score):
+    def end_loop(self, step: Step, is_held_out: np.ndarray, changed: dict[str, Any]) -> None:
+        """The loop of this step has had a round for each of these rows."""
+        statement, count = step["key"].partition("/")[0], len(is_held_out)
+        is_score = is_held_out.all() and (statement, count) in self._used_predictions
+        if not is_held_out.any() or (is_held_out.all() and not is_score):
             return
+        step.update(key=f"{step['key']} end", kind="loop end")
         if is_score:
             step["facts"].append("score")
-        step["counts"].append((count, int(held_out.sum())))
+        step["counts"].append((count, int(is_held_out.sum())))
         for name, value in changed.items():
-            if is_score or isinstance(value, float):  # any other whole number only counts rows
+            # A small whole number may equal any other by chance.
+            if is_score or not isinstance(value, int) or value > _SMALL_NUMBER:
                 step["writes"] |= parts_of(value, name)
         self._send(step)
 
@@ -118,13 +104,13 @@ class Tracer:
         if self._context.notes.has_room_for(len(text)):
             self._context.notes.add("step", step["key"], text=text)
 
-    def _new_step(self, operation: Operation) -> Step:
+    def new_step(self, operation: Operation) -> Step:
         step: Step = {"key": operation.key, "kind": operation.site.kind, "name": operation.name}
         step |= {"place": self._context.place(operation), "facts": [], "counts": [], "shape": ""}
         return step | {"reads": {}, "writes": {}, "returned": {}, "held": {}}
 
     def _begin(self, operation: Operation) -> Step:
-        context, step = self._context, self._new_step(operation)
+        context, step = self._context, self.new_step(operation)
         inputs, shape = _inputs_of(operation), []
         for number, table in enumerate(operation.tables):
             used, altered = self._used_part(operation, table), context.altered(table)
@@ -222,11 +208,6 @@ class Tracer:
 
 def _with_key(operation: Operation, parts: Parts) -> Parts:
     return {operation.key + name: part for name, part in parts.items()}
-
-
-def _numbers_in(frame: FrameType | None) -> dict[str, float]:
-    variables = frame.f_locals if frame else {}
-    return {name: value for name, value in variables.items() if isinstance(value, int | float)}
 
 
 def _is_worth_a_step(operation: Operation) -> bool:

@@ -1,0 +1,72 @@
+"""A plain loop with a round for each row sums those rows up in the numbers that it changes."""
+
+import contextlib
+import copy
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from pipegrade.runner.worker.recorder.context import Context
+from pipegrade.runner.worker.recorder.operation import Operation
+from pipegrade.runner.worker.recorder.tracing import Tracer
+
+_MOST_COUNTED_VALUES = 50
+
+
+def rounds(operation: Operation, context: Context, tracer: Tracer) -> Iterator[Any]:
+    """Give the loop's items. The operation has ended before the first of them is asked for."""
+    frame: Any = operation.frame
+    items, before = operation.result, _numbers_in(frame.f_locals)
+    step = tracer.new_step(operation) if context.orders.trace else None
+
+    def counted() -> Iterator[Any]:
+        count = 0
+        for item in items:
+            count += 1
+            yield item
+        if len(ids := context.lineage.ids_of_length(count)):
+            with contextlib.suppress(Exception):  # the student's code goes on whatever happens
+                end(np.isin(ids, context.orders.held_out_ids))
+
+    def end(is_held_out: np.ndarray) -> None:
+        variables = frame.f_locals
+        changed = [name for name, now in _numbers_in(variables).items() if before.get(name) != now]
+        if not is_held_out.all():
+            _outvote(operation.key, context, variables, changed)
+        if step:
+            tracer.end_loop(step, is_held_out, {name: variables[name] for name in changed})
+
+    return counted()
+
+
+def _outvote(key: str, context: Context, counts: dict[Any, Any], names: Iterable[Any]) -> None:
+    """Of the counts that altered rows have moved, the highest changes places with the lowest."""
+    at_first = {}
+    for name in names:
+        count, own_key = counts[name], f"{key} {name}"
+        if isinstance(count, dict):
+            _outvote(own_key, context, count, list(count))
+        elif isinstance(count, int):
+            before = context.notes.exchange("count", own_key, np.array([count], float))
+            if before is not None and before[0] != count:
+                at_first[name] = before[0]
+    if at_first and context.orders.is_twin:
+        highest = max(at_first, key=at_first.__getitem__)
+        lowest = min(at_first, key=counts.__getitem__)
+        counts[highest], counts[lowest] = counts[lowest], counts[highest]
+
+
+def _numbers_in(variables: dict[str, Any]) -> dict[str, Any]:
+    numbers = {}
+    for name, value in variables.items():
+        if isinstance(value, int | float) or _are_counts(value):
+            numbers[name] = copy.copy(value)
+    return numbers
+
+
+def _are_counts(value: Any) -> bool:
+    """Codes for categories are whole numbers too, but go no higher than there are categories."""
+    if not isinstance(value, dict) or not 0 < len(value) <= _MOST_COUNTED_VALUES:
+        return False
+    return all(type(each) is int for each in value.values()) and max(value.values()) > len(value)
