@@ -11,7 +11,7 @@ from pipegrade.runner.worker.recorder.orders import MADE_UP
 
 def reason_for(record: Record, evaluations: list[Evaluation]) -> str:
     for evaluation in evaluations:
-        for find in (_made_up_test_rows, _unseen_callback, _trained_further, _before_summing_up):
+        for find in (_made_up_test_rows, _unseen_watching, _trained_further, _before_summing_up):
             if reason := find(record, evaluation):
                 return reason
     return ""
@@ -28,14 +28,14 @@ def _made_up_test_rows(record: Record, evaluation: Evaluation) -> str:
     return ""
 
 
-def _unseen_callback(record: Record, evaluation: Evaluation) -> str:
+def _unseen_watching(record: Record, evaluation: Evaluation) -> str:
     test_rows = {event.ids for event in evaluation.events if evaluation.is_final}
     for watched in record.of("validation"):
         if watched.absent and watched.ids in test_rows:
             return (
                 f"{in_words(watched.place.cell, watched.place.line)} watches the test rows with a "
-                "callback of a library that isn't installed. That is a leak if it stops the "
-                "training or keeps the best weights. Watch validation rows instead."
+                "library that isn't installed. That is a leak if it stops the training or keeps "
+                "the best round. Watch validation rows instead."
             )
     return ""
 

@@ -181,6 +181,8 @@ def _by_splits(record: Record) -> list[Evaluation]:
 
 def _without_fits(record: Record) -> list[Evaluation]:
     """For a model without `fit`, the uses are the tables of either side that code computes with."""
+    if any(fit and fit.has_labels for fit in map(record.fit_of, record.of("predict"))):
+        return []
     tables = [table for table in record.of("table") if table.ids]
     candidates = [split.sides[1] for split, _, _ in record.splits()[:1]]
     candidates += [table.ids for table in reversed(tables) if table.scored]

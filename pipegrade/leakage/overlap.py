@@ -103,13 +103,14 @@ def _in_a_split(record: Record, event: Event, fit: Event) -> Leak | None:
 
 def _on_another_split(record: Record, event: Event, fit: Event) -> Leak | None:
     """A model from one split is scored on the test rows of another, some of which it knows."""
-    ids = record.ids(event)
-    if not any(np.array_equal(test_side, ids) for _, _, test_side in record.splits()):
-        return None
     shared = _count_trained_on(record, event, fit)
-    if fit.copied_at or not 0 < shared < len(ids):
+    if fit.copied_at or not shared:
         return None
-    return Leak("shared-rows", event.place.in_code, held_out=shared)
+    for _, train_side, test_side in record.splits():
+        divides_its_own_rows = as_set(np.append(train_side, test_side)) <= record.row_set(fit)
+        if np.array_equal(test_side, record.ids(event)) and not divides_its_own_rows:
+            return Leak("shared-rows", event.place.in_code, held_out=shared)
+    return None
 
 
 def _has_copies(record: Record, event: Event) -> bool:

@@ -57,7 +57,16 @@ class Runs:
         has_other_settings = (own.settings, own.stopped_by) != (other.settings, other.stopped_by)
         if has_other_rows or has_other_labels or has_other_settings:
             return [Difference("training", (own.step, other.step))]
+        if own.copied_at and self._has_other_added_rows(own, other):
+            return [Difference("added rows", site=own.copied_at.site)]
         return []
+
+    def _has_other_added_rows(self, own: Event, other: Event) -> bool:
+        """Rows that were never read have been made from others, as in SMOTE by hand."""
+        first, second = self.first.array(own.rows), self.second.array(other.rows)
+        if own.ids != other.ids or len(first) != len(second) or not len(first):
+            return False
+        return bool((first != second)[self.first.ids(own) == UNKNOWN].any())
 
     def _has_other(self, own: Event, other: Event, table: str) -> bool:
         if own.applied.get(table) != other.applied.get(table):

@@ -13,6 +13,7 @@ from pipegrade.checks.probing import probes, sides
 from pipegrade.checks.probing.answer import Answer
 from pipegrade.leakage.locate import Difference
 from pipegrade.leakage.record import as_set
+from pipegrade.runner.worker.recorder.orders import UNKNOWN
 
 _MOST_ROWS_TRIED = 300
 
@@ -35,6 +36,10 @@ def in_training_rows(
     if as_set(old.ids) != as_set(new.ids):
         return [difference]
     found = _compare(twin.answer, sample, old, new, np.flatnonzero(old.ids >= 0), difference)
+    copied_at = twin.held_out.copied_at
+    if copied_at and not found:
+        added = Difference("added rows", site=copied_at.site)
+        found = _compare(twin.answer, sample, old, new, np.flatnonzero(old.ids == UNKNOWN), added)
     return [replace(each, rows=()) for each in found]
 
 

@@ -64,7 +64,7 @@ def fit(operation: Operation, context: Context) -> Any:
         training.note_success(operation, context, event, model)
         for fitted in (model, result, vars(model).get("best_estimator_")):
             mark(fitted, operation.key)
-    _hand_rows_on(operation, context, result, fit="")
+    _hand_rows_on(operation, context, result)
     return result
 
 
@@ -86,7 +86,7 @@ def note_trained(operation: Operation, context: Context, model: Any) -> None:
 def transform(operation: Operation, context: Context) -> Any:
     with own_steps.watched(context, operation.given):
         result = operation.run()
-    _hand_rows_on(operation, context, result, operation.tables[0].rows.fit)
+    _hand_rows_on(operation, context, result)
     return result
 
 
@@ -207,10 +207,10 @@ def _fit_with_more_votes(operation: Operation, context: Context, changed: list[s
     return result
 
 
-def _hand_rows_on(operation: Operation, context: Context, result: Any, fit: str) -> None:
+def _hand_rows_on(operation: Operation, context: Context, result: Any) -> None:
     for table in operation.tables[:1]:
         if is_table(result) and len(table.rows.ids) == row_count(result):
-            context.lineage.remember(result, replace(table.rows, fit=fit))
+            context.lineage.remember(result, table.rows)
 
 
 def _table_and_labels(operation: Operation) -> tuple[Any, Any]:

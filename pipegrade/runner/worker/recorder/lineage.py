@@ -27,7 +27,7 @@ class Rows:
     picked_at: Any = None
     """The place of the operation that picked these rows."""
     copied_at: Any = None
-    """The place of the first operation that repeated some of them."""
+    """The place of the first operation that repeated some of them, or added unknown ones."""
     fit: str = ""
     """For a model's predictions, and what is made of them: the key of its fit."""
     are_errors: bool = False
@@ -242,6 +242,8 @@ def joined(pieces: list[Any], parents: list[Table], place: Any) -> Rows:
     ids = np.concatenate(parts)
     copied = [parent.rows.copied_at for parent in parents if parent.rows.copied_at]
     distinct = np.concatenate([np.unique(part) for part in parts])
+    if UNKNOWN in ids:  # they may be blends
+        copied.append(place)
     return Rows(ids, place, copied[0] if copied else _if_repeated(distinct, place))
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,11 @@ import pandas as pd
 
 from pipegrade.runner.worker.recorder import containers
 from pipegrade.runner.worker.recorder.altering import altered
-from pipegrade.runner.worker.recorder.containers import digest, is_pandas, is_table, row_count
+from pipegrade.runner.worker.recorder.containers import is_pandas, is_table, row_count
 from pipegrade.runner.worker.recorder.context import Context
 from pipegrade.runner.worker.recorder.given_table import read_instead
 from pipegrade.runner.worker.recorder.lineage import Rows
+from pipegrade.runner.worker.recorder.numbering import Numbering
 from pipegrade.runner.worker.recorder.operation import Operation
 
 _READER = re.compile(
@@ -44,8 +46,7 @@ class Reader:
         self._lineage, self._notes, self._orders = context.lineage, context.notes, context.orders
         self._targets, self._groups = context.targets, context.groups
         self._stand_in = self._orders.stand_in and os.path.abspath(self._orders.stand_in)
-        self._first_ids: dict[str, int] = {}
-        self._next_id = 0
+        self._numbering = Numbering(context.notes)
         self._moved: dict[str | None, str] = {}
         self._written: list[Any] = []
         self._started = time.time()
@@ -68,7 +69,7 @@ class Reader:
             result = operation.run_with(read_instead, (self._stand_in, operation), {})
             self._notes.add("stand-in", path or operation.name)
             path = self._stand_in
-        self._has_read = True
+        self._has_read |= not isinstance(result, Iterator)  # or else its chunks are joined later
         if self._is_given_file(path):
             return self.admit(result, os.path.getsize(str(path)))
         if self._written and is_table(result) and (rows := self._lineage.search(result)):
@@ -110,9 +111,9 @@ class Reader:
         for table in filter(self._is_filled_and_unknown, operation.given):
             rows = self._lineage.search(table) or self._lineage.guess(table)
             if rows is None:
-                if self._next_id and operation.statement != self._opened_in:
+                if self._numbering.next_id and operation.statement != self._opened_in:
                     continue  # it was made from another table
-                rows = Rows(self._ids(_key_of(table), len(table)))
+                rows = Rows(self._numbering.ids_of(table))
             table[:] = altered(table, rows.ids, self._orders)
             self._lineage.remember(table, rows)
 
@@ -124,7 +125,7 @@ class Reader:
         return not np.array_equal(table[0], table[-1])
 
     def admit(self, result: Any, file_size: int = 0) -> Any:
-        """Take a table, or a tuple or dict of them. A file keeps its ids however it is read."""
+        """Take a table, or a tuple or dict of them."""
         if isinstance(result, dict):
             parts: dict[Any, Any] = dict(result)
         else:
@@ -134,8 +135,7 @@ class Reader:
         parts = {name: part for name, part in parts.items() if row_count(part) == count}
         if count < _FEWEST_ROWS:
             return result
-        key = digest(str((file_size, count))) if file_size else _key_of(next(iter(parts.values())))
-        rows = Rows(self._ids(key, count))
+        rows = Rows(self._numbering.ids_of(next(iter(parts.values())), file_size))
         for name, part in parts.items():
             parts[name] = altered(part, rows.ids, self._orders)
             self._lineage.remember(parts[name], rows)
@@ -152,20 +152,6 @@ class Reader:
     def _is_given_file(self, path: str | None) -> bool:
         """A file that the code has written holds rows that are known, and altered, already."""
         return path is not None and os.path.isfile(path) and os.path.getmtime(path) <= self._started
-
-    def _ids(self, key: str, count: int) -> np.ndarray:
-        """A table has the same ids in every run, whichever others were read before it."""
-        if key not in self._first_ids:
-            for source in self._notes.originals("source"):
-                self._next_id = max(self._next_id, source["first_id"] + source["count"])
-            first = self._notes.original("source", key).get("first_id", self._next_id)
-            self._first_ids[key], self._next_id = first, max(self._next_id, first + count)
-            self._notes.add("source", key, first_id=first, count=count)
-        return np.arange(count) + self._first_ids[key]
-
-
-def _key_of(table: Any) -> str:
-    return digest(containers.row_hashes(containers.columns(table)).tobytes())
 
 
 def _full_name(function: Any) -> str:

@@ -27,7 +27,6 @@ Step = dict[str, Any]
 """`pipegrade.leakage.record.Step` explains the fields."""
 _MOST_VALUES = 10_000_000
 """A loop is traced until its operation has been given so many values in all."""
-_SMALL_NUMBER = 50
 _MOST_VISITS_OF_A_LIST = 10
 """A list of rows that a loop fills would be digested anew in each round."""
 
@@ -91,9 +90,7 @@ class Tracer:
             step["facts"].append("score")
         step["counts"].append((count, int(is_held_out.sum())))
         for name, value in changed.items():
-            # A small whole number may equal any other by chance.
-            if is_score or not isinstance(value, int) or value > _SMALL_NUMBER:
-                step["writes"] |= parts_of(value, name)
+            step["writes"] |= parts_of(value, name)
         self._send(step)
 
     def parts(self, value: Any, name: str = "") -> Parts:

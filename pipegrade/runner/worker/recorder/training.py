@@ -65,7 +65,9 @@ def note_success(operation: Operation, context: Context, event: Event, model: An
     described = context.describe(operation, table.rows.ids, rows=table.value)
     watched = context.note("validation", operation, fit=operation.key, scored=True, **described)
     if is_placeholder(model):
-        watched["absent"] = any(map(is_placeholder, operation.given))  # such as a callback
+        # A network needs a callback to stop early. Boosted trees may do so by themselves.
+        has_callback = any(map(is_placeholder, operation.given))
+        watched["absent"] = has_callback or library_of(model) not in _LIBRARIES_OF_NETWORKS
     elif getattr(model, "best_iteration", 0) or getattr(model, "best_iteration_", 0):
         operation.facts.add("stops early")
         event["stopped_by"] = described.get("rows", "")
