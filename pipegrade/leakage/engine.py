@@ -137,6 +137,7 @@ def _by_own_label(
     rows = [row for difference in suspected for row in difference.rows]
     if not rows or not uses.twin.relabelled:
         return Clean()
+    unchanged = unchanged._replace(traced_row=rows[0])
     control = original.rerun(unchanged)
     relabelled = original.rerun(unchanged._replace(relabelled=pack(np.array(rows[:1]))))
     differences = [each for each in uses.differences(control, relabelled) if rows[0] in each.rows]

@@ -13,7 +13,7 @@ from pipegrade.runner.worker.recorder.context import Context
 from pipegrade.runner.worker.recorder.lineage import Table
 from pipegrade.runner.worker.recorder.notes import Event
 from pipegrade.runner.worker.recorder.operation import Operation
-from pipegrade.runner.worker.recorder.orders import MADE_UP, UNKNOWN
+from pipegrade.runner.worker.recorder.orders import MADE_UP, UNKNOWN, known
 
 Sides = list[np.ndarray]
 """The positions of the rows in each result of an operation."""
@@ -116,7 +116,7 @@ def _note_doubts(
         return
     others = natural[~held_out[natural]]
     is_test_side = held_out[before].any()
-    if is_test_side and len(others):
+    if is_test_side and len(known(parent.rows.ids[others])):
         context.note("moved test side", operation, ids=context.notes.array(parent.rows.ids[others]))
     leaves_some_out = len(before) < np.count_nonzero(~held_out)
     if not is_test_side and leaves_some_out and not np.array_equal(others, before):

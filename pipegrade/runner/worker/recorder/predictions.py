@@ -12,7 +12,7 @@ from pipegrade.runner.worker.recorder.lineage import Lineage, Rows, Table
 from pipegrade.runner.worker.recorder.operation import Operation
 from pipegrade.runner.worker.recorder.parts import parts_of
 
-_ERRORS = ("sub", "eq", "ne")
+ERRORS = ("sub", "eq", "ne")
 """The operators that say how wrong each prediction is."""
 _MOST_LIMITS = 20
 
@@ -26,7 +26,7 @@ def rows_made_by(operation: Operation, result: Any, rows: Rows) -> Rows:
     rows = replace(rows, applied=_numbers_applied(operation))
     if not predicted:
         return of_a_column(result, rows)
-    meets_labels = len(predicted) < len(operation.tables) and operation.name in _ERRORS
+    meets_labels = len(predicted) < len(operation.tables) and operation.name in ERRORS
     are_errors = meets_labels or any(table.rows.are_errors for table in predicted)
     return replace(rows, fit=predicted[-1].rows.fit, are_errors=are_errors)
 
