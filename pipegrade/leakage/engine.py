@@ -8,7 +8,7 @@ import numpy as np
 from pipegrade.leakage.dependencies import needed_statements
 from pipegrade.leakage.kinds import leaks_at
 from pipegrade.leakage.locate import OF_THE_MODEL, Difference, Locator, Origin
-from pipegrade.leakage.record import Record, Statement, record_of
+from pipegrade.leakage.record import Record, Statement, each_once, record_of
 from pipegrade.leakage.untested import filter_in_a_split
 from pipegrade.leakage.verdicts import Clean, Leaks, Untested, Verdict
 from pipegrade.runner.replies import StudentError
@@ -137,7 +137,9 @@ def _by_own_label(
     rows = [row for difference in suspected for row in difference.rows]
     if not rows or not uses.twin.relabelled:
         return Clean()
-    unchanged = unchanged._replace(traced_row=rows[0])
+    # The trace leaves the other held-out rows out, since a lag does take this label to them.
+    held_out = each_once(np.append(rows[0], unchanged.held_out_ids))
+    unchanged = unchanged._replace(held_out=pack(held_out), kept=1)
     control = original.rerun(unchanged)
     relabelled = original.rerun(unchanged._replace(relabelled=pack(np.array(rows[:1]))))
     differences = [each for each in uses.differences(control, relabelled) if rows[0] in each.rows]

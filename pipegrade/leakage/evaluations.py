@@ -126,7 +126,7 @@ def _by_predictions(record: Record, events: list[Event], may_overlap: bool) -> l
     found: dict[frozenset[int], Evaluation] = {}
     trained_on: dict[str, np.ndarray] = {}
     for event in events:
-        fit, is_scored = record.fit_of(event), event.scored or event.kind == "comparison"
+        fit, is_scored = record.fit_of(event), event.scored or event.has_labels
         if fit is None or not fit.ids or not (is_scored or fit.has_labels):
             continue
         if fit.ids not in trained_on:
@@ -181,7 +181,8 @@ def _by_splits(record: Record) -> list[Evaluation]:
 
 def _without_fits(record: Record) -> list[Evaluation]:
     """For a model without `fit`, the uses are the tables of either side that code computes with."""
-    if any(fit and fit.has_labels for fit in map(record.fit_of, record.of("predict"))):
+    predictions = [event for event in record.of("predict") if event.ids]
+    if any(fit and fit.has_labels for fit in map(record.fit_of, predictions)):
         return []
     tables = [table for table in record.of("table") if table.ids]
     candidates = [split.sides[1] for split, _, _ in record.splits()[:1]]

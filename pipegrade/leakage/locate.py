@@ -238,12 +238,10 @@ class Locator:
         if "score" in step.facts and step.has_held_out_rows:
             return [*self._of_numbers_given(order), Origin(step, order)]
         reads = bearing_on(column_of(written), step, traces.differing(step, "reads"))
-        if self._label and takes_in(self._label, step, reads):
-            return [Origin(step, order, is_own_label=True)]
         returned = self._of_parts(traces.differing(step, "returned"), order)
-        values, filters = apart_from_filters(step, reads)
-        earlier = self._of_parts(values, order) + returned
-        earlier += _marked(self._of_parts(filters, order), is_filter=True)
+        earlier = self._of_inputs(order, reads) + returned
+        if self._takes_the_label_in(step, reads, earlier):
+            return [Origin(step, order, is_own_label=True)]
         if traces.only_counts_rows(step) and not earlier:
             return [Origin(step, order, is_counted=True)]
         if traces.learns_from_held_out_rows(step) and not returned:
@@ -253,6 +251,17 @@ class Locator:
         if step.has_held_out_rows:
             return self._by_mixing_rows(order)
         return self._from_nowhere(order, written)
+
+    def _of_inputs(self, order: int, reads: Pairs) -> list[Origin]:
+        values, filters = apart_from_filters(self._steps[order], reads)
+        of_filters = _marked(self._of_parts(filters, order), is_filter=True)
+        return self._of_parts(values, order) + of_filters
+
+    def _takes_the_label_in(self, step: Step, reads: Pairs, earlier: list[Origin]) -> bool:
+        if not self._label or not takes_in(self._label, step, reads):
+            return False
+        # A function that is given whole rows may only use a column that has the label already.
+        return not step.returned or not any(origin.is_own_label for origin in earlier)
 
     def _of_numbers_given(self, order: int) -> list[Origin]:
         """A quantile of the predictions may be taken at the share of one class in the test rows."""

@@ -130,12 +130,29 @@ def _target_of(record: Record, evaluation: Evaluation) -> str:
 
 
 def _without_probes(compared: list[tuple[Event, list[Difference]]]) -> list[Difference]:
-    """A loop may shuffle or set a column of the test rows, to see how a model depends on it."""
+    """A model that is scored may also be given changed rows, to see how it depends on a column.
+
+    It then predicts without a score, or is scored in a loop that shuffles or sets each column.
+    """
+    events = [event for event, _ in compared]
+    only_shown = _only_shown(events)
     honest = {event.fit for event, differences in compared if not differences}
-    rounds = Counter((event.kind, event.path, event.fit) for event, _ in compared)
+    rounds = Counter((event.kind, event.path, event.fit) for event in events)
     kept = []
     for event, differences in compared:
-        if event.fit in honest and rounds[event.kind, event.path, event.fit] > 1:
+        is_repeated = rounds[event.kind, event.path, event.fit] > 1
+        if event in only_shown or (is_repeated and event.fit in honest):
             differences = [each for each in differences if each.part in OF_THE_MODEL]
         kept += differences
     return kept
+
+
+def _only_shown(events: list[Event]) -> list[Event]:
+    """Give the predictions that meet no labels, although others of the same model do."""
+    scored = set()
+    for event in events:
+        if event.scored or event.has_labels:
+            scored |= {event.key, *event.predictions}
+    predictions = [event for event in events if event.kind == "predict"]
+    with_scores = {each.fit for each in predictions if each.key in scored}
+    return [each for each in predictions if each.fit in with_scores and each.key not in scored]

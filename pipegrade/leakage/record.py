@@ -61,6 +61,8 @@ class Event(BaseModel):
     """For the "output" and the "labels": a digest of the numbers that were applied to them."""
     fit: str = ""
     """The key of the fit that made the model."""
+    predictions: set[str] = set()
+    """For a comparison: the keys of the predictions that it sets against labels."""
     continues: str = ""
     """For a fit that doesn't start afresh: the key of the one before it."""
     stopped_by: str = ""
@@ -77,6 +79,7 @@ class Event(BaseModel):
     reason: str = ""
     scored: bool = False
     has_labels: bool = False
+    """A fit has been given real labels, or a comparison has shown that it has them."""
     has_classes: bool = False
     is_wide: bool = False
     search: bool = False

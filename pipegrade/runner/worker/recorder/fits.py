@@ -101,11 +101,11 @@ def predict(operation: Operation, context: Context) -> Any:
     with context.paused():
         _note_prediction(operation, context, rows, taken, is_score)
     if is_table(result):
-        context.lineage.remember(result, _rows_of_predictions(result, rows, fit))
+        context.lineage.remember(result, _rows_of_predictions(operation, result, rows))
     if rows is None:
         return result
     if isinstance(result, Generator):
-        return _each_stage(result, context, _rows_of_predictions(table, rows, fit))
+        return _each_stage(result, context, _rows_of_predictions(operation, table, rows))
     if is_score:
         return scoring.scored(operation, context, result, fit, rows.ids)
     scoring.repeat_predictions(operation, context, rows.ids)
@@ -146,10 +146,11 @@ def _rows_to_predict(operation: Operation, context: Context) -> Rows | None:
     return rows
 
 
-def _rows_of_predictions(predictions: Any, given: Rows | None, fit: str) -> Rows:
-    if given and len(given.ids) == row_count(predictions):
-        return replace(given, fit=fit, are_errors=False, applied="")
-    return Rows(np.full(row_count(predictions), UNKNOWN), fit=fit, guessed=True)
+def _rows_of_predictions(operation: Operation, predictions: Any, given: Rows | None) -> Rows:
+    if given is None or len(given.ids) != row_count(predictions):
+        given = Rows(np.full(row_count(predictions), UNKNOWN), guessed=True)
+    fit, calls = fit_of(operation.owner), frozenset([operation.key])
+    return replace(given.without_predictions(), fit=fit, predictions=calls)
 
 
 def _fit_model(operation: Operation, context: Context, event: Event) -> Any:

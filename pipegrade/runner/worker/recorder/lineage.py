@@ -30,6 +30,8 @@ class Rows:
     """The place of the first operation that repeated some of them, or added unknown ones."""
     fit: str = ""
     """For a model's predictions, and what is made of them: the key of its fit."""
+    predictions: frozenset[str] = frozenset()
+    """For those too: the keys of the calls that have predicted."""
     are_errors: bool = False
     """The predictions have been set against their labels."""
     kept_by_predictions: Mapping[str, Any] = field(default_factory=dict)
@@ -47,7 +49,11 @@ class Rows:
     """For windows that a loop has cut out of a series: that series."""
 
     def without_predictions(self) -> "Rows":
-        return replace(self, fit="", are_errors=False, applied="") if self.fit else self
+        return self.with_predictions_of(Rows(self.ids)) if self.fit else self
+
+    def with_predictions_of(self, other: "Rows") -> "Rows":
+        names = ("fit", "predictions", "are_errors", "applied")
+        return replace(self, **{name: getattr(other, name) for name in names})
 
 
 class Table(NamedTuple):

@@ -46,8 +46,6 @@ class Orders(NamedTuple):
     """This twin turns what the others have left as it was. See `swapping` and `arithmetic`."""
     trace: bool = False
     """Note what each operation reads and writes."""
-    traced_row: int = UNKNOWN
-    """The id of the only row that a trace looks at. Without one, it looks at all unaltered rows."""
     repairs: tuple[tuple[str, bytes], ...] = ()
     """The sites of operations that are to do without some rows, and the ids of those rows."""
     measures: bool = False
@@ -79,12 +77,6 @@ class Orders(NamedTuple):
         """Give those of the rows that this run alters or relabels."""
         relabelled = np.frombuffer(self.relabelled, np.int32)
         return np.append(relabelled, self.altered_ids) if self.is_twin else relabelled
-
-    def traces(self, ids: np.ndarray) -> np.ndarray:
-        """Say for each of these rows whether it goes into the digests of a trace."""
-        if self.traced_row != UNKNOWN:
-            return np.equal(ids, self.traced_row)
-        return (ids >= 0) & ~np.isin(ids, self.altered_ids)
 
     @property
     def hurries(self) -> bool:

@@ -28,7 +28,8 @@ def rows_made_by(operation: Operation, result: Any, rows: Rows) -> Rows:
         return of_a_column(result, rows)
     meets_labels = len(predicted) < len(operation.tables) and operation.name in ERRORS
     are_errors = meets_labels or any(table.rows.are_errors for table in predicted)
-    return replace(rows, fit=predicted[-1].rows.fit, are_errors=are_errors)
+    calls = frozenset[str]().union(*(table.rows.predictions for table in predicted))
+    return replace(rows, fit=predicted[-1].rows.fit, predictions=calls, are_errors=are_errors)
 
 
 def of_a_column(result: Any, rows: Rows) -> Rows:
@@ -36,9 +37,7 @@ def of_a_column(result: Any, rows: Rows) -> Rows:
     if not rows.predicted_columns or not isinstance(result, pd.Series):
         return rows
     own = rows.predicted_columns.get(result.name, rows)
-    return replace(
-        rows, fit=own.fit, are_errors=own.are_errors, applied=own.applied, predicted_columns={}
-    )
+    return replace(rows.with_predictions_of(own), predicted_columns={})
 
 
 def note_stored_column(operation: Operation, lineage: Lineage) -> None:

@@ -56,7 +56,8 @@ def _split(recorder: Recorder, _: dict[str, Any], key: str) -> list[Any]:
 def _parts(recorder: Recorder, namespace: dict[str, Any], route: Any, orders: Any) -> Any:
     """Give the digests of an answer's parts without the altered rows, and the key of its fit."""
     context, value = recorder.context, operations.perform(namespace, "value", {"route": route})
-    own, context.orders = context.orders, Orders(*orders)
+    own = context.orders
+    context.orders = own if own.trace else Orders(*orders)
     try:
         return recorder.tracer.parts(value) | recorder.tracer.taken_by(value), fit_of(value)
     finally:

@@ -4,8 +4,6 @@ import copy
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from pandas.api.types import is_integer_dtype, is_numeric_dtype
 
 from pipegrade.runner.worker.absent_libraries import is_placeholder, library_of
 from pipegrade.runner.worker.recorder import containers
@@ -98,7 +96,7 @@ def note_comparison(operation: Operation, context: Context) -> np.ndarray | None
     if predictions.rows.are_errors:
         operation.facts.add("of errors")
     for table in operation.tables:
-        if _may_be_labels(operation, table, predictions):
+        if _may_be_labels(table, predictions):
             return _note_labels(operation, context, predictions, table)
     return predictions.rows.ids
 
@@ -112,23 +110,10 @@ def _note_threshold(operation: Operation, context: Context, predictions: Table) 
         context.note("threshold", operation, values=plain_values(limits), ids=ids)
 
 
-def _may_be_labels(operation: Operation, table: Table, predictions: Table) -> bool:
+def _may_be_labels(table: Table, predictions: Table) -> bool:
     if table.rows.fit or len(table.rows.ids) != len(predictions.rows.ids):
         return False
-    if containers.width(table.value) > containers.width(predictions.value):
-        return False
-    is_score = operation.is_sklearns or operation.name in ERRORS
-    return is_score or _look_alike(table.value, predictions.value)
-
-
-def _look_alike(labels: Any, predictions: Any) -> bool:
-    """Predictions may also stand beside other columns, such as the ids in a competition's file."""
-    own, predicted = (pd.Series(np.ravel(each)).infer_objects() for each in (labels, predictions))
-    if not (is_numeric_dtype(own) and is_numeric_dtype(predicted)):
-        return bool(own.isin(predicted).any())
-    is_key = is_integer_dtype(own) and own.is_unique
-    low, high = np.floor(float(predicted.min())), np.ceil(float(predicted.max()))
-    return not is_key and bool(low <= own.median() <= high)
+    return containers.width(table.value) <= containers.width(predictions.value)
 
 
 def _note_labels(
@@ -140,6 +125,8 @@ def _note_labels(
     is_metric = operation.is_sklearns or operation.name in ("eq", "ne")
     event = context.note("comparison", operation, fit=rows.fit, **described)
     event["scored"] = is_metric and not rows.are_errors
+    event["has_labels"] = operation.name in ERRORS or context.targets.are_among(operation.tables)
+    event["predictions"] = sorted(rows.predictions)
     event["kept_by_predictions"] = rows.kept_by_predictions.get(rows.fit)
     event["applied"] = {"output": rows.applied, "labels": labels.rows.applied}
     return ids

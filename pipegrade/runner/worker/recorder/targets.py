@@ -7,6 +7,7 @@ import pandas as pd
 
 from pipegrade.runner.worker.recorder import containers
 from pipegrade.runner.worker.recorder.altering import MOST_LEVELS
+from pipegrade.runner.worker.recorder.lineage import Table
 from pipegrade.runner.worker.recorder.orders import Orders
 
 _SAMPLED_ROWS = 300
@@ -18,12 +19,19 @@ class Targets:
     def __init__(self) -> None:
         self._samples: list[pd.DataFrame] = []
         """Some rows of each table as it was read, by their ids."""
+        self.learned: set[str] = set()
+        """The columns that models have been fitted to."""
 
     def remember(self, table: Any, ids: np.ndarray) -> None:
         if containers.is_pandas(table) or (isinstance(table, np.ndarray) and table.ndim == 1):
             step = len(table) // _SAMPLED_ROWS + 1
             sample = containers.as_named_frame(table).iloc[::step]
             self._samples.append(sample.copy().set_axis(ids[::step]))
+
+    def are_among(self, tables: list[Table]) -> bool:
+        """Predictions may also stand beside other columns, such as a competition's ids."""
+        others = [(value, rows.ids) for value, rows in tables if not rows.fit]
+        return any(self.column_of(*each) in self.learned - {""} for each in others)
 
     def column_of(self, labels: Any, ids: np.ndarray) -> str:
         """Give the name of the only column that has these labels, or the same classes."""

@@ -187,7 +187,8 @@ class Tracer:
     def _special_parts(self, name: str, value: Any) -> Parts | None:
         rows, holder = self._lineage.rows_of(value), self._lineage.holder_of(value)
         if rows and len(known(rows.ids)):
-            parts = columns_in(name, value, rows.ids, self._context.orders.traces(rows.ids))
+            unaltered = (rows.ids >= 0) & ~np.isin(rows.ids, self._context.orders.altered_ids)
+            parts = columns_in(name, value, rows.ids, unaltered)
             if rows.fit:  # two models may predict the same for the few unaltered rows
                 parts[f"{name}.fit"] = f"{ROWS}{digest(rows.fit, rows.applied)}"
             return parts

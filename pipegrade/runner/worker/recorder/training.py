@@ -97,6 +97,7 @@ def _about_the_target(
     operation: Operation, context: Context, rows: Rows, inputs: Any, labels: Any
 ) -> Event:
     details = {"target": context.targets.column_of(labels, rows.ids)}
+    context.targets.learned.add(details["target"])
     # Another model's predictions may well equal the labels.
     if not rows.fit and targets.is_among_the_inputs(labels, inputs):
         details["reason"] = (
