@@ -8,6 +8,8 @@ import numpy as np
 from pipegrade.leakage.dependencies import statements_of
 from pipegrade.leakage.record import Event, Record, as_set, each_once
 
+_MOST_TABLES_OF_A_LOOP = 6
+
 
 @dataclass
 class Evaluation:
@@ -19,10 +21,16 @@ class Evaluation:
     """The events are cross-validations, in which each row is held out from the others."""
     scored: bool = True
     """False for rows whose labels the code doesn't have, such as a competition's."""
-    repeated: bool = False
-    """A loop scores in the same way on other rows, as a cross-validation does."""
+    rounds: list[np.ndarray] = field(default_factory=list)
+    """If a loop scores in the same way on other rows, as in folds: the rows of each round."""
+    is_one_round: bool = False
+    """That loop scores no other rows between the first and the last of these events."""
     may_choose: bool = False
     """These are validation rows: other rows are predicted after them."""
+
+    @property
+    def repeated(self) -> bool:
+        return bool(self.rounds)
 
     @property
     def is_final(self) -> bool:
@@ -105,12 +113,10 @@ def cross_validations(record: Record, others: list[Evaluation]) -> list[Event]:
 
 def _only_validates(record: Record, folds: Event, others: list[Evaluation]) -> bool:
     """Say whether a model with the rows of this cross-validation is scored on others afterwards."""
-    position = next(number for number, event in enumerate(record.events) if event is folds)
-    later = {id(event) for event in record.events[position:]}
     for evaluation in others:
         for event in evaluation.events:
             fit = record.fit_of(event)
-            is_test = evaluation.scored and id(event) in later
+            is_test = evaluation.scored and record.position(event) > record.position(folds)
             if is_test and fit and record.row_set(fit) == record.row_set(folds):
                 return True
     return False
@@ -210,10 +216,9 @@ def _tables_of_both_sides(record: Record, tables: list[Event], rows: frozenset[i
 
 
 def _mark_validation_rows(record: Record, evaluations: list[Evaluation]) -> None:
-    position = {id(event): number for number, event in enumerate(record.events)}
     for own in evaluations:
         for other in evaluations:
-            is_later = position[id(other.events[-1])] > position[id(own.events[0])]
+            is_later = record.position(other.events[-1]) > record.position(own.events[0])
             if is_later and not other.paths <= own.paths:  # or else it is the loop's next round
                 own.may_choose |= not np.isin(other.held_out, own.held_out).any()
 
@@ -236,10 +241,18 @@ def _that_stand_for_all(record: Record, rounds: list[Evaluation]) -> list[Evalua
         return rounds
     # A loop over the share of test rows is no cross-validation.
     are_alike = abs(len(first.held_out) - len(last.held_out)) <= 1
-    is_nested = as_set(first.held_out) < as_set(last.held_out) and not are_alike
-    for each in rounds:
-        each.repeated = not is_nested
-    is_of_same_table = record.source_of(first.held_out) is record.source_of(last.held_out)
-    if is_of_same_table and not np.isin(first.held_out, last.held_out).any():
+    if are_alike or not as_set(first.held_out) < as_set(last.held_out):
+        _mark_rounds(record, rounds)
+    by_table = {id(record.source_of(each.held_out)): each for each in rounds}
+    if len(by_table) > 1:
+        return list(by_table.values())[-_MOST_TABLES_OF_A_LOOP:]
+    if not np.isin(first.held_out, last.held_out).any():
         return [rounds[1]]  # the second fold also shows what is left over from the first
-    return [first, last]  # another loop may vary its table
+    return [first, last]
+
+
+def _mark_rounds(record: Record, rounds: list[Evaluation]) -> None:
+    first, second = rounds[:2]
+    is_one_round = record.position(first.events[-1]) < record.position(second.events[0])
+    for each in rounds:
+        each.rounds, each.is_one_round = [other.held_out for other in rounds], is_one_round

@@ -14,7 +14,7 @@ from pipegrade.leakage.record import Event, Record, Statement, each_once, record
 from pipegrade.leakage.runs import Runs
 from pipegrade.leakage.traces import column_of
 from pipegrade.runner.work import Work
-from pipegrade.runner.worker.recorder.orders import Orders, Reach, pack
+from pipegrade.runner.worker.recorder.orders import Orders, Reach, checksum, pack
 
 _OF_TEST_ROWS = ("test", "output")
 _OF_SCORES = ("score", "metric")
@@ -80,12 +80,18 @@ class ModelUses(Uses):
             is_weight = origin.part == "metric" and len(origin.step.counts) > 1
             return origin.is_score and (origin.choice is not None or is_weight)
         if origin.is_score:
-            return evaluation.is_final
+            return evaluation.is_final or self._chooses_within_its_round(origin)
         if origin.is_about_categories or kind == "category-list":
             return False
         if origin.part in _OF_TEST_ROWS:
             return evaluation.scored and not may_join_test_rows(origin, kind)
         return True
+
+    def _chooses_within_its_round(self, origin: Origin) -> bool:
+        """A loop may choose by the mean of its scores, but not each round's model by its own."""
+        count = len(self._evaluation.held_out)
+        is_own_score = origin.step.counts[:1] == [(count, count)]
+        return is_own_score and origin.choice is not None and self._evaluation.is_one_round
 
 
 def _orders_for_twin(record: Record, evaluation: Evaluation, orders: Orders) -> Orders:
@@ -99,7 +105,8 @@ def _orders_for_twin(record: Record, evaluation: Evaluation, orders: Orders) -> 
         return twin
     if target := _target_of(record, evaluation):
         twin = twin._replace(target=target, relabelled=pack(kept))
-    return twin._replace(reverse="all" if evaluation.repeated else "held-out")
+    other_rounds = tuple(checksum(each) for each in evaluation.rounds)
+    return twin._replace(reverses=True, other_rounds=other_rounds)
 
 
 def _classes_of(record: Record, evaluation: Evaluation) -> bytes:

@@ -47,7 +47,8 @@ def scores_with_copies(record: Record, leak: Leak) -> list[Event]:
 
 
 def _scored_predictions(record: Record) -> list[tuple[Event, Event]]:
-    compared = {(event.fit, event.ids) for event in record.of("comparison")}
+    with_labels = [event for event in record.of("comparison") if event.scored or event.has_labels]
+    compared = {(event.fit, event.ids) for event in with_labels}
     scored = []
     for event in record.of("predict"):
         fit = record.fit_of(event)

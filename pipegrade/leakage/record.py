@@ -177,6 +177,10 @@ class Record:
             elif entry["kind"] not in _ONLY_FOR_RERUNS:
                 self.events.append(Event.model_validate(entry))
         self._by_key = {(event.kind, event.key): event for event in self.events}
+        self._positions = {id(event): number for number, event in enumerate(self.events)}
+
+    def position(self, event: Event) -> int:
+        return self._positions[id(event)]
 
     def of(self, *kinds: str) -> list[Event]:
         return [event for event in self.events if event.kind in kinds]

@@ -38,7 +38,7 @@ class AnswerUses(Uses):
             relabelled=b"" if _holds_rows(answer) else pack(kept),
             reach=Reach.NEW_CATEGORIES,
             target=answer.data.target,
-            reverse="held-out",
+            reverses=True,
         )
         self.saw_earlier_split = False
 

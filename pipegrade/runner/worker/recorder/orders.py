@@ -1,5 +1,6 @@
 """What the engine asks of one run. The judge imports this too, so it needs only NumPy."""
 
+import zlib
 from typing import NamedTuple
 
 import numpy as np
@@ -40,8 +41,10 @@ class Orders(NamedTuple):
     """For a classifier in an audit: the ids of its training rows, and then their classes."""
     relabelled: bytes = b""
     """The ids of kept rows that get other labels all the same, and keep only their features."""
-    reverse: str = ""
-    """Which scores come out reversed in a twin: those of "held-out" rows, "all", or none."""
+    reverses: bool = False
+    """The scores of the held-out rows come out reversed in a twin."""
+    other_rounds: tuple[int, ...] = ()
+    """So do those of the rows that a loop holds out in its other rounds, named by `checksum`."""
     is_last: bool = False
     """This twin turns what the others have left as it was. See `swapping` and `arithmetic`."""
     trace: bool = False
@@ -90,6 +93,10 @@ class Orders(NamedTuple):
 
 def pack(ids: np.ndarray) -> bytes:
     return np.asarray(ids, np.int32).tobytes()
+
+
+def checksum(ids: np.ndarray) -> int:
+    return zlib.crc32(pack(np.unique(known(ids))))
 
 
 def known(ids: np.ndarray) -> np.ndarray:

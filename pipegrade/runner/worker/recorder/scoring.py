@@ -11,7 +11,7 @@ from pipegrade.runner.worker.recorder.context import Context, Score
 from pipegrade.runner.worker.recorder.estimators import plain_values
 from pipegrade.runner.worker.recorder.lineage import Table
 from pipegrade.runner.worker.recorder.operation import Operation, parameters_of
-from pipegrade.runner.worker.recorder.orders import known
+from pipegrade.runner.worker.recorder.orders import checksum, known
 from pipegrade.runner.worker.recorder.predictions import ERRORS
 
 _TIE_BREAK = 1e-6
@@ -20,9 +20,9 @@ _MOST_REPEATED_VALUES = 5000
 
 def is_reversed(context: Context, ids: np.ndarray) -> bool:
     orders = context.orders
-    if not orders.is_twin or not orders.reverse:
+    if not orders.is_twin or not orders.reverses:
         return False
-    return orders.reverse == "all" or bool(np.isin(ids, orders.held_out_ids).any())
+    return bool(np.isin(ids, orders.held_out_ids).any()) or checksum(ids) in orders.other_rounds
 
 
 def opposite(
@@ -170,7 +170,7 @@ def _outcome_for_rerun(operation: Operation, context: Context, ids: np.ndarray) 
     if is_reversed(context, ids):
         return opposite(before, operation, context, len(ids))
     # These rows may guide a choice, which is to come out as before.
-    if not context.orders.reverse or np.isin(ids, context.orders.altered_ids).any():
+    if not context.orders.reverses or np.isin(ids, context.orders.altered_ids).any():
         return copy.deepcopy(before)
     return None
 
