@@ -1,5 +1,6 @@
 """In code that no lab describes: which rows were held out from which models."""
 
+import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -8,7 +9,7 @@ import numpy as np
 from pipegrade.leakage.dependencies import statements_of
 from pipegrade.leakage.record import Event, Record, as_set, each_once
 
-_MOST_TABLES_OF_A_LOOP = 6
+_MOST_TESTED_ROUNDS = 5
 
 
 @dataclass
@@ -40,6 +41,10 @@ class Evaluation:
     @property
     def paths(self) -> set[str]:
         return {event.path for event in self.events}
+
+    def training(self, record: Record) -> Event:
+        """Give the fit of its first model, or the first of its events if that has none."""
+        return record.fit_of(self.events[0]) or self.events[0]
 
 
 def find_evaluations(record: Record, since: int = 0) -> list[Evaluation]:
@@ -153,7 +158,7 @@ def _that_count(record: Record, found: dict[frozenset[int], Evaluation]) -> list
     for rows, own in found.items():
         if _is_a_look_at_some(rows, found):
             continue
-        training = record.ids(record.fit_of(own.events[0]) or own.events[0])
+        training = record.ids(own.training(record))
         is_of_same_table = record.source_of(own.held_out) is record.source_of(training)
         # A model that fills gaps also predicts rows of its own table that it wasn't fitted on.
         may_fill_gaps = is_of_same_table and has_scores and rows not in test_sides
@@ -217,10 +222,19 @@ def _tables_of_both_sides(record: Record, tables: list[Event], rows: frozenset[i
 
 def _mark_validation_rows(record: Record, evaluations: list[Evaluation]) -> None:
     for own in evaluations:
-        for other in evaluations:
-            is_later = record.position(other.events[-1]) > record.position(own.events[0])
-            if is_later and not other.paths <= own.paths:  # or else it is the loop's next round
-                own.may_choose |= not np.isin(other.held_out, own.held_out).any()
+        own.may_choose = any(_is_tested_by(record, own, other) for other in evaluations)
+
+
+def _is_tested_by(record: Record, own: Evaluation, other: Evaluation) -> bool:
+    """Say whether a model of the same table later predicts rows that no choice can have seen."""
+    if record.position(other.events[-1]) < record.position(own.events[0]):
+        return False
+    if other.paths <= own.paths:  # it is the loop's next round
+        return False
+    training, others = (record.ids(each.training(record)) for each in (own, other))
+    if record.source_of(training) is not record.source_of(others):
+        return False
+    return not np.isin(other.held_out, np.append(own.held_out, training)).any()
 
 
 def _some_of_each_loop(record: Record, evaluations: list[Evaluation]) -> list[Evaluation]:
@@ -243,12 +257,23 @@ def _that_stand_for_all(record: Record, rounds: list[Evaluation]) -> list[Evalua
     are_alike = abs(len(first.held_out) - len(last.held_out)) <= 1
     if are_alike or not as_set(first.held_out) < as_set(last.held_out):
         _mark_rounds(record, rounds)
-    by_table = {id(record.source_of(each.held_out)): each for each in rounds}
-    if len(by_table) > 1:
-        return list(by_table.values())[-_MOST_TABLES_OF_A_LOOP:]
-    if not np.isin(first.held_out, last.held_out).any():
+    is_of_same_table = record.source_of(first.held_out) is record.source_of(last.held_out)
+    if is_of_same_table and not np.isin(first.held_out, last.held_out).any():
         return [rounds[1]]  # the second fold also shows what is left over from the first
-    return [first, last]
+    varied = [first]
+    for before, each in itertools.pairwise(rounds):
+        if each is last or not _have_same_rows(record, before, each):
+            varied.append(each)
+    some = np.linspace(0, len(varied) - 1, _MOST_TESTED_ROUNDS).astype(int)
+    return [varied[number] for number in np.unique(some)]
+
+
+def _have_same_rows(record: Record, *rounds: Evaluation) -> bool:
+    """A loop may go through several tables, or through several ways to prepare one."""
+    versions = []
+    for fit in (each.training(record) for each in rounds):
+        versions.append(set(zip(record.ids(fit), record.array(fit.rows), strict=False)))
+    return not versions[0].isdisjoint(versions[1])
 
 
 def _mark_rounds(record: Record, rounds: list[Evaluation]) -> None:

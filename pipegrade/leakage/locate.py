@@ -24,6 +24,7 @@ from pipegrade.leakage.traces import (
     column_of,
     differing_parts,
     takes_in,
+    without_functions,
 )
 from pipegrade.runner.work import Work
 from pipegrade.runner.worker.recorder.orders import FRACTION
@@ -235,10 +236,12 @@ class Locator:
     def _explain(self, order: int, written: str) -> list[Origin]:
         """The step is an origin itself, or it has been given what earlier ones made."""
         step, traces = self._steps[order], self._traces
-        if "score" in step.facts and step.has_held_out_rows:
+        if traces.scores_held_out_rows(step):
             return [*self._of_numbers_given(order), Origin(step, order)]
         reads = bearing_on(column_of(written), step, traces.differing(step, "reads"))
         returned = self._of_parts(traces.differing(step, "returned"), order)
+        if returned:  # that is all that it has of its functions, whatever else they could reach
+            reads = without_functions(reads)
         earlier = self._of_inputs(order, reads) + returned
         if self._takes_the_label_in(step, reads, earlier):
             return [Origin(step, order, is_own_label=True)]

@@ -49,12 +49,13 @@ def scores_with_copies(record: Record, leak: Leak) -> list[Event]:
 def _scored_predictions(record: Record) -> list[tuple[Event, Event]]:
     with_labels = [event for event in record.of("comparison") if event.scored or event.has_labels]
     compared = {(event.fit, event.ids) for event in with_labels}
+    keys = {key for event in with_labels for key in event.predictions}
     scored = []
     for event in record.of("predict"):
         fit = record.fit_of(event)
         if fit is None or not fit.ids or not event.ids:
             continue
-        if event.scored or (event.fit, event.ids) in compared:
+        if event.scored or event.key in keys or (event.fit, event.ids) in compared:
             scored.append((event, fit))
     return scored
 

@@ -57,6 +57,11 @@ class Traces:
         earlier = {statement for statement, order in own[pair[0]].items() if order < now}
         return earlier | set(twins[pair[1]])
 
+    def scores_held_out_rows(self, step: Step) -> bool:
+        """A twin also reverses the scores of the rows that a loop's other rounds hold out."""
+        is_reversed = "reversed" in self.twins[step.key].facts
+        return "score" in step.facts and (step.has_held_out_rows or is_reversed)
+
     def learns_from_held_out_rows(self, step: Step) -> bool:
         """A statistic or a fit leaks even if its rows have been leaked into before."""
         twin = self.twins[step.key]
@@ -131,6 +136,10 @@ def apart_from_filters(step: Step, reads: Pairs) -> tuple[Pairs, Pairs]:
         return reads, {}
     values = {name: pair for name, pair in reads.items() if name.startswith(table)}
     return values, {name: pair for name, pair in reads.items() if name not in values}
+
+
+def without_functions(reads: Pairs) -> Pairs:
+    return {name: pair for name, pair in reads.items() if "()" not in _value_of(name)}
 
 
 def takes_in(label: str, step: Step, reads: Pairs) -> bool:

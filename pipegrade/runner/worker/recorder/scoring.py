@@ -168,6 +168,7 @@ def _outcome_for_rerun(operation: Operation, context: Context, ids: np.ndarray) 
     if before is None or context.orders.measures:
         return None
     if is_reversed(context, ids):
+        operation.facts.add("reversed")
         return opposite(before, operation, context, len(ids))
     # These rows may guide a choice, which is to come out as before.
     if not context.orders.reverses or np.isin(ids, context.orders.altered_ids).any():
