@@ -121,7 +121,8 @@ except ImportError:
     for student in ("alice", "bob"):
         write_tree(folder / "class" / student, {"titanic.csv": tables["titanic.csv"]})
     alice, _, carol = json.loads(audit("class", "--json", "--jobs", 2).stdout)
-    assert (alice["verdict"], carol["verdict"]) == ("clean", "untested")
+    assert (alice["verdict"], carol["verdict"]) == ("untested", "untested")
+    assert "No module named 'bob'" in alice["reason"]
     assert "titanic.csv" in carol["reason"]
 
 
