@@ -147,8 +147,8 @@ class RunningCell:
         if not left_out or not self.shell.recorder:
             return
         described = tracebacks.describe_error(error)
-        # A column that is missing here was missing for its author too.
-        if described["environment_error"] or (self.ran and not isinstance(error, LookupError)):
+        is_about_the_data = isinstance(error, LookupError | ValueError)  # its author had it too
+        if described["environment_error"] or (self.ran and not is_about_the_data):
             variables = self.shell.user_ns | dict(frame.f_locals)
             self.shell.recorder.top_level.note_caught(left_out, variables, described)
 
