@@ -10,7 +10,7 @@ from pipegrade.leakage.kinds import leaks_at
 from pipegrade.leakage.locate import OF_THE_MODEL, Difference, Locator, Origin
 from pipegrade.leakage.record import Record, Statement, each_once, record_of
 from pipegrade.leakage.untested import filter_in_a_split
-from pipegrade.leakage.verdicts import Clean, Leaks, Untested, Verdict
+from pipegrade.leakage.verdicts import Clean, Leak, Leaks, Untested, Verdict
 from pipegrade.runner.replies import StudentError
 from pipegrade.runner.work import Work
 from pipegrade.runner.worker.recorder.orders import Orders, Reach, pack
@@ -122,6 +122,8 @@ def _trace(original: Work, uses: Uses, orders: Orders, suspected: list[Differenc
         differences = uses.differences(control, twin)
     if uses.differences(original, control):
         return _Outcome(_BY_CHANCE) if differences else _CLEAN
+    for place in filter(None, (each.added_at for each in differences)):
+        return _Outcome(Leaks([Leak("copied-rows", place.in_code)]))
     if differences:
         origins = Locator(control, twin).origins_of(differences, uses.is_leak)
         outcome = _judge(origins, uses, control, twin)

@@ -117,8 +117,6 @@ def kind_of(origin: Origin, target: str | None = None, by_folds: bool = False) -
     step = origin.step
     rows, held_out = _counts(origin)
     has_only_test_rows = held_out == rows and not by_folds
-    if origin.part == "added rows":
-        return "copied-rows"
     if origin.is_own_label:
         return "own-label"
     if _adjusts_predictions(origin):

@@ -52,8 +52,8 @@ class Difference:
     """The columns of that variable that matter. All do, if there is none."""
     rows: tuple[int, ...] = ()
     """The ids of the test rows whose features differ."""
-    site: str = ""
-    """For "added rows", which no trace follows: the operation that has added them."""
+    added_at: Place | None = None
+    """Or else, for rows that were never read and that no trace follows: where they were added."""
 
 
 @dataclass(frozen=True)
@@ -129,8 +129,6 @@ class Locator:
         return None
 
     def _of_use(self, difference: Difference) -> list[Origin]:
-        if difference.site:
-            return self._at_site(difference.site)
         if difference.steps is None:
             return self._of_variable(difference)
         own, other = difference.steps
@@ -144,10 +142,6 @@ class Locator:
         # It was given the same for the other rows, so it has used the held-out ones itself.
         uses_them = step.facts & {"batch", "stops early"} and step.has_held_out_rows
         return [Origin(step, order)] if uses_them else []
-
-    def _at_site(self, site: str) -> list[Origin]:
-        steps = enumerate(self._steps)
-        return [Origin(step, order) for order, step in steps if step.place.site == site][:1]
 
     def _of_variable(self, difference: Difference) -> list[Origin]:
         """Follow a lab's answer back from the end of the run."""

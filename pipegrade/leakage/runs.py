@@ -58,7 +58,7 @@ class Runs:
         if has_other_rows or has_other_labels or has_other_settings:
             return [Difference("training", (own.step, other.step))]
         if own.copied_at and self._has_other_added_rows(own, other):
-            return [Difference("added rows", site=own.copied_at.site)]
+            return [Difference("training", added_at=own.copied_at)]
         return []
 
     def _has_other_added_rows(self, own: Event, other: Event) -> bool:

@@ -151,6 +151,19 @@ def test_a_statement_that_fails_may_take_its_leak_with_it(failing, needs_a_perso
     assert bool(filler.work.undecided) == needs_a_person
 
 
+BLENDS = """\
+rows, blends = flats.dropna().to_dict("records"), []
+for first, second in zip(rows[:40], rows[1:]):
+    blends.append(first | {"age": (first["age"] + second["age"]) / 2 + 0.01, "rooms": 2.5})
+flats = pd.concat([flats, pd.DataFrame(blends)], ignore_index=True)"""
+
+
+def test_blends_by_hand_before_the_split_are_copies():
+    with answers(LOAD, BLENDS, AT_RANDOM, FIT) as ((filler, _), _):
+        found = finding(checks.no_leakage, filler)
+    assert (found.kind, found.cell, found.line) == ("copied-rows", 2, 4)
+
+
 def test_a_leak_in_the_students_own_module_is_shown_at_its_call():
     module = b"def clean(table):\n    return table.fillna({'age': table['age'].mean()})\n"
     cleaning = "from tools import clean\nflats = clean(flats)"

@@ -38,7 +38,7 @@ def in_training_rows(
     found = _compare(twin.answer, sample, old, new, np.flatnonzero(old.ids >= 0), difference)
     copied_at = twin.held_out.copied_at
     if copied_at and not found:
-        added = Difference("added rows", site=copied_at.site)
+        added = Difference("training", added_at=copied_at)
         found = _compare(twin.answer, sample, old, new, np.flatnonzero(old.ids == UNKNOWN), added)
     return [replace(each, rows=()) for each in found]
 
