@@ -8,12 +8,8 @@ from pathlib import PureWindowsPath
 from pipegrade.leakage import blind_spots, untested
 from pipegrade.leakage.dependencies import statements_of
 from pipegrade.leakage.engine import DISTURBED, UNREADABLE
-from pipegrade.leakage.evaluations import (
-    Evaluation,
-    events_of,
-    find_evaluations,
-    last_cell_with_a_use,
-)
+from pipegrade.leakage.evaluations import find_evaluations, last_cell_with_a_use
+from pipegrade.leakage.held_out import Evaluation, events_of
 from pipegrade.leakage.kinds import finding_for
 from pipegrade.leakage.record import Record, record_of
 from pipegrade.leakage.survey import Survey

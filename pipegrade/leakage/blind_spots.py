@@ -3,7 +3,7 @@
 import numpy as np
 
 from pipegrade.leakage.dependencies import statements_of
-from pipegrade.leakage.evaluations import Evaluation
+from pipegrade.leakage.held_out import Evaluation
 from pipegrade.leakage.record import Event, Record
 from pipegrade.leakage.untested import in_words
 from pipegrade.runner.worker.recorder.orders import MADE_UP

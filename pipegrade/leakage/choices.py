@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from pipegrade.leakage.evaluations import Evaluation
+from pipegrade.leakage.held_out import Evaluation
 from pipegrade.leakage.locate import Difference
 from pipegrade.leakage.record import Event, Record
 from pipegrade.leakage.runs import Runs

@@ -1,50 +1,13 @@
 """In code that no lab describes: which rows were held out from which models."""
 
-import itertools
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 
 import numpy as np
 
+from pipegrade.leakage import roles
 from pipegrade.leakage.dependencies import statements_of
+from pipegrade.leakage.held_out import Evaluation
 from pipegrade.leakage.record import Event, Record, as_set, each_once
-
-_MOST_TESTED_ROUNDS = 5
-
-
-@dataclass
-class Evaluation:
-    """Some held-out rows, with the uses that they must not influence."""
-
-    held_out: np.ndarray
-    events: list[Event] = field(default_factory=list)
-    by_folds: bool = False
-    """The events are cross-validations, in which each row is held out from the others."""
-    scored: bool = True
-    """False for rows whose labels the code doesn't have, such as a competition's."""
-    rounds: list[np.ndarray] = field(default_factory=list)
-    """If a loop scores in the same way on other rows, as in folds: the rows of each round."""
-    is_one_round: bool = False
-    """That loop scores no other rows between the first and the last of these events."""
-    may_choose: bool = False
-    """These are validation rows: other rows are predicted after them."""
-
-    @property
-    def repeated(self) -> bool:
-        return bool(self.rounds)
-
-    @property
-    def is_final(self) -> bool:
-        """Say whether these are test rows, by whose score nothing may be chosen."""
-        return not (self.may_choose or self.repeated)
-
-    @property
-    def paths(self) -> set[str]:
-        return {event.path for event in self.events}
-
-    def training(self, record: Record) -> Event:
-        """Give the fit of its first model, or the first of its events if that has none."""
-        return record.fit_of(self.events[0]) or self.events[0]
 
 
 def find_evaluations(record: Record, since: int = 0) -> list[Evaluation]:
@@ -53,17 +16,13 @@ def find_evaluations(record: Record, since: int = 0) -> list[Evaluation]:
     folded = cross_validations(record, found)
     if not folded and not _has_scores(found):
         found += _by_splits(record) or _without_fits(record)
-    _mark_validation_rows(record, found)
+    roles.mark_validation_rows(record, found, folded)
     kept = []
-    for evaluation in _some_of_each_loop(record, found) + _by_folds(record, folded, found):
+    for evaluation in roles.some_of_each_loop(record, found) + _by_folds(record, folded, found):
         evaluation.events = [event for event in evaluation.events if event.cell >= since]
         if evaluation.events:
             kept.append(evaluation)
     return sorted(kept, key=lambda each: not each.scored)
-
-
-def events_of(evaluations: list[Evaluation]) -> list[Event]:
-    return [event for evaluation in evaluations for event in evaluation.events]
 
 
 def _has_scores(evaluations: Iterable[Evaluation]) -> bool:
@@ -218,66 +177,3 @@ def _tables_of_both_sides(record: Record, tables: list[Event], rows: frozenset[i
     if rows and training and test:
         return training + test
     return []
-
-
-def _mark_validation_rows(record: Record, evaluations: list[Evaluation]) -> None:
-    for own in evaluations:
-        own.may_choose = any(_is_tested_by(record, own, other) for other in evaluations)
-
-
-def _is_tested_by(record: Record, own: Evaluation, other: Evaluation) -> bool:
-    """Say whether a model of the same table later predicts rows that no choice can have seen."""
-    if record.position(other.events[-1]) < record.position(own.events[0]):
-        return False
-    if other.paths <= own.paths:  # it is the loop's next round
-        return False
-    training, others = (record.ids(each.training(record)) for each in (own, other))
-    if record.source_of(training) is not record.source_of(others):
-        return False
-    return not np.isin(other.held_out, np.append(own.held_out, training)).any()
-
-
-def _some_of_each_loop(record: Record, evaluations: list[Evaluation]) -> list[Evaluation]:
-    loops: list[list[Evaluation]] = []
-    for evaluation in evaluations:
-        for rounds in loops:
-            if evaluation.paths <= rounds[0].paths:
-                rounds.append(evaluation)
-                break
-        else:
-            loops.append([evaluation])
-    return [each for rounds in loops for each in _that_stand_for_all(record, rounds)]
-
-
-def _that_stand_for_all(record: Record, rounds: list[Evaluation]) -> list[Evaluation]:
-    first, last = rounds[0], rounds[-1]
-    if first is last:
-        return rounds
-    # A loop over the share of test rows is no cross-validation.
-    are_alike = abs(len(first.held_out) - len(last.held_out)) <= 1
-    if are_alike or not as_set(first.held_out) < as_set(last.held_out):
-        _mark_rounds(record, rounds)
-    is_of_same_table = record.source_of(first.held_out) is record.source_of(last.held_out)
-    if is_of_same_table and not np.isin(first.held_out, last.held_out).any():
-        return [rounds[1]]  # the second fold also shows what is left over from the first
-    varied = [first]
-    for before, each in itertools.pairwise(rounds):
-        if each is last or not _have_same_rows(record, before, each):
-            varied.append(each)
-    some = np.linspace(0, len(varied) - 1, _MOST_TESTED_ROUNDS).astype(int)
-    return [varied[number] for number in np.unique(some)]
-
-
-def _have_same_rows(record: Record, *rounds: Evaluation) -> bool:
-    """A loop may go through several tables, or through several ways to prepare one."""
-    versions = []
-    for fit in (each.training(record) for each in rounds):
-        versions.append(set(zip(record.ids(fit), record.array(fit.rows), strict=False)))
-    return not versions[0].isdisjoint(versions[1])
-
-
-def _mark_rounds(record: Record, rounds: list[Evaluation]) -> None:
-    first, second = rounds[:2]
-    is_one_round = record.position(first.events[-1]) < record.position(second.events[0])
-    for each in rounds:
-        each.rounds, each.is_one_round = [other.held_out for other in rounds], is_one_round

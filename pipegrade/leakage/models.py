@@ -7,7 +7,7 @@ import numpy as np
 from pipegrade.leakage.choices import Choices
 from pipegrade.leakage.dependencies import statements_of
 from pipegrade.leakage.engine import Incomparable, Uses
-from pipegrade.leakage.evaluations import Evaluation
+from pipegrade.leakage.held_out import Evaluation
 from pipegrade.leakage.kinds import kind_of, may_join_test_rows
 from pipegrade.leakage.locate import OF_THE_MODEL, Difference, Origin
 from pipegrade.leakage.record import Event, Record, Statement, each_once, record_of

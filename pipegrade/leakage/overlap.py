@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from pipegrade.leakage.evaluations import Evaluation, cross_validations
+from pipegrade.leakage.evaluations import cross_validations
+from pipegrade.leakage.held_out import Evaluation
 from pipegrade.leakage.record import Event, Place, Record, as_set, each_once
 from pipegrade.leakage.verdicts import Leak
 from pipegrade.leakage.worth import scores_of

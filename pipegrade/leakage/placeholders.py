@@ -3,7 +3,7 @@
 import numpy as np
 
 from pipegrade.leakage.dependencies import statements_of
-from pipegrade.leakage.evaluations import Evaluation, events_of
+from pipegrade.leakage.held_out import Evaluation, events_of
 from pipegrade.leakage.record import Event, Record, record_of
 from pipegrade.runner.work import PipedWork, Work
 from pipegrade.runner.worker.absent_libraries import why_needed

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from pipegrade.leakage import placeholders, worth
 from pipegrade.leakage.dependencies import needless_statements
 from pipegrade.leakage.engine import find_leaks
-from pipegrade.leakage.evaluations import Evaluation, events_of
+from pipegrade.leakage.held_out import Evaluation, events_of
 from pipegrade.leakage.kinds import kind_of
 from pipegrade.leakage.models import ModelUses
 from pipegrade.leakage.overlap import find_overlaps, scores_with_copies
