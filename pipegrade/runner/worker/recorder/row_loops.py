@@ -2,6 +2,8 @@
 
 import contextlib
 import copy
+import ctypes
+import sys
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -34,6 +36,8 @@ def rounds(operation: Operation, context: Context, tracer: Tracer) -> Iterator[A
         changed = [name for name, now in _numbers_in(variables).items() if before.get(name) != now]
         if not is_held_out.all():
             _outvote(operation.key, context, variables, changed)
+        if context.orders.is_twin and sys.version_info < (3, 13):  # a function's are only a copy
+            ctypes.pythonapi.PyFrame_LocalsToFast(ctypes.py_object(frame), 0)
         if step:
             tracer.end_loop(step, is_held_out, {name: variables[name] for name in changed})
 
