@@ -138,5 +138,7 @@ def _is_students(function: Any) -> bool:
         function = function.func
     if isinstance(function, type):
         function = function.__init__  # type: ignore[misc]
+    elif not isinstance(function, FunctionType | MethodType):  # an object that can be called
+        function = getattr(type(function), "__call__", None)  # noqa: B004
     function = getattr(function, "__func__", function)
     return isinstance(function, FunctionType) and is_student_code(function.__code__.co_filename)
