@@ -148,18 +148,18 @@ def _without_probes(compared: list[tuple[Event, list[Difference]]]) -> list[Diff
     kept = []
     for event, differences in compared:
         is_repeated = rounds[event.kind, event.path, event.fit] > 1
-        if event in only_shown or (is_repeated and event.fit in honest):
+        if event.key in only_shown or (is_repeated and event.fit in honest):
             differences = [each for each in differences if each.part in OF_THE_MODEL]
         kept += differences
     return kept
 
 
-def _only_shown(events: list[Event]) -> list[Event]:
-    """Give the predictions that meet no labels, although others of the same model do."""
+def _only_shown(events: list[Event]) -> set[str]:
+    """Give the keys of predictions that meet no labels, although others of the same model do."""
     scored = set()
     for event in events:
         if event.scored or event.has_labels:
             scored |= {event.key, *event.predictions}
     predictions = [event for event in events if event.kind == "predict"]
     with_scores = {each.fit for each in predictions if each.key in scored}
-    return [each for each in predictions if each.fit in with_scores and each.key not in scored]
+    return {each.key for each in predictions if each.fit in with_scores} - scored

@@ -48,7 +48,7 @@ def scores_with_copies(record: Record, leak: Leak) -> list[Event]:
 
 
 def _scored_predictions(record: Record) -> list[tuple[Event, Event]]:
-    with_labels = [event for event in record.of("comparison") if event.scored or event.has_labels]
+    with_labels = [event for event in record.of("comparison") if event.has_labels]
     compared = {(event.fit, event.ids) for event in with_labels}
     keys = {key for event in with_labels for key in event.predictions}
     scored = []
@@ -110,8 +110,10 @@ def _on_another_split(record: Record, event: Event, fit: Event) -> Leak | None:
     if fit.copied_at or not shared:
         return None
     for _, train_side, test_side in record.splits():
+        if not np.array_equal(test_side, record.ids(event)):
+            continue
         divides_its_own_rows = as_set(np.append(train_side, test_side)) <= record.row_set(fit)
-        if np.array_equal(test_side, record.ids(event)) and not divides_its_own_rows:
+        if not divides_its_own_rows:
             return Leak("shared-rows", event.place.in_code, held_out=shared)
     return None
 

@@ -11,7 +11,7 @@ from pipegrade.runner.work import CodePlace, Work
 from pipegrade.runner.worker.recorder.orders import known
 
 _ONLY_FOR_RERUNS = {
-    *("random", "late", "summary", "outcome", "groups of one", "count"),
+    *("random", "late", "summary", "outcome", "groups of one", "count", "known rows"),
     *("correlations", "duplicates", "predictions", "compared", "statistic"),
 }
 _NO_ROWS = np.zeros(0, int)
@@ -223,11 +223,10 @@ class Record:
         return each_once(ids)
 
     def source_of(self, ids: np.ndarray) -> Event | None:
-        """Give the table that was read, and that the first of these rows is from."""
-        for source in self.of("source"):
-            if any(
-                source.first_id <= row < source.first_id + source.count for row in known(ids)[:1]
-            ):
+        """Give the table that was read, and that most of these rows are from."""
+        rows = np.sort(known(ids))
+        for source in self.of("source") if len(rows) else []:
+            if source.first_id <= rows[len(rows) // 2] < source.first_id + source.count:
                 return source
         return None
 

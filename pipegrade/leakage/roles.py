@@ -72,5 +72,6 @@ def _have_same_rows(record: Record, *rounds: Evaluation) -> bool:
 def _mark_rounds(record: Record, rounds: list[Evaluation]) -> None:
     first, second = rounds[:2]
     is_one_round = record.position(first.events[-1]) < record.position(second.events[0])
+    held_out = [each.held_out for each in rounds]
     for each in rounds:
-        each.rounds, each.is_one_round = [other.held_out for other in rounds], is_one_round
+        each.rounds, each.is_one_round = held_out, is_one_round

@@ -1,4 +1,4 @@
-"""The ids of the rows that the code reads. A row has the same one in every run and every file."""
+"""The ids of the rows that the code reads. A row has the same one in every run."""
 
 from typing import Any
 
@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from pipegrade.runner.worker.recorder import containers
-from pipegrade.runner.worker.recorder.notes import Notes
+from pipegrade.runner.worker.recorder.context import Context
 
 _NEARLY_ALL = 0.9
 
 
 class Numbering:
-    def __init__(self, notes: Notes) -> None:
-        self._notes = notes
+    def __init__(self, context: Context) -> None:
+        self._notes, self._is_audit = context.notes, context.orders.audit
         self.next_id = 0
         self._ids: dict[str, np.ndarray] = {}
         self._earlier: dict[frozenset[Any], list[pd.Series]] = {}
@@ -25,11 +25,8 @@ class Numbering:
         key = containers.digest(str((file_size, count)) if file_size else _hashes(table).tobytes())
         if key not in self._ids:
             first = self._first_id(key, count)
-            ids = self._notes.original_values("source", key)
-            if ids is None:
-                ids = self._with_known_rows(table, first + np.arange(count))
-            self._ids[key] = ids.astype(int)
-            self._notes.add("source", key, first_id=first, count=count, ids=self._notes.array(ids))
+            self._notes.add("source", key, first_id=first, count=count)
+            self._ids[key] = self._with_known_rows(key, table, first + np.arange(count))
         return self._ids[key]
 
     def _first_id(self, key: str, count: int) -> int:
@@ -39,19 +36,24 @@ class Numbering:
         self.next_id = max(self.next_id, first + count)
         return first
 
-    def _with_known_rows(self, table: Any, ids: np.ndarray) -> np.ndarray:
-        """One file may be a part of another. Some equal rows, or rows of few values, are chance."""
-        if not isinstance(table, pd.DataFrame):
+    def _with_known_rows(self, key: str, table: Any, ids: np.ndarray) -> np.ndarray:
+        """In an audit, one file may be a part of another. Some equal rows are only chance."""
+        if self._notes.has_original:
+            at_first = self._notes.original_values("known rows", key)
+            return ids if at_first is None else at_first.astype(int)
+        if not self._is_audit or not isinstance(table, pd.DataFrame):
             return ids
         hashes = pd.Index(_hashes(table))
-        if hashes.nunique() < _NEARLY_ALL * len(hashes):
+        is_first = ~hashes.duplicated()
+        if is_first.mean() < _NEARLY_ALL:  # its values are too few to tell its rows apart
             return ids
         tables = self._earlier.setdefault(frozenset(table.columns), [])
         for earlier in tables:
-            is_known = hashes.isin(earlier.index) & ~hashes.duplicated()
-            if is_known.sum() >= _NEARLY_ALL * min(len(hashes), len(earlier)):
+            is_known = is_first & hashes.isin(earlier.index)
+            if is_known.sum() >= _NEARLY_ALL * min(len(ids), len(earlier)):
                 ids[is_known] = earlier[hashes[is_known]]
-        tables.append(pd.Series(ids, hashes)[~hashes.duplicated()])
+                self._notes.add("known rows", key, ids=self._notes.array(ids))
+        tables.append(pd.Series(ids, hashes)[is_first])
         return ids
 
 

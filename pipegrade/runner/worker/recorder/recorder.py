@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from pipegrade.runner.worker import absent_libraries, statements
-from pipegrade.runner.worker.recorder import handlers, own_steps, row_loops
+from pipegrade.runner.worker.recorder import handlers, own_steps
 from pipegrade.runner.worker.recorder.containers import is_table
 from pipegrade.runner.worker.recorder.context import Context
 from pipegrade.runner.worker.recorder.estimators import is_estimator
@@ -16,6 +16,7 @@ from pipegrade.runner.worker.recorder.long_loops import LongLoops
 from pipegrade.runner.worker.recorder.notes import CHECK, Event
 from pipegrade.runner.worker.recorder.operation import NO_RESULT, Operation
 from pipegrade.runner.worker.recorder.orders import Orders
+from pipegrade.runner.worker.recorder.row_loops import RowLoop
 from pipegrade.runner.worker.recorder.short_training import ShortTraining
 from pipegrade.runner.worker.recorder.sources import Reader
 from pipegrade.runner.worker.recorder.top_level import TopLevel
@@ -120,8 +121,8 @@ class Recorder:
         result = operation.run() if operation.result is NO_RESULT else operation.result
         if operation.is_call:
             operation.changed += _changed_by(operation, result)
-        if operation.site.kind == "loop":
-            return row_loops.rounds(operation, self.context, self.tracer)
+        if operation.site.kind == "loop" and isinstance(result, Iterable):
+            return RowLoop(operation, self.context, self.tracer).rounds(result)
         return result
 
 

@@ -5,7 +5,8 @@ import copy
 import ctypes
 import sys
 from collections.abc import Iterable, Iterator
-from typing import Any
+from types import FrameType
+from typing import Any, cast
 
 import numpy as np
 
@@ -16,32 +17,35 @@ from pipegrade.runner.worker.recorder.tracing import Tracer
 _MOST_COUNTED_VALUES = 50
 
 
-def rounds(operation: Operation, context: Context, tracer: Tracer) -> Iterator[Any]:
-    """Give the loop's items. The operation has ended before the first of them is asked for."""
-    frame: Any = operation.frame
-    items, before = operation.result, _numbers_in(frame.f_locals)
-    step = tracer.new_step(operation) if context.orders.trace else None
+class RowLoop:
+    def __init__(self, operation: Operation, context: Context, tracer: Tracer) -> None:
+        """The operation will have ended when the first of the loop's items is asked for."""
+        self._key, self._context, self._tracer = operation.key, context, tracer
+        self._frame = cast(FrameType, operation.frame)
+        self._before = _numbers_in(self._frame.f_locals)
+        self._step = tracer.new_step(operation) if context.orders.trace else None
 
-    def counted() -> Iterator[Any]:
+    def rounds(self, items: Iterable[Any]) -> Iterator[Any]:
         count = 0
         for item in items:
             count += 1
             yield item
-        if len(ids := context.lineage.ids_of_length(count)):
+        if len(ids := self._context.lineage.ids_of_length(count)):
             with contextlib.suppress(Exception):  # the student's code goes on whatever happens
-                end(np.isin(ids, context.orders.held_out_ids))
+                self._end(np.isin(ids, self._context.orders.held_out_ids))
 
-    def end(is_held_out: np.ndarray) -> None:
-        variables = frame.f_locals
-        changed = [name for name, now in _numbers_in(variables).items() if before.get(name) != now]
+    def _end(self, is_held_out: np.ndarray) -> None:
+        variables = self._frame.f_locals
+        after = _numbers_in(variables)
+        changed = [name for name in after if self._before.get(name) != after[name]]
         if not is_held_out.all():
-            _outvote(operation.key, context, variables, changed)
-        if context.orders.is_twin and sys.version_info < (3, 13):  # a function's are only a copy
-            ctypes.pythonapi.PyFrame_LocalsToFast(ctypes.py_object(frame), 0)
-        if step:
-            tracer.end_loop(step, is_held_out, {name: variables[name] for name in changed})
-
-    return counted()
+            _outvote(self._key, self._context, variables, changed)
+        # Before Python 3.13, `f_locals` is only a copy of a function's variables.
+        if self._context.orders.is_twin and sys.version_info < (3, 13):
+            ctypes.pythonapi.PyFrame_LocalsToFast(ctypes.py_object(self._frame), 0)
+        if self._step:
+            numbers = {name: variables[name] for name in changed}
+            self._tracer.end_loop(self._step, is_held_out, numbers)
 
 
 def _outvote(key: str, context: Context, counts: dict[Any, Any], names: Iterable[Any]) -> None:

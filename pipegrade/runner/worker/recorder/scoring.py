@@ -125,7 +125,8 @@ def _note_labels(
     is_metric = operation.is_sklearns or operation.name in ("eq", "ne")
     event = context.note("comparison", operation, fit=rows.fit, **described)
     event["scored"] = is_metric and not rows.are_errors
-    event["has_labels"] = operation.name in ERRORS or context.targets.are_among(operation.tables)
+    gives_errors = is_metric or operation.name in ERRORS
+    event["has_labels"] = gives_errors or context.targets.are_among(operation.tables)
     event["predictions"] = sorted(rows.predictions)
     event["kept_by_predictions"] = rows.kept_by_predictions.get(rows.fit)
     event["applied"] = {"output": rows.applied, "labels": labels.rows.applied}

@@ -46,7 +46,7 @@ class Reader:
         self._lineage, self._notes, self._orders = context.lineage, context.notes, context.orders
         self._targets, self._groups = context.targets, context.groups
         self._stand_in = self._orders.stand_in and os.path.abspath(self._orders.stand_in)
-        self._numbering = Numbering(context.notes)
+        self._numbering = Numbering(context)
         self._moved: dict[str | None, str] = {}
         self._written: list[Any] = []
         self._started = time.time()
