@@ -15,20 +15,19 @@ class Choices:
         self.events: list[Event] = []
         """The places that hold a candidate after it was scored, and thresholds for these rows."""
         self._candidates: set[str] = set()
+        self._held_out = evaluation.held_out
         if evaluation.may_choose:
             return
         self._candidates = _candidates(record, evaluation)
         for event in record.of("pick", "predict"):
             if self._held_by(event) and event.path not in evaluation.paths:
                 self.events.append(event)
-        for event in record.of("threshold"):
-            if np.isin(record.ids(event), evaluation.held_out).all():
-                self.events.append(event)
+        self.events += self._thresholds(record)
 
     def differences(self, runs: Runs) -> list[Difference]:
         """Find the places that hold one candidate in the first run, and another in the second."""
         found = []
-        first, second = _latest_by_place(runs.first), _latest_by_place(runs.second)
+        first, second = self._latest_by_place(runs.first), self._latest_by_place(runs.second)
         for event in self.events:
             own, other = first.get((event.kind, event.path)), second.get((event.kind, event.path))
             if own is None or other is None or event.path in runs.reordered:
@@ -36,6 +35,15 @@ class Choices:
             if self._holds_another(own, other):
                 found.append(Difference("choice", (own.key, other.key)))
         return found
+
+    def _thresholds(self, record: Record) -> list[Event]:
+        """A loop's other rounds have thresholds for other rows, and may choose those by these."""
+        events = record.of("threshold")
+        return [each for each in events if np.isin(record.ids(each), self._held_out).all()]
+
+    def _latest_by_place(self, record: Record) -> dict[tuple[str, str], Event]:
+        events = record.of("pick", "predict") + self._thresholds(record)
+        return {(event.kind, event.path): event for event in events}
 
     def _held_by(self, event: Event) -> set[str]:
         return self._candidates & {*event.all_values, event.fit}
@@ -47,10 +55,6 @@ class Choices:
             return False  # it ranks them all, and picks none
         pairs = zip([*own.values, own.fit], [*other.values, other.fit], strict=False)
         return any(a != b and {a, b} <= self._candidates for a, b in pairs)
-
-
-def _latest_by_place(record: Record) -> dict[tuple[str, str], Event]:
-    return {(event.kind, event.path): event for event in record.of("pick", "predict", "threshold")}
 
 
 def _candidates(record: Record, evaluation: Evaluation) -> set[str]:

@@ -75,6 +75,8 @@ class ModelUses(Uses):
             return False
         if kind == "adjusted-predictions":
             return True
+        if origin.part == "choice" and not self._may_decide_between_rounds(origin):
+            return False
         if origin.part in ("choice", *_OF_SCORES):
             # A blend may be weighted by scores. Their calls were given the labels too.
             is_weight = origin.part == "metric" and len(origin.step.counts) > 1
@@ -86,6 +88,13 @@ class ModelUses(Uses):
         if origin.part in _OF_TEST_ROWS:
             return evaluation.scored and not may_join_test_rows(origin, kind)
         return True
+
+    def _may_decide_between_rounds(self, origin: Origin) -> bool:
+        """What rests on the last round alone picks none of them, even if it equals a seed."""
+        held_out, rounds = self._evaluation.held_out, self._evaluation.rounds
+        counts = [(len(rows), int(np.isin(rows, held_out).sum())) for rows in rounds]
+        of_earlier_rounds = set(counts[:-1]) - set(counts[-1:])
+        return not rounds or not of_earlier_rounds.isdisjoint(origin.step.counts)
 
     def _chooses_within_its_round(self, origin: Origin) -> bool:
         """A loop may choose by the mean of its scores, but not each round's model by its own."""

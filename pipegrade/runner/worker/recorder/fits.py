@@ -124,7 +124,8 @@ def _note_prediction(
         operation.facts.add("batch")
     ids, used = None if rows is None else rows.ids, used_columns(model, table)
     described = context.describe(operation, ids, rows=used, labels=labels, output=output)
-    event = context.note("predict", operation, fit=fit_of(model), scored=is_score, **described)
+    event = context.note("predict", operation, fit=fit_of(model), **described)
+    event["scored"] = is_score and training.are_real_labels(operation, labels)
     if rows:
         event["picked_at"] = rows.picked_at and tuple(rows.picked_at)
         event["copied_at"] = rows.copied_at and tuple(rows.copied_at)

@@ -48,7 +48,7 @@ def note_model(
     operation.facts.add("model")
     event = note_training("fit", operation, context, model, table, labels)
     event |= {"search": is_search(model), "absent": is_placeholder(model)}
-    event |= {"has_labels": _are_real_labels(operation, labels), "failed": True}
+    event |= {"has_labels": are_real_labels(operation, labels), "failed": True}
     if _keeps_what_it_has_learned(operation, model):
         event["continues"] = fit_of(model)
     if is_placeholder(table):
@@ -87,8 +87,8 @@ def _keeps_what_it_has_learned(operation: Operation, model: Any) -> bool:
     return operation.name == "partial_fit" or getattr(model, "warm_start", False) is True
 
 
-def _are_real_labels(operation: Operation, labels: Any) -> bool:
-    """A model may also learn another's predictions, in order to explain them."""
+def are_real_labels(operation: Operation, labels: Any) -> bool:
+    """A model may also be given predictions in their place, as when it explains another."""
     rows = operation.rows_of(labels)
     return labels is not None and not (rows and rows.fit)
 
