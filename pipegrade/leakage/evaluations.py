@@ -151,8 +151,7 @@ def _by_splits(record: Record) -> list[Evaluation]:
 
 def _without_fits(record: Record) -> list[Evaluation]:
     """For a model without `fit`, the uses are the tables of either side that code computes with."""
-    predictions = [event for event in record.of("predict") if event.ids]
-    if any(fit and fit.has_labels for fit in map(record.fit_of, predictions)):
+    if _has_a_fitted_model(record):
         return []
     tables = [table for table in record.of("table") if table.ids]
     candidates = [split.sides[1] for split, _, _ in record.splits()[:1]]
@@ -162,6 +161,15 @@ def _without_fits(record: Record) -> list[Evaluation]:
         if uses := _tables_of_both_sides(record, tables, as_set(held_out)):
             return [Evaluation(held_out, uses)]
     return []
+
+
+def _has_a_fitted_model(record: Record) -> bool:
+    """Say whether a model that has learned labels predicts rows of a table."""
+    for prediction in record.of("predict"):
+        fit = record.fit_of(prediction)
+        if prediction.ids and fit and fit.has_labels:
+            return True
+    return False
 
 
 def _tables_of_both_sides(record: Record, tables: list[Event], rows: frozenset[int]) -> list[Event]:

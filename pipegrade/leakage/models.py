@@ -75,12 +75,8 @@ class ModelUses(Uses):
             return False
         if kind == "adjusted-predictions":
             return True
-        if origin.part == "choice" and not self._may_decide_between_rounds(origin):
-            return False
         if origin.part in ("choice", *_OF_SCORES):
-            # A blend may be weighted by scores. Their calls were given the labels too.
-            is_weight = origin.part == "metric" and len(origin.step.counts) > 1
-            return origin.is_score and (origin.choice is not None or is_weight)
+            return origin.is_score and self._decides(origin)
         if origin.is_score:
             return evaluation.is_final or self._chooses_within_its_round(origin)
         if origin.is_about_categories or kind == "category-list":
@@ -88,6 +84,12 @@ class ModelUses(Uses):
         if origin.part in _OF_TEST_ROWS:
             return evaluation.scored and not may_join_test_rows(origin, kind)
         return True
+
+    def _decides(self, score: Origin) -> bool:
+        """Say whether it picks a winner, or weights a blend. Then its call had the labels too."""
+        if score.choice is None:
+            return score.part == "metric" and len(score.step.counts) > 1
+        return score.part != "choice" or self._may_decide_between_rounds(score)
 
     def _may_decide_between_rounds(self, origin: Origin) -> bool:
         """What rests on the last round alone picks none of them, even if it equals a seed."""

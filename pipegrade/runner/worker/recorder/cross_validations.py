@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from sklearn.base import is_classifier
 from sklearn.model_selection import check_cv
 
 from pipegrade.runner.worker.recorder import (
@@ -19,7 +20,7 @@ from pipegrade.runner.worker.recorder import (
     splitting,
 )
 from pipegrade.runner.worker.recorder.context import Context
-from pipegrade.runner.worker.recorder.estimators import is_classifier, plain_values
+from pipegrade.runner.worker.recorder.estimators import plain_values
 from pipegrade.runner.worker.recorder.fits import note_trained
 from pipegrade.runner.worker.recorder.lineage import Table, picked
 from pipegrade.runner.worker.recorder.notes import Event
