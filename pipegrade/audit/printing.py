@@ -67,7 +67,11 @@ def describe(report: Report) -> str:
         lines += [_paragraph(heading, 2), _quoted(finding)]
         lines += [_paragraph(finding.message, 4), _paragraph(f"Fix: {finding.hint}", 4)]
     for note in report.notes:
-        lines += [_paragraph(f"Note on {_place(report, note)}: {note.message}", 2), _quoted(note)]
+        if note.line is None:
+            lines.append(_paragraph(f"Note: {note.message}", 2))
+        else:
+            lines.append(_paragraph(f"Note on {_place(report, note)}: {note.message}", 2))
+            lines.append(_quoted(note))
     return printable("\n".join(lines))
 
 

@@ -126,6 +126,14 @@ except ImportError:
     assert "titanic.csv" in carol["reason"]
 
 
+def test_a_note_about_the_whole_file_names_no_line(folder):
+    failing = "table = table.fillna(table.absent())\n"
+    (folder / "work.py").write_text(script(middle=FILL + failing))
+    printed = audit("work.py").stdout
+    assert "Note: There may be more leaks" in printed
+    assert "None" not in printed
+
+
 def test_a_module_that_counts_as_a_classmates_is_named(folder):
     (folder / "loading.py").write_text("def load():\n    pass")
     (folder / "work.py").write_text(f"{IMPORTS}import loading\ntable = loading.load()\n{SCORE}")
