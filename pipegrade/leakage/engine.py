@@ -122,8 +122,9 @@ def _trace(original: Work, uses: Uses, orders: Orders, suspected: list[Differenc
         differences = uses.differences(control, twin)
     if uses.differences(original, control):
         return _Outcome(_BY_CHANCE) if differences else _CLEAN
-    for place in filter(None, (each.added_at for each in differences)):
-        return _Outcome(Leaks([Leak("copied-rows", place.in_code)]))
+    added_at = [each.added_at for each in differences if each.added_at]
+    if added_at:
+        return _Outcome(Leaks([Leak("copied-rows", added_at[0].in_code)]))
     if differences:
         origins = Locator(control, twin).origins_of(differences, uses.is_leak)
         outcome = _judge(origins, uses, control, twin)

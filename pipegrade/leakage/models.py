@@ -94,9 +94,11 @@ class ModelUses(Uses):
     def _may_decide_between_rounds(self, origin: Origin) -> bool:
         """What rests on the last round alone picks none of them, even if it equals a seed."""
         held_out, rounds = self._evaluation.held_out, self._evaluation.rounds
+        if not rounds:
+            return True
         counts = [(len(rows), int(np.isin(rows, held_out).sum())) for rows in rounds]
         of_earlier_rounds = set(counts[:-1]) - set(counts[-1:])
-        return not rounds or not of_earlier_rounds.isdisjoint(origin.step.counts)
+        return not of_earlier_rounds.isdisjoint(origin.step.counts)
 
     def _chooses_within_its_round(self, origin: Origin) -> bool:
         """A loop may choose by the mean of its scores, but not each round's model by its own."""
@@ -148,21 +150,25 @@ def _target_of(record: Record, evaluation: Evaluation) -> str:
 
 
 def _without_probes(compared: list[tuple[Event, list[Difference]]]) -> list[Difference]:
-    """A model that is scored may also be given changed rows, to see how it depends on a column.
-
-    It then predicts without a score, or is scored in a loop that shuffles or sets each column.
-    """
-    events = [event for event, _ in compared]
-    only_shown = _only_shown(events)
-    honest = {event.fit for event, differences in compared if not differences}
-    rounds = Counter((event.kind, event.path, event.fit) for event in events)
+    """A model that is scored may also be given changed rows, to see how it depends on a column."""
+    probes = _only_shown([event for event, _ in compared])
+    in_loops = _repeated_uses(compared)
     kept = []
     for event, differences in compared:
-        is_repeated = rounds[event.kind, event.path, event.fit] > 1
-        if event.key in only_shown or (is_repeated and event.fit in honest):
+        if event.key in probes or (event.kind, event.path, event.fit) in in_loops:
             differences = [each for each in differences if each.part in OF_THE_MODEL]
         kept += differences
     return kept
+
+
+def _repeated_uses(compared: list[tuple[Event, list[Difference]]]) -> set[tuple[str, str, str]]:
+    """A loop may shuffle or set each column, for a model that is also given unchanged rows."""
+    honest = {event.fit for event, differences in compared if not differences}
+    rounds: Counter[tuple[str, str, str]] = Counter()
+    for event, _ in compared:
+        if event.fit in honest:
+            rounds[event.kind, event.path, event.fit] += 1
+    return {use for use, count in rounds.items() if count > 1}
 
 
 def _only_shown(events: list[Event]) -> set[str]:

@@ -225,8 +225,11 @@ class Record:
     def source_of(self, ids: np.ndarray) -> Event | None:
         """Give the table that was read, and that most of these rows are from."""
         rows = np.sort(known(ids))
-        for source in self.of("source") if len(rows) else []:
-            if source.first_id <= rows[len(rows) // 2] < source.first_id + source.count:
+        if not len(rows):
+            return None
+        middle = rows[len(rows) // 2]
+        for source in self.of("source"):
+            if source.first_id <= middle < source.first_id + source.count:
                 return source
         return None
 

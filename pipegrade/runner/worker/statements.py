@@ -4,7 +4,7 @@ import ast
 import contextlib
 import pickle
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 
 from pipegrade.runner.worker.names import SCOPES, changed_names, own_nodes
 
@@ -81,22 +81,23 @@ def lines_with_a_handler(tree: ast.AST) -> dict[int, list[ast.stmt]]:
     Nothing is left undone if a handler changes the same variables, or if a loop tries each column.
     """
     lines: dict[int, list[ast.stmt]] = {}
-    in_loops = {id(each) for loop in ast.walk(tree) for each in _inside_a_loop(loop)}
     for node in ast.walk(tree):
         if not isinstance(node, ast.With | ast.Try | ast.TryStar) or not _expects_errors(node):
             continue
         handled = set[str]().union(*map(changed_names, getattr(node, "handlers", [])))
+        is_repeated = _is_inside_a_loop(node, tree)
         for index, statement in enumerate(node.body):
             for line in range(statement.lineno, (statement.end_lineno or 0) + 1):
                 lines[line] = []
-            if id(node) not in in_loops:
+            if not is_repeated:
                 rest = [each for each in node.body[index:] if not handled & changed_names(each)]
                 lines[statement.lineno] = rest
     return lines
 
 
-def _inside_a_loop(node: ast.AST) -> Iterable[ast.AST]:
-    return ast.walk(node) if isinstance(node, _LOOPS) else ()
+def _is_inside_a_loop(node: ast.AST, tree: ast.AST) -> bool:
+    loops = [each for each in ast.walk(tree) if isinstance(each, _LOOPS)]
+    return any(node in ast.walk(loop) for loop in loops)
 
 
 def _expects_errors(node: ast.With | ast.Try | ast.TryStar) -> bool:

@@ -26,9 +26,16 @@ def rows_made_by(operation: Operation, result: Any, rows: Rows) -> Rows:
     rows = replace(rows, applied=_numbers_applied(operation))
     if not predicted:
         return of_a_column(result, rows)
-    meets_labels = len(predicted) < len(operation.tables) and operation.name in ERRORS
-    are_errors = meets_labels or any(table.rows.are_errors for table in predicted)
-    calls = frozenset[str]().union(*(table.rows.predictions for table in predicted))
+    return _made_of_predictions(operation, rows, predicted)
+
+
+def _made_of_predictions(operation: Operation, rows: Rows, predicted: list[Table]) -> Rows:
+    has_labels = len(predicted) < len(operation.tables)
+    are_errors = has_labels and operation.name in ERRORS
+    calls: frozenset[str] = frozenset()
+    for table in predicted:
+        are_errors |= table.rows.are_errors
+        calls |= table.rows.predictions
     return replace(rows, fit=predicted[-1].rows.fit, predictions=calls, are_errors=are_errors)
 
 

@@ -77,8 +77,9 @@ class TopLevel:
         if "effect" in operation.facts:
             self._event["effect"] = True
         if self._unsaved and is_reading(operation):
-            error = self._unsaved.get(os.path.basename(path_of(operation) or ""))
-            self._event["unfinished"] = self._event.get("unfinished") or error
+            name = os.path.basename(path_of(operation) or "")
+            if name in self._unsaved:
+                self._event.setdefault("unfinished", self._unsaved[name])
 
     def note_failure(
         self, statement: ast.stmt, variables: Mapping[str, Any], error: dict[str, Any]
@@ -103,7 +104,7 @@ class TopLevel:
     ) -> None:
         for value in undone.values_changed_by(statement, variables):
             if self._context.lineage.rows_of(value):
-                self._event["unfinished"] = self._event.get("unfinished") or error
+                self._event.setdefault("unfinished", error)
                 self._changed.add(id(value))
         if isinstance(statement, ast.Expr) and self._reads_a_table(statement, variables):
             self._unsaved |= dict.fromkeys(undone.files_named_by(statement, variables), error)
